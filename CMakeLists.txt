@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.20)
+project(yoke VERSION 0.1.0 LANGUAGES C)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+
+# Asserts guard invariants and cost little, so the default build keeps them.
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2 -g)
+endif()
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Werror)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 YOKE_VERSION="${PROJECT_VERSION}")
+
+set(YOKE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+if(YOKE_SANITIZE)
+  add_compile_options(-fsanitize=${YOKE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${YOKE_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
+find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+enable_testing()
+foreach(part src src/cli examples bench tests)
+  if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,12 @@
+/* Yoke's extensions to OpenCL. Programs need none of them to run. */
+#ifndef CL_YOKE_H
+#define CL_YOKE_H
+
+#include <CL/cl.h>
+
+/* cl_yoke_device_node: queries of clGetDeviceInfo that say where a device is. */
+#define cl_yoke_device_node 1
+#define CL_DEVICE_NODE_INDEX_YOKE 0x5950 /* cl_uint: the node's place in the list, from 0 */
+#define CL_DEVICE_NODE_NAME_YOKE 0x5951  /* char[]: the node's address */
+
+#endif

@@ -1,0 +1,64 @@
+/* How links come to be. The caller dials a node's door and greets it; the door checks the key or
+ * the user, and only then reads the greeting. What comes through is an arrival, which holds no
+ * state but descriptors and so can pass to the worker process that the greeting names. */
+#ifndef YK_NET_CONNECT_H
+#define YK_NET_CONNECT_H
+
+#include "base/options.h"
+#include "net/address.h"
+#include "net/key.h"
+#include "net/link.h"
+
+/* Raised whenever the greeting or any frame changes. Both ends must have the same. */
+enum { YK_PROTOCOL_VERSION = 1 };
+
+enum yk_channel {
+    YK_CHANNEL_CONTROL, /* small frames, always drained */
+    YK_CHANNEL_BULK,    /* the bytes of large transfers */
+    YK_CHANNEL_PROBE,   /* only asks whether the door would open; yields no link and no arrival */
+};
+
+struct yk_greeting {
+    uint8_t session[16]; /* random, chosen by the client */
+    uint32_t from, to;   /* node numbers in that session; 0 is the client */
+    enum yk_channel channel;
+    enum yk_transport transport; /* never AUTO; SHM exactly when the address is local */
+};
+
+/* Blocks until the door has answered or `timeout_ms` has passed, but never waits for the worker.
+ * `key` may be NULL for a local address. Any number of threads may dial at once. */
+yk_status yk_link_dial(const struct yk_address *address, const struct yk_key *key,
+                       const struct yk_greeting *greeting, int timeout_ms, struct yk_link **link,
+                       struct yk_error *error);
+
+struct yk_arrival {
+    struct yk_greeting greeting;
+    int socket;
+    int memory; /* the shared memory of an shm link, else -1 */
+};
+
+/* Turns an arrival into a link without blocking. Consumes the arrival, also on failure. */
+yk_status yk_link_accept(struct yk_arrival *arrival, const struct yk_key *key,
+                         struct yk_link **link);
+void yk_arrival_close(struct yk_arrival *arrival);
+
+/* Passes an arrival over a SOCK_SEQPACKET Unix socket. Sending leaves the sender's copy open.
+ * Neither blocks; receiving sets `received`, and gives YK_ERR_LINK once the sender is gone. */
+yk_status yk_arrival_send(int channel, const struct yk_arrival *arrival);
+yk_status yk_arrival_receive(int channel, struct yk_arrival *arrival, bool *received);
+
+struct yk_door;
+
+/* Listens. With port 0 the system chooses one, and `address` is updated. With `encrypted_only`
+ * callers that ask for plain tcp are refused. */
+yk_status yk_door_open(struct yk_address *address, const struct yk_key *key, bool encrypted_only,
+                       struct yk_door **door, struct yk_error *error);
+
+/* Serves all callers at once until one has come through (`arrived`), or `interrupt` is readable. */
+yk_status yk_door_wait(struct yk_door *door, int interrupt, struct yk_arrival *arrival,
+                       bool *arrived);
+
+/* Sends nothing, so a forked child may close what it inherited. */
+void yk_door_close(struct yk_door *door);
+
+#endif

@@ -1,0 +1,45 @@
+/* A link: a reliable, ordered stream of bytes in each direction, which never blocks.
+ * One thread at a time may use a link. After a failure every call fails. No call raises a signal.
+ */
+#ifndef YK_NET_LINK_H
+#define YK_NET_LINK_H
+
+#include "base/status.h"
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct yk_link;
+
+struct yk_link_ops {
+    /* Takes as many bytes as fit, perhaps none. A caller that was refused some offers the same
+     * bytes again, though perhaps from another address and with more after them. */
+    yk_status (*write)(struct yk_link *link, const void *bytes, size_t size, size_t *taken);
+
+    /* Gives the bytes that have arrived, perhaps none. The end of the stream is YK_ERR_LINK, and
+     * comes after every byte that was sent before it. */
+    yk_status (*read)(struct yk_link *link, void *bytes, size_t size, size_t *given);
+
+    /* Pushes on what the link has taken but still holds; `drained` says that nothing is left.
+     * Until it does, the caller keeps calling this, and sleeps with POLLOUT among its wishes. */
+    yk_status (*flush)(struct yk_link *link, bool *drained);
+
+    /* Gets ready for a sleep until the link can be read (POLLIN), written (POLLOUT) or has failed,
+     * and fills `entry` for poll(2). Returns false if there is no need to sleep. Either way disarm
+     * follows, with the entry as poll left it. Another thread may read and write in between. */
+    bool (*arm)(struct yk_link *link, short wishes, struct pollfd *entry);
+    void (*disarm)(struct yk_link *link, const struct pollfd *entry);
+
+    /* Frees this process's end and sends nothing, so a forked child may close what it inherited. */
+    void (*close)(struct yk_link *link);
+};
+
+struct yk_link {
+    const struct yk_link_ops *ops;
+};
+
+/* A link within this process that reads back what was written to it, holding `capacity` bytes. */
+struct yk_link *yk_link_loopback(size_t capacity);
+
+#endif
