@@ -1,0 +1,97 @@
+# Tests are found by where they lie, so adding one needs no change here:
+#   unit/test_X.c      a cmocka program on the static layers                        label core
+#   sim/*.c            together, the simulator                                      label core
+#   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
+#   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
+#   fuzz/fuzz_X.c      a libFuzzer target, with -DYOKE_FUZZ=ON                      label fuzz
+pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(STATUS "Leaving out the tests: cmocka (libcmocka-dev) was not found")
+  return()
+endif()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+set(YOKE_TEST_SECONDS 180 CACHE STRING "Time limit of each test")
+set(YOKE_FUZZ_RUNS 30000 CACHE STRING "Inputs that each fuzz target is given as a test")
+
+function(yoke_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
+endfunction()
+
+function(yoke_layered_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PRIVATE yoke_node yoke_client m)
+endfunction()
+
+function(yoke_opencl_program name)
+  add_executable(${name} ${ARGN})
+  target_include_directories(${name} PRIVATE ${CMAKE_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE OpenCL::OpenCL Threads::Threads m)
+endfunction()
+
+# The sanitizer and fuzz builds make these two targets and nothing else.
+add_custom_target(core_tests)
+add_custom_target(fuzz_tests)
+
+function(yoke_core_test name)
+  yoke_layered_program(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  add_dependencies(core_tests ${name})
+  yoke_test(${name} core ${name})
+endfunction()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+foreach(source ${unit_tests})
+  cmake_path(GET source STEM name)
+  yoke_core_test(${name} ${source})
+endforeach()
+
+file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)
+if(sim_sources)
+  yoke_core_test(test_sim ${sim_sources})
+endif()
+
+file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
+file(GLOB api_support CONFIGURE_DEPENDS api/*.c)
+list(FILTER api_support EXCLUDE REGEX "/test_[^/]*$")
+foreach(source ${api_tests})
+  cmake_path(GET source STEM name)
+  string(REGEX REPLACE "^test_" "api_" name ${name})
+  yoke_opencl_program(${name} ${source} ${api_support})
+  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  foreach(transport shm tcp tls)
+    yoke_test(${name}_${transport} api
+              ${CMAKE_BINARY_DIR}/bin/yoke run -n 2 --transport ${transport} -- $<TARGET_FILE:${name}>)
+  endforeach()
+endforeach()
+
+file(GLOB cluster_programs CONFIGURE_DEPENDS cluster/*.c)
+foreach(source ${cluster_programs})
+  cmake_path(GET source STEM name)
+  yoke_opencl_program(${name} ${source})
+endforeach()
+
+file(GLOB cluster_tests CONFIGURE_DEPENDS cluster/test_*.sh)
+foreach(script ${cluster_tests})
+  cmake_path(GET script STEM name)
+  string(REGEX REPLACE "^test_" "cluster_" name ${name})
+  yoke_test(${name} cluster bash ${script} ${CMAKE_BINARY_DIR})
+endforeach()
+
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+foreach(source ${fuzz_targets})
+  cmake_path(GET source STEM name)
+  if(YOKE_FUZZ)
+    yoke_layered_program(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzz_tests ${name})
+    yoke_test(${name} fuzz ${name} -seed=1 -runs=${YOKE_FUZZ_RUNS} -timeout=20)
+  else()
+    # Compiled even so, which keeps the target in step with the code and in clang-tidy's database.
+    add_library(${name} OBJECT ${source})
+    target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${name} PRIVATE yoke_node yoke_client)
+  endif()
+endforeach()
