@@ -8,6 +8,7 @@
 /* Limits on `files`: their number, and the sum of their sizes. */
 enum { YK_SOURCES_MAX_FILES = 4096, YK_SOURCES_MAX_BYTES = 32 << 20 };
 
+/* A path that ends with a slash names a folder, which "folder/../x.h" needs even when empty. */
 struct yk_source_file {
     char *path; /* absolute on the client */
     uint8_t *bytes;
