@@ -17,6 +17,9 @@ set(YOKE_FUZZ_RUNS 30000 CACHE STRING "Inputs that each fuzz target is given as 
 function(yoke_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
+  if(label MATCHES "api|cluster")
+    set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+  endif()
 endfunction()
 
 function(yoke_layered_program name)

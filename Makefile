@@ -1,0 +1,44 @@
+# The front door. CMake and Ninja do the building, and each target first installs the Debian
+# packages that it needs and lacks (YOKE_INSTALL=0 turns that off).
+BUILD ?= build
+
+BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-opencl-dev \
+                  libjansson-dev
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
+TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev
+LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck binutils
+# Any vendor's driver will do for the demo.
+DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
+
+.PHONY: all demo bench test lint format clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages.sh $(BUILD_PACKAGES)
+	@scripts/build.sh "$(BUILD)" all
+
+demo:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(DRIVER_PACKAGES)
+	@scripts/build.sh "$(BUILD)" all
+	"$(BUILD)/bin/yoke" run -n 2 -- "$(BUILD)/examples/nbody"
+
+bench:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) pocl-opencl-icd
+	@scripts/build.sh "$(BUILD)" all
+	"$(BUILD)/bin/yoke-bench"
+
+test:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@scripts/test.sh "$(BUILD)"
+
+lint:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@scripts/lint.sh "$(BUILD)"
+
+format:
+	@scripts/install-packages.sh clang-format
+	@scripts/list-sources.sh | xargs clang-format -i
+
+# Removes only a folder that CMake made and that is not the source, whatever BUILD was set to.
+clean:
+	if [ -f "$(BUILD)/CMakeCache.txt" ] && [ ! -f "$(BUILD)/CMakeLists.txt" ]; then rm -rf "$(BUILD)"; fi

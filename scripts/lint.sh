@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Usage: lint.sh BUILD
+# Runs every static check, and goes on after one fails so that a single run shows all faults.
+set -uo pipefail
+
+build=$(realpath -m "$1")
+cd "$(dirname "$0")/.." || exit
+failures=()
+
+check() {
+    echo "== $1"
+    "${@:2}" || failures+=("$1")
+}
+
+formatting() {
+    scripts/list-sources.sh | xargs clang-format --dry-run -Werror
+}
+
+# The filter drops the count of warnings that were suppressed in system headers.
+tidiness() {
+    scripts/list-sources.sh | grep '\.c$' |
+        xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
+        sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+shell_scripts() {
+    find .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -print0 |
+        xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
+}
+
+check build scripts/build.sh "$build" yoke_icd
+check clang-format formatting
+check shellcheck shell_scripts
+check includes scripts/check-includes.sh .
+check exports scripts/check-icd.sh "$build/lib/libyoke.so"
+check clang-tidy tidiness
+
+if ((${#failures[@]} > 0)); then
+    echo "Lint failed: ${failures[*]}"
+    exit 1
+fi
+echo "Lint passed"

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Prints the project's C files, one a line, relative to its root.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+find include src examples bench tests -name '*.[ch]' | sort

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Usage: test.sh BUILD
+# Runs every test, then the core tests under the sanitizers, then the fuzz targets. Ends with
+# "N passed, N failed", where each cmocka case counts as one, and so does any other test.
+set -uo pipefail
+
+build=$1
+scripts=$(dirname "$0")
+passed=0
+failed=0
+
+# Prints "PASSED FAILED" for a CTest log. A case that began and did not end well has failed, and a
+# test that failed with no such case (a leak found at exit, say) adds one failure.
+count_cases() {
+    awk '/^[0-9]+\/[0-9]+ Testing: / { began = 0; good = 0; skipped = 0 }
+         /\[ RUN      \]/ { began++; open = 1 }
+         /\[       OK \]/ { good++; open = 0 }
+         /\[  SKIPPED \]/ && open { skipped++; open = 0 }
+         /^Test Passed\.$/ { passed += began ? good : 1; failed += began - good - skipped }
+         /^Test Failed\.$/ { bad = began - good - skipped; passed += good; failed += bad ? bad : 1 }
+         END { print passed + 0, failed + 0 }' "$1"
+}
+
+# The sanitizers of GCC 12 and clang 14 cannot place their shadow memory when the kernel randomizes
+# addresses as widely as newer ones do.
+without_address_randomization() {
+    if setarch -R true 2>/dev/null; then
+        setarch -R "$@"
+    else
+        "$@"
+    fi
+}
+
+# Usage: run_suite TITLE FOLDER TARGET LABELS [CMAKE-OPTION...]
+run_suite() {
+    local title=$1 folder=$2 target=$3 labels=$4
+    local log=$folder/Testing/Temporary/LastTest.log status=0 good=0 bad=0
+    shift 4
+    echo "== $title"
+    rm -f "$log"
+    "$scripts/build.sh" "$folder" "$target" "$@" &&
+        without_address_randomization ctest --test-dir "$folder" --label-regex "$labels" \
+            --parallel "$(nproc)" --output-on-failure --no-tests=error || status=1
+    [[ ! -f $log ]] || read -r good bad < <(count_cases "$log")
+    # A build that failed, or a test that could not start, leaves nothing to count.
+    ((status == 0 || bad > 0)) || bad=1
+    passed=$((passed + good))
+    failed=$((failed + bad))
+}
+
+run_suite "All tests" "$build" all .
+run_suite "Core tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
+    "$build/asan" core_tests core -DYOKE_SANITIZE=address,undefined
+run_suite "Core tests under ThreadSanitizer" "$build/tsan" core_tests core -DYOKE_SANITIZE=thread
+run_suite "Fuzz targets" "$build/fuzz" fuzz_tests fuzz \
+    -DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON -DYOKE_SANITIZE=address,undefined
+
+echo "$passed passed, $failed failed"
+((failed == 0))
