@@ -1,0 +1,54 @@
+/* The things that yoke-bench compares, and how to start a program on each. */
+#ifndef BENCH_COLUMN_H
+#define BENCH_COLUMN_H
+
+#include "child.h"
+#include "pocl_remote.h"
+#include "settings.h"
+
+enum column {
+    COLUMN_NATIVE,
+    COLUMN_PINNED,
+    COLUMN_SHM,
+    COLUMN_TCP,
+    COLUMN_TLS,
+    COLUMN_POCL_REMOTE,
+    COLUMN_SOCKET,
+    COLUMN_MPI,
+    COLUMN_COUNT,
+};
+
+/* Sets of columns, a bit for each. */
+enum {
+    COLUMNS_NATIVE = 1 << COLUMN_NATIVE | 1 << COLUMN_PINNED,
+    COLUMNS_YOKE = 1 << COLUMN_SHM | 1 << COLUMN_TCP | 1 << COLUMN_TLS,
+    COLUMNS_REMOTE = COLUMNS_YOKE | 1 << COLUMN_POCL_REMOTE,
+    COLUMNS_ALL = (1 << COLUMN_COUNT) - 1,
+};
+
+struct column_info {
+    const char *name;
+    unsigned rows;       /* those that it has */
+    const char *program; /* which measures them */
+    const char *meaning;
+};
+
+extern const struct column_info COLUMNS[COLUMN_COUNT];
+
+/* What the chosen columns need, found once. */
+struct columns {
+    const struct settings *settings;
+    char yoke[PATH_MAX], native_driver[PATH_MAX];
+    struct pocl_remote remote;
+};
+
+/* -1 if there is none of that name. */
+int column_find(const char *name);
+
+/* Ends the program if one of the set cannot run. */
+void columns_prepare(struct columns *columns, const struct settings *settings, unsigned set);
+
+/* Begins a command: the program whose words are added next will run on that column. */
+void columns_begin_command(const struct columns *columns, int column, struct command *command);
+
+#endif

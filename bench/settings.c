@@ -1,0 +1,230 @@
+#include "settings.h"
+
+#include "column.h"
+#include "fail.h"
+#include "row.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ITEM_SIZE = 32 };
+
+static const char USAGE[] =
+    "Usage: yoke-bench [options]\n"
+    "Measures Yoke beside its baselines. The columns take turns, every result is checked, and "
+    "each\n"
+    "figure is the median of the runs. PoCL is held to its pthread driver, on one thread.\n"
+    "\n"
+    "  --rows A,B,...        measure only these, and the baselines that they need\n"
+    "  --columns A,B,...     the default is all that can run here\n"
+    "  --runs N              default 5\n"
+    "  --quick               one short run: rough figures in seconds\n"
+    "  --cores A,B,...       for yoke run (default 1,1); pinned gets as many as the first node\n"
+    "  --devices KIND,...    for yoke run (default cpu); native takes the first kind\n"
+    "  --pocl-remote PREFIX  an installation with bin/pocld and lib/libpocl.so\n"
+    "  --program PATH        measure the OpenCL rows with PATH ROW..., which must print a line\n"
+    "                        \"name value unit\" for each\n"
+    "  --idle                instead: the CPU share of an idle client and idle nodes, and their\n"
+    "                        memory before and after a million launches\n"
+    "  --json FILE           also write the results, with every run's figure, to FILE\n"
+    "  --time-limit SECONDS  for one run of one column (default 300)\n"
+    "  --help, --version\n";
+
+static void print_help(void)
+{
+    printf("%s\nRows:\n", USAGE);
+    for (int row = 0; row < ROW_COUNT; row++)
+        printf("  %-20s  %s (%s)\n", ROWS[row].name, ROWS[row].meaning, ROWS[row].unit);
+    printf("\nColumns:\n");
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        printf("  %-20s  %s\n", COLUMNS[column].name, COLUMNS[column].meaning);
+}
+
+/* Takes the next item of a list with commas. `*list` becomes NULL after the last. */
+static void next_item(const char **list, char item[ITEM_SIZE])
+{
+    size_t length = strcspn(*list, ",");
+    snprintf(item, ITEM_SIZE, "%.*s", (int)length, *list);
+    *list = (*list)[length] ? *list + length + 1 : NULL;
+}
+
+static unsigned parse_number(const char *option, const char *text, unsigned most)
+{
+    char *rest;
+    long number = strtol(text, &rest, 10);
+    if (*rest || number < 1 || number > (long)most)
+        fail(EXIT_USAGE, "%s takes a number from 1 to %u, not '%s'", option, most, text);
+    return (unsigned)number;
+}
+
+static unsigned parse_set(const char *what, const char *list, int (*find)(const char *name))
+{
+    unsigned set = 0;
+    while (list) {
+        char name[ITEM_SIZE];
+        next_item(&list, name);
+        int member = find(name);
+        if (member < 0)
+            fail(EXIT_USAGE, "no %s is called '%s'; --help lists them", what, name);
+        set |= 1u << member;
+    }
+    return set;
+}
+
+static void parse_cores(struct settings *settings)
+{
+    for (const char *list = settings->cores; list; settings->node_count++) {
+        char item[ITEM_SIZE];
+        next_item(&list, item);
+        unsigned cores = parse_number("--cores", item, 1024);
+        if (settings->node_count == 0)
+            settings->first_node_cores = cores;
+    }
+}
+
+static void parse_devices(struct settings *settings)
+{
+    for (const char *list = settings->devices; list;) {
+        char kind[ITEM_SIZE];
+        next_item(&list, kind);
+        if (strcmp(kind, "all") != 0 && strcmp(kind, "cpu") != 0 && strcmp(kind, "gpu") != 0 &&
+            strcmp(kind, "fpga") != 0)
+            fail(EXIT_USAGE, "--devices takes all, cpu, gpu or fpga, not '%s'", kind);
+        if (!settings->kinds[0][0])
+            format_or_fail(settings->kinds[0], KIND_SIZE, "%s", kind);
+        format_or_fail(settings->kinds[1], KIND_SIZE, "%s", kind);
+    }
+}
+
+static void apply_option(struct settings *settings, int option, const char *spelling)
+{
+    switch (option) {
+    case 'r':
+        settings->rows = parse_set("row", optarg, row_find);
+        break;
+    case 'c':
+        settings->columns = parse_set("column", optarg, column_find);
+        break;
+    case 'n':
+        settings->runs = parse_number("--runs", optarg, MAX_RUNS);
+        break;
+    case 't':
+        settings->time_limit = parse_number("--time-limit", optarg, 86400);
+        break;
+    case 'q':
+        settings->quick = true;
+        break;
+    case 'i':
+        settings->idle = true;
+        break;
+    case 'C':
+        settings->cores = optarg;
+        break;
+    case 'd':
+        settings->devices = optarg;
+        break;
+    case 'R':
+        settings->pocl_remote = optarg;
+        break;
+    case 'p':
+        settings->program = optarg;
+        break;
+    case 'j':
+        settings->json = optarg;
+        break;
+    case 'h':
+        print_help();
+        exit(EXIT_SUCCESS);
+    case 'v':
+        puts("yoke-bench " YOKE_VERSION);
+        exit(EXIT_SUCCESS);
+    case ':':
+        fail(EXIT_USAGE, "%s needs a value; see --help", spelling);
+    default:
+        fail(EXIT_USAGE, "unknown option %s; see --help", spelling);
+    }
+}
+
+static void parse_options(struct settings *settings, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"rows", required_argument, NULL, 'r'},
+        {"columns", required_argument, NULL, 'c'},
+        {"runs", required_argument, NULL, 'n'},
+        {"time-limit", required_argument, NULL, 't'},
+        {"quick", no_argument, NULL, 'q'},
+        {"idle", no_argument, NULL, 'i'},
+        {"cores", required_argument, NULL, 'C'},
+        {"devices", required_argument, NULL, 'd'},
+        {"pocl-remote", required_argument, NULL, 'R'},
+        {"program", required_argument, NULL, 'p'},
+        {"json", required_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},
+        {0},
+    };
+    for (;;) {
+        const char *spelling = argv[optind];
+        int option = getopt_long(argc, argv, "+:h", options, NULL);
+        if (option == -1)
+            break;
+        apply_option(settings, option, spelling);
+    }
+    if (optind < argc)
+        fail(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
+}
+
+static void find_own_folder(char folder[PATH_MAX])
+{
+    char *slash = realpath("/proc/self/exe", folder) ? strrchr(folder, '/') : NULL;
+    if (!slash)
+        fail(EXIT_FAILURE, "cannot read /proc/self/exe: %s; mount /proc", strerror(errno));
+    *slash = '\0';
+}
+
+/* Leaves out of the default what cannot run, and refuses it when it was asked for. */
+static void rule_out_column(struct settings *settings, bool chosen, int column, const char *cure)
+{
+    if (chosen && is_in_set(settings->columns, column))
+        fail(EXIT_USAGE, "the column %s needs %s", COLUMNS[column].name, cure);
+    settings->columns &= ~(1u << column);
+}
+
+static void settle_columns(struct settings *settings)
+{
+    bool chosen = settings->columns != 0;
+    char path[PATH_MAX];
+    if (!chosen)
+        settings->columns = COLUMNS_ALL;
+    if (!settings->pocl_remote)
+        rule_out_column(settings, chosen, COLUMN_POCL_REMOTE, "--pocl-remote PREFIX");
+    settings_program_path(settings, "mpi", path);
+    if (access(path, X_OK) != 0)
+        rule_out_column(settings, chosen, COLUMN_MPI, "Open MPI: run `make bench`");
+    if (settings->idle && !(settings->columns &= COLUMNS_YOKE))
+        fail(EXIT_USAGE, "--idle watches Yoke: choose among the columns shm, tcp and tls");
+}
+
+void settings_parse(struct settings *settings, int argc, char **argv)
+{
+    *settings =
+        (struct settings){.rows = ROWS_ALL, .time_limit = 300, .cores = "1,1", .devices = "cpu"};
+    parse_options(settings, argc, argv);
+    if (settings->runs == 0)
+        settings->runs = settings->quick ? 1 : 5;
+    if (settings->program && access(settings->program, X_OK) != 0)
+        fail(EXIT_USAGE, "cannot run --program %s: %s", settings->program, strerror(errno));
+    parse_cores(settings);
+    parse_devices(settings);
+    find_own_folder(settings->folder);
+    settle_columns(settings);
+}
+
+void settings_program_path(const struct settings *settings, const char *name, char path[PATH_MAX])
+{
+    format_or_fail(path, PATH_MAX, "%s/../libexec/yoke-bench-%s", settings->folder, name);
+}

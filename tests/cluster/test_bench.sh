@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# yoke-bench: the form of its output, its arithmetic and its errors. Never how fast anything is.
+set -euo pipefail
+build=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+number=' +[0-9]+(\.[0-9]+)?'
+
+# Usage: bench STATUS OPTION...
+bench() {
+    local status=0
+    timeout 100 "$build/bin/yoke-bench" "${@:2}" >"$work/out" 2>"$work/err" || status=$?
+    ((status == $1)) || give_up "yoke-bench ${*:2} ended with $status, not $1"
+}
+
+# Usage: expect out|err|json PATTERN
+expect() {
+    grep -qE -- "$2" "$work/$1" || give_up "no line of $1 matches: $2"
+}
+
+give_up() {
+    echo "$1"
+    cat "$work/out" "$work/err"
+    exit 1
+}
+
+# Makes $work/program, a measuring program that runs the given shell code.
+program() {
+    printf '#!/bin/sh\n%s\n' "$1" >"$work/program"
+    chmod +x "$work/program"
+}
+
+measures_every_row() {
+    bench 0 --quick --columns native,shm,socket --json "$work/json"
+    expect out '^row +unit +native +shm +socket$'
+    for row in launch-and-wait launch-stream small-job upload download; do
+        expect out "^$row +(us|GB/s)$number$number +-$"
+        expect out "^$row +native$number (us|GB/s)$number$"
+    done
+    expect out "^device-hop +native +launch-and-wait$number us$number$"
+    expect out "^device-to-device +socket +ping-pong$number GB/s$number$"
+    expect out "^round-trip +us +- +-$number$"
+    expect json '"baseline_row": "ping-pong"'
+}
+
+measures_mpi_if_built() {
+    if [[ -x $build/libexec/yoke-bench-mpi ]]; then
+        bench 0 --quick --columns mpi --rows ping-pong
+        expect out "^ping-pong +GB/s$number$"
+    else
+        bench 2 --columns mpi
+        expect err 'needs Open MPI'
+    fi
+}
+
+alternates_and_takes_medians() {
+    printf '%s\n' 10 70 90 40 20 50 >"$work/figures"
+    program "echo small-job \$(head -n 1 '$work/figures') us; sed -i 1d '$work/figures'"
+    bench 0 --runs 3 --rows small-job --columns pinned,tcp --program "$work/program"
+    expect out '^small-job +us +20.0 +50.0$'
+    expect out '^small-job +pinned +20.0 us +2.50$'
+}
+
+watches_idle_processes() {
+    bench 0 --idle --quick --columns tls --json "$work/json"
+    for process in client node-0 node-1; do
+        expect out "^tls +$process$number +[1-9][0-9]* +[1-9][0-9]* +[-+][0-9]+$"
+    done
+    expect json '"idle_cpu_percent"'
+}
+
+reports_a_program_that_goes_wrong() {
+    local options=(--runs 1 --rows upload --columns native --program "$work/program")
+    program 'echo upload 1 GB/s; exit 3'
+    bench 1 "${options[@]}"
+    expect err 'native failed with status 3'
+    expect out '^upload +GB/s +failed$'
+    program 'echo upload 1 us'
+    bench 1 "${options[@]}"
+    expect err 'native printed no line "upload VALUE GB/s"'
+    program 'exec sleep 90'
+    bench 1 --rows upload --columns shm --program "$work/program" --time-limit 1
+    expect err 'shm ran out of time'
+}
+
+refuses_bad_options() {
+    bench 2 --rows warp
+    expect err "no row is called 'warp'"
+    bench 2 --runs 0
+    expect err 'takes a number from 1'
+    bench 2 --columns pocl-remote
+    expect err 'needs --pocl-remote PREFIX'
+    bench 2 --pocl-remote "$work"
+    expect err 'lacks bin/pocld'
+    bench 0 --help
+    expect out '^Usage: yoke-bench'
+}
+
+measures_every_row
+measures_mpi_if_built
+alternates_and_takes_medians
+watches_idle_processes
+reports_a_program_that_goes_wrong
+refuses_bad_options
