@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { MAX_PARTIES = 66, SETTLE_MS = 200 };
+enum { MAX_CHILDREN = 256, MAX_PARTIES = MAX_CHILDREN + 3, SETTLE_MS = 200 };
 
 struct plan {
     unsigned warm_up; /* launches that fill rings and pools to their working size */
@@ -39,11 +39,12 @@ static pid_t ask_for_launches(struct child *child, unsigned count)
     return (pid_t)strtol(line, NULL, 10);
 }
 
-/* Every other child of `yoke run` is a node, and its workers count with it. */
+/* `yoke run` starts a keeper, whose children are the client and the nodes. A node's workers count
+ * with it. */
 static size_t find_parties(pid_t launcher, pid_t client, struct party *parties)
 {
-    pid_t children[MAX_PARTIES - 2];
-    size_t child_count = process_children(launcher, children, MAX_PARTIES - 2), count = 0;
+    pid_t keeper = process_parent(client), children[MAX_CHILDREN];
+    size_t child_count = process_children(keeper, children, MAX_CHILDREN), count = 0;
     parties[count++] = (struct party){.name = "client", .pid = client};
     for (size_t i = 0; i < child_count; i++) {
         if (children[i] == client)
@@ -52,6 +53,7 @@ static size_t find_parties(pid_t launcher, pid_t client, struct party *parties)
         snprintf(parties[count].name, sizeof parties[count].name, "node-%zu", count - 1);
         count++;
     }
+    parties[count++] = (struct party){.name = "keeper", .pid = keeper};
     parties[count++] = (struct party){.name = "launcher", .pid = launcher};
     return count;
 }

@@ -25,6 +25,11 @@ static long status_number(pid_t pid, const char *label)
     return number;
 }
 
+pid_t process_parent(pid_t pid)
+{
+    return (pid_t)status_number(pid, "PPid:");
+}
+
 size_t process_children(pid_t parent, pid_t *children, size_t capacity)
 {
     size_t count = 0;
@@ -33,7 +38,7 @@ size_t process_children(pid_t parent, pid_t *children, size_t capacity)
         return 0;
     for (struct dirent *entry; count < capacity && (entry = readdir(folder));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid > 0 && status_number(pid, "PPid:") == parent)
+        if (pid > 0 && process_parent(pid) == parent)
             children[count++] = pid;
     }
     closedir(folder);

@@ -9,6 +9,9 @@ struct usage {
     long resident_kib;
 };
 
+/* 0 for a process that has gone. */
+pid_t process_parent(pid_t pid);
+
 /* Stores the ids of its children in the order that /proc lists them, and returns how many. */
 size_t process_children(pid_t parent, pid_t *children, size_t capacity);
 
