@@ -4,12 +4,21 @@
 
 #include "base/status.h"
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
-enum { YK_MAX_NODES = 4096 };
+enum { YK_MAX_NODES = 4096, YK_MAX_CORES = 8192 };
 
 enum yk_transport { YK_TRANSPORT_AUTO, YK_TRANSPORT_SHM, YK_TRANSPORT_TCP, YK_TRANSPORT_TLS };
 enum yk_device_kind { YK_DEVICES_ALL, YK_DEVICES_CPU, YK_DEVICES_GPU, YK_DEVICES_FPGA };
+
+/* Who reads an option. */
+enum yk_scope {
+    YK_SCOPE_CLIENT = 1, /* the ICD */
+    YK_SCOPE_RUN = 2,
+    YK_SCOPE_SERVE = 4,
+};
 
 /* Set in every node's environment, so that a Yoke ICD that the node loads offers nothing. */
 #define YK_VARIABLE_INSIDE_NODE "YOKE_INSIDE_NODE"
@@ -21,13 +30,35 @@ struct yk_options {
     enum yk_transport transport;
     enum yk_device_kind *devices; /* none: all; one: for every node; more: one for each node */
     size_t device_kind_count;
+
+    size_t local_count; /* nodes to start here; in YK_SCOPE_RUN, 0 exactly when there are `nodes` */
+    size_t *cores;      /* one count for each of those, or NULL for equal shares */
+    char *stats;        /* a path, or NULL */
+    char *listen;       /* an address; in YK_SCOPE_SERVE, never NULL */
+    bool nodes_are_inherited;       /* `nodes` came from the variable */
+    bool wants_help, wants_version; /* with either, nothing else was read */
 };
 
 /* Reads the YOKE_* variables. Free the result with yk_options_free. */
 yk_status yk_options_from_environment(struct yk_options *options, struct yk_error *error);
+
+/* Reads the flags at the start of `arguments`, which ends with NULL, and then the variables of
+ * the options that had no flag. `rest` is what follows the flags and a "--". */
+yk_status yk_options_from_arguments(enum yk_scope scope, char **arguments,
+                                    struct yk_options *options, char ***rest,
+                                    struct yk_error *error);
 void yk_options_free(struct yk_options *options);
+
+/* Sets this process's variables so that a client below it reads these options, and removes the
+ * variables that only `yoke run` reads: they have had their effect. */
+void yk_options_export(const struct yk_options *options);
+
+void yk_options_print_help(enum yk_scope scope, FILE *stream);
 
 /* The kind of device wanted of a node, counted from 0. */
 enum yk_device_kind yk_options_devices_of(const struct yk_options *options, size_t node);
+
+/* The transport to a node, counted from 0. Never YK_TRANSPORT_AUTO. */
+enum yk_transport yk_options_transport_of(const struct yk_options *options, size_t node);
 
 #endif

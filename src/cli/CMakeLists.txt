@@ -1,0 +1,10 @@
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(yoke ${sources})
+target_link_libraries(yoke PRIVATE yoke_node yoke_net OpenCL::OpenCL PkgConfig::JANSSON)
+
+# Not linked: `yoke run` hands the library to the program's OpenCL loader.
+if(TARGET yoke_icd)
+  add_dependencies(yoke yoke_icd)
+endif()

@@ -1,0 +1,26 @@
+/* The commands of `yoke`. */
+#ifndef YK_CLI_COMMAND_H
+#define YK_CLI_COMMAND_H
+
+#include "base/options.h"
+
+enum { YK_EXIT_FAILURE = 1, YK_EXIT_USAGE = 2 };
+
+struct yk_command {
+    const char *name;
+    const char *summary;     /* one line; NULL hides the command */
+    const char *operands;    /* as the usage line shows them */
+    const char *description; /* for the command's own --help */
+    enum yk_scope scope;     /* of its options; 0 if it has none */
+
+    /* Returns the exit status. `operands` ends with NULL. May change `options`. */
+    int (*main)(struct yk_options *options, char **operands);
+};
+
+extern const struct yk_command yk_command_run, yk_command_serve, yk_command_keygen,
+    yk_command_devices, yk_command_print_devices;
+
+/* Writes one line to standard error, whatever the user's text in it holds, and returns `status`. */
+int yk_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#endif

@@ -1,0 +1,19 @@
+/* Steers the OpenCL loaders: a program sees only Yoke, and a node sees the user's own drivers. */
+#ifndef YK_CLI_LOADER_H
+#define YK_CLI_LOADER_H
+
+#include "base/status.h"
+
+/* Makes `folder`, with an .icd file for the library that was built with this program. */
+yk_status yk_loader_make_vendors(const char *folder, struct yk_error *error);
+
+/* Sets this process's variables so that loaders find that folder and nothing else. */
+void yk_loader_redirect(const char *folder);
+
+/* Undoes the yk_loader_redirect of an outer `yoke run`, if there was one. */
+void yk_loader_restore(void);
+
+/* Fails if a loader in this process would find no driver but Yoke. Loads none. */
+yk_status yk_loader_check_drivers(struct yk_error *error);
+
+#endif

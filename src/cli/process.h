@@ -1,0 +1,21 @@
+/* Children that cannot outlive their parent, and the ending of whole families. */
+#ifndef YK_CLI_PROCESS_H
+#define YK_CLI_PROCESS_H
+
+#include "base/status.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Like fork, but the child gets `orphan_signal` when this process dies. */
+yk_status yk_process_fork(int orphan_signal, pid_t *child, struct yk_error *error);
+
+/* The exit status that a shell makes of what waitpid reports. */
+int yk_process_status(int fate);
+
+/* Returns once this process has no child. For a subreaper that means no descendant. With
+ * `is_patient` they get a moment to end by themselves, and then SIGTERM, before SIGKILL.
+ * SIGCHLD must be blocked. */
+void yk_process_end_children(bool is_patient);
+
+#endif

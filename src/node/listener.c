@@ -1,0 +1,225 @@
+#include "node/listener.h"
+
+#include "base/clock.h"
+#include "base/list.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a worker has to tidy up after its channel closes, before it is killed. */
+enum { GRACE_MS = 1000 };
+
+struct worker {
+    struct yk_list_node in_listener;
+    pid_t process;
+    int channel;
+    struct yk_greeting greeting; /* of its client's control link */
+};
+
+struct listener {
+    struct yk_door *door;
+    const char *name;
+    const struct yk_node_config *config;
+    struct yk_list workers;
+    int signals;
+    bool is_stopping;
+};
+
+static struct worker *worker_of(struct yk_list_node *node)
+{
+    return YK_CONTAINER_OF(node, struct worker, in_listener);
+}
+
+static sigset_t watched_signals(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGCHLD);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    return set;
+}
+
+void yk_listener_hold_signals(void)
+{
+    sigset_t set = watched_signals();
+    sigprocmask(SIG_BLOCK, &set, NULL);
+}
+
+static _Noreturn void become_worker(struct listener *listener, pid_t parent, int channel)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(EXIT_FAILURE);
+    prctl(PR_SET_NAME, "yoke-worker");
+
+    /* Ctrl-C at a terminal is for the listener, which then ends its workers in good order. */
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGINT);
+    sigprocmask(SIG_SETMASK, &blocked, NULL);
+
+    /* A copy of another client's link would keep it open after its own worker has gone. */
+    yk_door_close(listener->door);
+    for (int other = STDERR_FILENO + 1; other < channel; other++)
+        close(other);
+    closefrom(channel + 1);
+    _exit(yk_node_serve(listener->config, channel) == YK_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+/* Returns NULL with errno set. */
+static struct worker *start_worker(struct listener *listener, const struct yk_greeting *greeting)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return NULL;
+    /* Every peer may dial while the worker is busy, and a send that does not fit loses a link. */
+    setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){8 << 20}, sizeof(int));
+    pid_t parent = getpid(), process = fork();
+    if (process == 0)
+        become_worker(listener, parent, ends[1]);
+    int failure = errno;
+    close(ends[1]);
+    if (process < 0) {
+        close(ends[0]);
+        errno = failure;
+        return NULL;
+    }
+    struct worker *worker = yk_alloc(sizeof *worker);
+    *worker = (struct worker){.process = process, .channel = ends[0], .greeting = *greeting};
+    yk_list_append(&listener->workers, &worker->in_listener);
+    return worker;
+}
+
+static struct worker *find_worker(struct listener *listener, const struct yk_greeting *greeting)
+{
+    YK_LIST_EACH (node, &listener->workers) {
+        const struct yk_greeting *known = &worker_of(node)->greeting;
+        if (known->to == greeting->to &&
+            memcmp(known->session, greeting->session, sizeof known->session) == 0)
+            return worker_of(node);
+    }
+    return NULL;
+}
+
+/* An arrival that nobody takes is closed, which its caller sees as a lost link. */
+static void route(struct listener *listener, struct yk_arrival *arrival)
+{
+    const struct yk_greeting *greeting = &arrival->greeting;
+    struct worker *worker = find_worker(listener, greeting);
+    if (greeting->from == 0 && greeting->channel == YK_CHANNEL_CONTROL) {
+        if (worker)
+            worker = NULL;
+        else if (!(worker = start_worker(listener, greeting)))
+            yk_warn("node %s turned a client away: %s; raise the limits on processes and files",
+                    listener->name, strerror(errno));
+    }
+    if (worker)
+        yk_arrival_send(worker->channel, arrival);
+    yk_arrival_close(arrival);
+}
+
+static void forget_worker(struct listener *listener, struct worker *worker)
+{
+    yk_list_remove(&listener->workers, &worker->in_listener);
+    close(worker->channel);
+    free(worker);
+}
+
+static void reap(struct listener *listener)
+{
+    int fate;
+    for (pid_t process; (process = waitpid(-1, &fate, WNOHANG)) > 0;) {
+        struct yk_list_node *node = listener->workers.first;
+        while (node && worker_of(node)->process != process)
+            node = node->next;
+        if (!node)
+            continue;
+        if (WIFSIGNALED(fate) && !listener->is_stopping)
+            yk_warn("node %s: worker %d died of signal %d (%s); %s", listener->name, (int)process,
+                    WTERMSIG(fate), strsignal(WTERMSIG(fate)),
+                    WTERMSIG(fate) == SIGKILL || WTERMSIG(fate) == SIGTERM
+                        ? "if nobody killed it, the machine may be short of memory"
+                        : "look for a kernel that reaches outside its buffers");
+        forget_worker(listener, worker_of(node));
+    }
+}
+
+static void handle_signals(struct listener *listener)
+{
+    struct signalfd_siginfo event;
+    while (read(listener->signals, &event, sizeof event) == sizeof event)
+        listener->is_stopping |= event.ssi_signo != SIGCHLD;
+    reap(listener);
+}
+
+static void end_workers(struct listener *listener)
+{
+    listener->is_stopping = true;
+    YK_LIST_EACH (node, &listener->workers)
+        shutdown(worker_of(node)->channel, SHUT_RDWR);
+    uint64_t deadline = yk_clock_now() / 1000000 + GRACE_MS;
+    for (uint64_t now; listener->workers.first && (now = yk_clock_now() / 1000000) < deadline;) {
+        poll(&(struct pollfd){.fd = listener->signals, .events = POLLIN}, 1, (int)(deadline - now));
+        handle_signals(listener);
+    }
+    YK_LIST_EACH (node, &listener->workers)
+        kill(worker_of(node)->process, SIGKILL);
+    while (listener->workers.first) {
+        struct worker *worker = worker_of(listener->workers.first);
+        waitpid(worker->process, NULL, 0);
+        forget_worker(listener, worker);
+    }
+}
+
+static void prepare_process(void)
+{
+    setenv(YK_VARIABLE_INSIDE_NODE, "1", 1);
+    yk_listener_hold_signals();
+    signal(SIGCHLD, SIG_DFL);
+    /* A node must not end or stop because nobody reads its messages. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGTTOU, SIG_IGN);
+
+    /* A worker holds links to and from every peer, which outgrows the usual soft limit. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+}
+
+yk_status yk_listener_run(struct yk_door *door, const char *name,
+                          const struct yk_node_config *config, struct yk_error *error)
+{
+    prepare_process();
+    sigset_t watched = watched_signals();
+    struct listener listener = {.door = door, .name = name, .config = config};
+    listener.signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
+    yk_status status = listener.signals < 0 ? YK_ERR_SYSTEM : YK_OK;
+    while (status == YK_OK && !listener.is_stopping) {
+        struct yk_arrival arrival;
+        bool arrived = false;
+        status = yk_door_wait(door, listener.signals, &arrival, &arrived);
+        if (status != YK_OK)
+            break;
+        if (arrived)
+            route(&listener, &arrival);
+        handle_signals(&listener);
+    }
+    if (status != YK_OK)
+        yk_error_set(error, "node %s cannot wait for clients: %s; check the limit on open files",
+                     name, strerror(errno));
+    yk_door_close(door);
+    end_workers(&listener);
+    if (listener.signals >= 0)
+        close(listener.signals);
+    return status;
+}
