@@ -6,11 +6,11 @@
 
 #include <stdbool.h>
 
-enum { YK_ADDRESS_TEXT_SIZE = 272 };
+enum { YK_ADDRESS_TEXT_SIZE = 272, YK_ADDRESS_MAX_LOCAL_NAME = 107 };
 
 struct yk_address {
-    bool is_local; /* an abstract Unix socket, whose links are shared memory */
-    char host[256];
+    bool is_local;  /* an abstract Unix socket, whose links are shared memory */
+    char host[256]; /* without the @ or the brackets */
     uint16_t port;
 };
 

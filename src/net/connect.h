@@ -26,7 +26,8 @@ struct yk_greeting {
 };
 
 /* Blocks until the door has answered or `timeout_ms` has passed, but never waits for the worker.
- * `key` may be NULL for a local address. Any number of threads may dial at once. */
+ * `key` may be NULL for a local address. Any number of threads may dial at once.
+ * Looking up a host's name takes as long as the system's resolver does. */
 yk_status yk_link_dial(const struct yk_address *address, const struct yk_key *key,
                        const struct yk_greeting *greeting, int timeout_ms, struct yk_link **link,
                        struct yk_error *error);
@@ -43,7 +44,8 @@ yk_status yk_link_accept(struct yk_arrival *arrival, const struct yk_key *key,
 void yk_arrival_close(struct yk_arrival *arrival);
 
 /* Passes an arrival over a SOCK_SEQPACKET Unix socket. Sending leaves the sender's copy open.
- * Neither blocks; receiving sets `received`, and gives YK_ERR_LINK once the sender is gone. */
+ * Neither blocks; receiving sets `received`, and gives YK_ERR_LINK once the sender is gone.
+ * YK_ERR_RESOURCES is a full channel when sending, and a lack of descriptors when receiving. */
 yk_status yk_arrival_send(int channel, const struct yk_arrival *arrival);
 yk_status yk_arrival_receive(int channel, struct yk_arrival *arrival, bool *received);
 
@@ -53,6 +55,10 @@ struct yk_door;
  * callers that ask for plain tcp are refused. */
 yk_status yk_door_open(struct yk_address *address, const struct yk_key *key, bool encrypted_only,
                        struct yk_door **door, struct yk_error *error);
+
+/* At most `max_callers` (256 unless set) are at the door at once, each for at most `handshake_ms`
+ * (10 s). When more come, the one that has taken longest makes room. Both are at least 1. */
+void yk_door_limit(struct yk_door *door, size_t max_callers, int handshake_ms);
 
 /* Serves all callers at once until one has come through (`arrived`), or `interrupt` is readable. */
 yk_status yk_door_wait(struct yk_door *door, int interrupt, struct yk_arrival *arrival,

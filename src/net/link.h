@@ -27,7 +27,9 @@ struct yk_link_ops {
 
     /* Gets ready for a sleep until the link can be read (POLLIN), written (POLLOUT) or has failed,
      * and fills `entry` for poll(2). Returns false if there is no need to sleep. Either way disarm
-     * follows, with the entry as poll left it. Another thread may read and write in between. */
+     * follows, with the entry as poll left it. Another thread may read and write in between,
+     * but may not arm: a link wakes one sleeper. A link that is never armed may not notice that
+     * the other end has died. */
     bool (*arm)(struct yk_link *link, short wishes, struct pollfd *entry);
     void (*disarm)(struct yk_link *link, const struct pollfd *entry);
 
