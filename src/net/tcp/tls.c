@@ -16,9 +16,8 @@ enum {
     RECORD = SSL3_RT_MAX_PLAIN_LENGTH,
     CONTROL_BATCH = 2 * RECORD,
     BULK_BATCH = 8 * RECORD,
-    /* AES-GCM is safe for some millions of records under one key, and OpenSSL does not count them.
-     * A change this often costs too little to measure, and is reached by the tests. */
-    RECORDS_PER_KEY = 16384,
+    /* AES-GCM is safe for about 2^24 records under one key, and OpenSSL does not count them. */
+    RECORDS_PER_KEY = 1 << 22,
 };
 
 struct yk_tls {
@@ -27,7 +26,7 @@ struct yk_tls {
     int socket;
     struct yk_bytes in, out; /* records that OpenSSL has yet to read, and the socket to take */
     size_t batch;            /* the most bytes for one system call; 0 at a door */
-    size_t records_under_key;
+    size_t records_under_key, records_per_key;
     bool is_established;
     bool is_starved; /* OpenSSL's last call stopped for want of input */
     yk_status failure;
@@ -164,7 +163,7 @@ static bool is_ready(struct yk_tls *tls)
 static void encrypt_records(struct yk_tls *tls, const uint8_t *bytes, size_t size)
 {
     ERR_set_mark();
-    if (tls->records_under_key >= RECORDS_PER_KEY) {
+    if (tls->records_under_key >= tls->records_per_key) {
         tls->records_under_key = 0;
         if (!SSL_key_update(tls->ssl, SSL_KEY_UPDATE_NOT_REQUESTED))
             fail(tls, YK_ERR_PROTOCOL);
@@ -245,6 +244,11 @@ yk_status yk_tls_flush(struct yk_tls *tls, bool *drained)
     return tls->failure;
 }
 
+void yk_tls_limit_key(struct yk_tls *tls, size_t records)
+{
+    tls->records_per_key = records;
+}
+
 bool yk_tls_is_shaking_hands(const struct yk_tls *tls)
 {
     return !tls->is_established && tls->failure == YK_OK;
@@ -286,6 +290,7 @@ yk_status yk_tls_open(int socket, const struct yk_key *key, const struct yk_gree
     struct yk_tls *made = yk_alloc(sizeof *made);
     made->socket = socket;
     made->batch = batch_of(greeting);
+    yk_tls_limit_key(made, RECORDS_PER_KEY);
     yk_psk_init(&made->psk, key, greeting);
     ERR_set_mark();
     made->ssl = yk_psk_connection(&made->psk, side);

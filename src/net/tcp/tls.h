@@ -19,6 +19,9 @@ yk_status yk_tls_write(struct yk_tls *tls, const void *bytes, size_t size, size_
 yk_status yk_tls_read(struct yk_tls *tls, void *bytes, size_t size, size_t *given);
 yk_status yk_tls_flush(struct yk_tls *tls, bool *drained);
 
+/* Sets after how many records this end changes its traffic key; the default is safe. */
+void yk_tls_limit_key(struct yk_tls *tls, size_t records);
+
 bool yk_tls_is_shaking_hands(const struct yk_tls *tls);
 
 /* Whether a read has something to give that poll would not show. */
