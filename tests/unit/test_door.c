@@ -223,6 +223,35 @@ static void a_door_judges_a_greeting_that_comes_byte_by_byte(void **state)
     close_door(&served);
 }
 
+/* A socket keeps the user that it connected or listened as, so one process can play both. */
+static void neither_end_of_a_local_link_deals_with_another_user(void **state)
+{
+    (void)state;
+    enum { NOBODY = 65534 };
+    if (geteuid() != 0 || seteuid(NOBODY) != 0)
+        skip();
+    open_door(&served, YK_TRANSPORT_SHM, false);
+    int stranger = connect_bare();
+    assert_int_equal(seteuid(0), 0);
+    yk_door_limit(served.door, 8, 100 * PATIENCE_MS);
+    assert_dial_fails(NULL, YK_TRANSPORT_SHM, PATIENCE_MS, YK_ERR_DENIED, "another user");
+    start_serving(&served);
+    assert_closed_without_a_word(stranger);
+    close_door(&served);
+}
+
+static void a_socket_never_takes_the_place_of_a_closed_standard_stream(void **state)
+{
+    (void)state;
+    int saved = dup(STDIN_FILENO);
+    close(STDIN_FILENO);
+    int made = yk_socket_open(AF_UNIX);
+    dup2(saved, STDIN_FILENO);
+    close(saved);
+    assert_true(made > STDERR_FILENO);
+    close(made);
+}
+
 struct impostor {
     int listener;
     struct yk_span reply;
@@ -308,6 +337,8 @@ int main(void)
         cmocka_unit_test(a_silent_caller_is_dropped_at_the_deadline),
         cmocka_unit_test(many_threads_dial_at_once_and_get_undelayed_sockets),
         cmocka_unit_test(a_door_judges_a_greeting_that_comes_byte_by_byte),
+        cmocka_unit_test(neither_end_of_a_local_link_deals_with_another_user),
+        cmocka_unit_test(a_socket_never_takes_the_place_of_a_closed_standard_stream),
         cmocka_unit_test(another_version_or_another_service_is_named),
         cmocka_unit_test(a_door_that_is_frozen_or_gone_is_named),
         cmocka_unit_test(an_unknown_host_is_named),

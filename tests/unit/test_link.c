@@ -48,8 +48,6 @@ static void close_end(size_t side)
 {
     if (ends[side])
         ends[side]->ops->close(ends[side]);
-    if (ends[!side] == ends[side])
-        ends[!side] = NULL;
     ends[side] = NULL;
 }
 
@@ -57,7 +55,8 @@ static int close_ends(void **state)
 {
     (void)state;
     close_end(0);
-    close_end(1);
+    if (!kind->loopback_capacity)
+        close_end(1);
     assert_int_equal(count_descriptors(), descriptors_before);
     return 0;
 }

@@ -6,8 +6,22 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#endif
 
-enum { LINE = 64 };
+enum { LINE = 64, FETCH_DISTANCE = 1024 };
+
+void yk_copy_fetching_ahead(uint8_t *to, const uint8_t *from, size_t size, size_t extent)
+{
+    size_t done = 0;
+    size_t end = extent > FETCH_DISTANCE ? YK_MIN(size, extent - FETCH_DISTANCE) / LINE * LINE : 0;
+    for (; done < end; done += LINE) {
+        __builtin_prefetch(from + done + FETCH_DISTANCE);
+        memcpy(to + done, from + done, LINE);
+    }
+    memcpy(to + done, from + done, size - done);
+}
+
+#ifdef __SSE2__
 
 static void stream_line(__m128i *to, const __m128i *from)
 {

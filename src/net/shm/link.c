@@ -98,7 +98,8 @@ static yk_status shm_write(struct yk_link *link, const void *bytes, size_t size,
         return self->failure;
     size_t done = 0, slice;
     while (done < size && (slice = next_slice(self, ring, size - done)) > 0) {
-        memcpy(ring->bytes + offset_of(self, ring), (const uint8_t *)bytes + done, slice);
+        yk_copy_fetching_ahead(ring->bytes + offset_of(self, ring), (const uint8_t *)bytes + done,
+                               slice, size - done);
         publish(self, ring, slice);
         done += slice;
     }

@@ -12,6 +12,7 @@
 enum {
     INDICES_SIZE = 4096,
     CONTROL_CAPACITY = 256 * 1024,
+    /* Half of this holds the two copies up, and four times this falls out of the cache. */
     BULK_CAPACITY = 1024 * 1024,
     SIZE_SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL,
 };
