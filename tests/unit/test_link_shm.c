@@ -82,10 +82,9 @@ static void the_bell_rings_only_for_a_sleeper_and_only_once(void **state)
     ends[1]->ops->close(ends[1]);
 }
 
-static void a_copy_past_the_cache_is_exact_at_every_alignment(void **state)
+static void assert_exact(void (*copy)(uint8_t *, const uint8_t *, size_t, size_t))
 {
-    (void)state;
-    uint8_t from[400], to[512], expected[512];
+    uint8_t from[2048], to[1024], expected[1024];
     for (size_t i = 0; i < sizeof from; i++)
         from[i] = (uint8_t)(i % 251 + 1);
     for (size_t offset = 0; offset < 64; offset++)
@@ -93,9 +92,16 @@ static void a_copy_past_the_cache_is_exact_at_every_alignment(void **state)
             memset(to, 0, sizeof to);
             memset(expected, 0, sizeof expected);
             memcpy(expected + offset, from + size % 17, size);
-            yk_copy_past_cache(to + offset, from + size % 17, size);
+            copy(to + offset, from + size % 17, size, size + 15 * offset);
             assert_true(memcmp(to, expected, sizeof to) == 0);
         }
+}
+
+static void both_copies_are_exact_at_every_size_and_alignment(void **state)
+{
+    (void)state;
+    assert_exact(yk_copy_through_cache);
+    assert_exact(yk_copy_past_cache);
 }
 
 int main(void)
@@ -104,7 +110,7 @@ int main(void)
         cmocka_unit_test(an_index_outside_the_ring_fails_the_link),
         cmocka_unit_test(memory_that_is_short_or_could_shrink_is_refused),
         cmocka_unit_test(the_bell_rings_only_for_a_sleeper_and_only_once),
-        cmocka_unit_test(a_copy_past_the_cache_is_exact_at_every_alignment),
+        cmocka_unit_test(both_copies_are_exact_at_every_size_and_alignment),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,9 +8,9 @@
 #include <emmintrin.h>
 #endif
 
-enum { LINE = 64, FETCH_DISTANCE = 1024 };
+enum { LINE = 64, FETCH_DISTANCE = 512 };
 
-void yk_copy_fetching_ahead(uint8_t *to, const uint8_t *from, size_t size, size_t extent)
+void yk_copy_through_cache(uint8_t *to, const uint8_t *from, size_t size, size_t extent)
 {
     size_t done = 0;
     size_t end = extent > FETCH_DISTANCE ? YK_MIN(size, extent - FETCH_DISTANCE) / LINE * LINE : 0;
@@ -33,22 +33,25 @@ static void stream_line(__m128i *to, const __m128i *from)
     _mm_stream_si128(to + 3, d);
 }
 
-void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size)
+void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size, size_t extent)
 {
     size_t done = YK_MIN(size, -(uintptr_t)to % LINE);
     memcpy(to, from, done);
-    for (; size - done >= LINE; done += LINE)
+    for (; size - done >= LINE; done += LINE) {
+        if (extent - done > FETCH_DISTANCE)
+            __builtin_prefetch(from + done + FETCH_DISTANCE);
         stream_line((void *)(to + done), (const void *)(from + done));
+    }
     memcpy(to + done, from + done, size - done);
-    /* Streaming stores are not ordered by a later release, such as the caller's unlock. */
+    /* Streaming stores are not ordered by a later release, such as that of a ring's index. */
     _mm_sfence();
 }
 
 #else
 
-void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size)
+void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size, size_t extent)
 {
-    memcpy(to, from, size);
+    yk_copy_through_cache(to, from, size, extent);
 }
 
 #endif

@@ -1,16 +1,16 @@
-/* Two kinds of memcpy for the slices of a large transfer, whose ends lie outside the cache. */
+/* Two kinds of memcpy for the slices of a large transfer. `extent` bytes can be read at `from`, of
+ * which `size` are copied. Both fetch ahead within the extent, and so into the next slice, because
+ * the processor's own prefetcher starts anew at every page. */
 #ifndef YK_NET_SHM_COPY_H
 #define YK_NET_SHM_COPY_H
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* Fetches the source ahead of the copy, and so the start of the next slice, within its `extent`.
- * The processor's own prefetcher starts anew at every page. */
-void yk_copy_fetching_ahead(uint8_t *to, const uint8_t *from, size_t size, size_t extent);
+void yk_copy_through_cache(uint8_t *to, const uint8_t *from, size_t size, size_t extent);
 
-/* Stores past the cache, where the processor can: that spares reading each destination line first,
- * and leaves the ring in the cache. */
-void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size);
+/* Stores past the cache, where the processor can. That spares reading each line of the destination
+ * first, and pushes nothing out of the cache. */
+void yk_copy_past_cache(uint8_t *to, const uint8_t *from, size_t size, size_t extent);
 
 #endif

@@ -4,6 +4,7 @@
  * awake or the bell is rung. Acquire and release would let each load pass the store before it. */
 #include "base/alloc.h"
 #include "net/shm/copy.h"
+#include "net/shm/filler.h"
 #include "net/shm/region.h"
 #include "net/shm/shm.h"
 #include "net/socket.h"
@@ -30,6 +31,7 @@ struct shm_link {
     struct yk_link link;
     struct ring out, in;
     struct yk_region region;
+    struct yk_filler filler;
     uintptr_t large_read_end; /* where the last read ended, if it was part of a large one */
     int socket;
     bool peer_is_gone;
@@ -98,8 +100,8 @@ static yk_status shm_write(struct yk_link *link, const void *bytes, size_t size,
         return self->failure;
     size_t done = 0, slice;
     while (done < size && (slice = next_slice(self, ring, size - done)) > 0) {
-        yk_copy_fetching_ahead(ring->bytes + offset_of(self, ring), (const uint8_t *)bytes + done,
-                               slice, size - done);
+        yk_filler_copy(&self->filler, ring->bytes + offset_of(self, ring),
+                       (const uint8_t *)bytes + done, slice, size - done);
         publish(self, ring, slice);
         done += slice;
     }
@@ -121,7 +123,7 @@ static yk_status shm_read(struct yk_link *link, void *bytes, size_t size, size_t
     while (done < size && (slice = next_slice(self, ring, size - done)) > 0) {
         const uint8_t *from = ring->bytes + offset_of(self, ring);
         if (is_large)
-            yk_copy_past_cache((uint8_t *)bytes + done, from, slice);
+            yk_copy_past_cache((uint8_t *)bytes + done, from, slice, slice);
         else
             memcpy((uint8_t *)bytes + done, from, slice);
         publish(self, ring, slice);
