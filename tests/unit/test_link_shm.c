@@ -14,8 +14,8 @@ static void an_index_outside_the_ring_fails_the_link(void **state)
     for (int is_writing = 0; is_writing < 2; is_writing++) {
         struct yk_link *dialer, *link;
         struct yk_arrival arrival = dial_new_door(YK_TRANSPORT_SHM, YK_CHANNEL_CONTROL, &dialer);
-        struct yk_region region;
-        assert_int_equal(yk_region_map(arrival.memory, YK_CHANNEL_CONTROL, &region), YK_OK);
+        struct yk_shm_region region;
+        assert_int_equal(yk_shm_region_map(arrival.memory, YK_CHANNEL_CONTROL, &region), YK_OK);
         assert_int_equal(yk_link_accept(&arrival, NULL, &link), YK_OK);
 
         char byte = 0;
@@ -28,7 +28,7 @@ static void an_index_outside_the_ring_fails_the_link(void **state)
         }
         assert_int_equal(link->ops->read(link, &byte, 1, &count), YK_ERR_PROTOCOL);
 
-        yk_region_unmap(&region);
+        yk_shm_region_unmap(&region);
         link->ops->close(link);
         dialer->ops->close(dialer);
     }

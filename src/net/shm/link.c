@@ -30,7 +30,7 @@ struct ring {
 struct shm_link {
     struct yk_link link;
     struct ring out, in;
-    struct yk_region region;
+    struct yk_shm_region region;
     struct yk_filler filler;
     uintptr_t large_read_end; /* where the last read ended, if it was part of a large one */
     int socket;
@@ -188,7 +188,7 @@ static void shm_disarm(struct yk_link *link, const struct pollfd *entry)
 static void shm_close(struct yk_link *link)
 {
     struct shm_link *self = shm_of(link);
-    yk_region_unmap(&self->region);
+    yk_shm_region_unmap(&self->region);
     yk_socket_close(self->socket);
     free(self);
 }
@@ -198,8 +198,8 @@ yk_status yk_shm_link_open(int socket, int memory, enum yk_channel channel, enum
 {
     static const struct yk_link_ops ops = {shm_write, shm_read,   shm_flush,
                                            shm_arm,   shm_disarm, shm_close};
-    struct yk_region region;
-    yk_status status = yk_region_map(memory, channel, &region);
+    struct yk_shm_region region;
+    yk_status status = yk_shm_region_map(memory, channel, &region);
     if (status != YK_OK)
         return status;
 

@@ -22,13 +22,13 @@ struct yk_ring_indices {
     struct yk_ring_end writer, reader;
 };
 
-struct yk_region {
+struct yk_shm_region {
     struct yk_ring_indices *indices; /* of two rings, numbered by the side that writes */
     uint8_t *bytes[2];
     size_t capacity; /* of each ring; a power of two */
 };
 
-yk_status yk_region_map(int memory, enum yk_channel channel, struct yk_region *region);
-void yk_region_unmap(const struct yk_region *region);
+yk_status yk_shm_region_map(int memory, enum yk_channel channel, struct yk_shm_region *region);
+void yk_shm_region_unmap(const struct yk_shm_region *region);
 
 #endif
