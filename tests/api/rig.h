@@ -25,7 +25,8 @@
 #define OK(call) rig_require(call, #call, __FILE__, __LINE__)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, rig_begin_test, rig_end_test)
 /* Starts a test: cmocka passes a state, which these tests have no use for. */
-#define NO_STATE __attribute__((unused)) void **state
+typedef void **rig_state;
+#define NO_STATE rig_state state __attribute__((unused))
 /* The program's first argument, if any, is a pattern for the names of the tests to run. */
 #define RUN_TESTS(tests, argc, argv)                                                               \
     (cmocka_set_test_filter((argc) > 1 ? (argv)[1] : "*"),                                         \
