@@ -1,0 +1,36 @@
+/* A kernel launch with its arguments captured. */
+#ifndef YK_MODEL_LAUNCH_H
+#define YK_MODEL_LAUNCH_H
+
+#include "base/bytes.h"
+
+#include <stdbool.h>
+
+enum { YK_MAX_ARGUMENTS = 8192, YK_MAX_VALUE_BYTES = 65536 };
+
+enum yk_argument_kind {
+    YK_ARGUMENT_VALUE,  /* `number` bytes, the next ones of `values` */
+    YK_ARGUMENT_BUFFER, /* the view of a buffer that uses[number] describes */
+    YK_ARGUMENT_LOCAL,  /* `number` bytes of local memory */
+    YK_ARGUMENT_NULL,   /* a null pointer */
+};
+
+struct yk_argument {
+    enum yk_argument_kind kind;
+    uint64_t number;
+};
+
+struct yk_launch {
+    uint64_t build;  /* what a compiler made for this device */
+    uint32_t kernel; /* the kernel's place in that build */
+    uint32_t dimensions;
+    uint64_t offset[3], global[3];
+    uint64_t local[3]; /* zeros leave the choice to the driver */
+    uint32_t argument_count;
+    struct yk_argument *arguments;
+    struct yk_span values;
+};
+
+bool yk_launch_is_well_formed(const struct yk_launch *launch, uint32_t use_count);
+
+#endif

@@ -1,0 +1,67 @@
+/* One entry of the log: a command, or a fact that planning needs. */
+#ifndef YK_MODEL_RECORD_H
+#define YK_MODEL_RECORD_H
+
+#include "model/instruction.h"
+
+struct yk_memory {
+    uint32_t node, device;
+};
+
+/* An instruction of some node. Number 0 is none. */
+struct yk_point {
+    uint32_t node;
+    uint64_t number;
+};
+
+/* Where the planner put a command. */
+struct yk_place {
+    struct yk_point done;  /* the instruction that reports it */
+    struct yk_point order; /* what the next command of its queue has to follow */
+};
+
+struct yk_edge {
+    struct yk_place place; /* of an earlier command */
+    bool strict;           /* from a wait list, so that failure passes along it */
+};
+
+enum yk_record_kind {
+    YK_RECORD_DECLARE, /* fact: the buffer uses[0] exists */
+    YK_RECORD_FORGET,  /* fact: the buffer uses[0] is never used again */
+    YK_RECORD_MARK,    /* waits, and brings its uses to the device: a marker or a migration */
+    YK_RECORD_TOUCH,   /* as MARK, for the host's copy: a map or an unmap */
+    YK_RECORD_READ,    /* uses[0] to `user_region` */
+    YK_RECORD_WRITE,   /* `user_region` to uses[0] */
+    YK_RECORD_COPY,
+    YK_RECORD_FILL,
+    YK_RECORD_LAUNCH,
+};
+
+/* Flags of a record, beside YK_OBSERVED and YK_TIMED. */
+enum yk_record_flags {
+    YK_SOURCE_READY = 8,  /* WRITE: no command still to end writes the memory that this reads */
+    YK_HOST_HAS_IT = 16,  /* DECLARE: the host's copy holds the first contents */
+    YK_HOST_IS_SEED = 32, /* DECLARE: and the program cannot see that copy unless it maps it */
+};
+
+struct yk_record {
+    uint64_t number;
+    enum yk_record_kind kind;
+    uint32_t flags;
+    struct yk_memory where; /* the queue's device */
+    uint32_t lane;
+    uint64_t chain; /* not 0: each record of a chain comes after the earlier ones, by its edges */
+    uint32_t edge_count, use_count;
+    const struct yk_edge *edges;
+    struct yk_use *uses;
+    struct yk_region user_region;
+    struct yk_span pattern;
+    struct yk_launch launch;
+};
+
+static inline bool yk_record_is_fact(const struct yk_record *record)
+{
+    return record->kind == YK_RECORD_DECLARE || record->kind == YK_RECORD_FORGET;
+}
+
+#endif
