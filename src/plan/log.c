@@ -1,0 +1,87 @@
+#include "plan/log.h"
+
+static void pass_turn(void *owner, struct yk_command *command, yk_status status)
+{
+    struct yk_log *log = owner;
+    log->hooks->gate.turn(log->owner, command, status);
+}
+
+static void close_command(void *owner, struct yk_command *command)
+{
+    struct yk_log *log = owner;
+    yk_table_remove(&log->open, command->record.number);
+    log->hooks->gate.ended(log->owner, command);
+}
+
+void yk_log_init(struct yk_log *log, uint32_t node_count, size_t window,
+                 const struct yk_log_hooks *hooks, void *owner)
+{
+    static const struct yk_gate_hooks GATE_HOOKS = {pass_turn, close_command};
+    *log = (struct yk_log){.gate = {.hooks = &GATE_HOOKS, .owner = log},
+                           .hooks = hooks,
+                           .owner = owner,
+                           .window = window};
+    yk_planner_init(&log->planner, node_count, hooks->emit, owner);
+}
+
+void yk_log_free(struct yk_log *log)
+{
+    yk_planner_free(&log->planner);
+    yk_table_free(&log->open, NULL);
+    free(log->edges);
+}
+
+struct yk_command *yk_log_find(const struct yk_log *log, uint64_t number)
+{
+    return yk_table_find(&log->open, number);
+}
+
+/* Edges to commands that have ended are left out, so a record has edges exactly when its command
+ * still has to wait for its turn. */
+static void seal(struct yk_log *log, struct yk_command *command)
+{
+    struct yk_record *record = &command->record;
+    log->edges = yk_grow(log->edges, &log->edge_capacity, command->edge_count, sizeof *log->edges);
+    record->number = ++log->last_number;
+    record->edges = log->edges;
+    for (uint32_t i = 0; i < command->edge_count; i++) {
+        const struct yk_gate_edge *edge = &command->edges[i];
+        if (!edge->from)
+            continue;
+        log->edges[record->edge_count++] = (struct yk_edge){edge->from->place, edge->strict};
+        if (edge->strict && edge->from->status != YK_OK)
+            command->status = YK_ERR_DEPENDENCY;
+    }
+    log->hooks->sealing(log->owner, command);
+}
+
+static void plan(struct yk_log *log, struct yk_command *command)
+{
+    seal(log, command);
+    struct yk_record *record = &command->record, cancelled;
+    if (command->status != YK_OK) {
+        /* It must touch nothing, but still keeps its queue in order. */
+        cancelled = *record;
+        cancelled.kind = YK_RECORD_MARK;
+        cancelled.use_count = 0;
+        record = &cancelled;
+    }
+    yk_table_insert(&log->open, record->number, command);
+    command->place = yk_planner_plan(&log->planner, record);
+    command->record.edges = NULL;
+    command->state = YK_COMMAND_PLANNED;
+    if (yk_record_is_fact(record))
+        yk_gate_report(&log->gate, command, YK_OK);
+    else
+        log->hooks->planned(log->owner, command);
+}
+
+bool yk_log_advance(struct yk_log *log)
+{
+    bool advanced = false;
+    while (log->open.count < log->window && log->gate.released_count > 0) {
+        plan(log, yk_gate_take(&log->gate));
+        advanced = true;
+    }
+    return advanced;
+}

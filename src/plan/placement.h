@@ -1,0 +1,28 @@
+/* The planner's dealings with the directory: gets the bytes of a use to a memory, orders an
+ * instruction after the earlier users of those bytes, and records what it did to them. */
+#ifndef YK_PLAN_PLACEMENT_H
+#define YK_PLAN_PLACEMENT_H
+
+#include "plan/planner.h"
+
+void yk_placement_declare(struct yk_planner *planner, const struct yk_record *record);
+void yk_placement_forget(struct yk_planner *planner, uint64_t buffer);
+
+struct yk_buffer_entry *yk_placement_buffer(const struct yk_planner *planner, uint64_t id);
+
+/* Allocates, and fetches what the use needs and the memory lacks; fetches wait for instruction
+ * `after` of that node too. Returns the replica, and the access that the instruction must carry. */
+struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct yk_use *use,
+                                        struct yk_memory memory, uint64_t after,
+                                        enum yk_access *access);
+
+void yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
+                         struct yk_dependencies *dependencies);
+void yk_placement_note(struct yk_planner *planner, struct yk_replica *replica,
+                       const struct yk_use *use, uint64_t instruction, uint64_t chain);
+
+/* Emits a transfer of bytes that `source` holds, to the receiver that the caller has set up. */
+void yk_placement_send(struct yk_planner *planner, struct yk_replica *source, struct yk_use *use,
+                       struct yk_dependencies *before_receive, struct yk_instruction *receive);
+
+#endif

@@ -1,0 +1,263 @@
+#include "plan/planner.h"
+
+#include "plan/placement.h"
+
+#include <assert.h>
+
+enum { FEW_USES = 16 };
+
+static const struct yk_memory HOST_MEMORY = {YK_HOST, 0};
+
+void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruction_sink *sink,
+                     void *owner)
+{
+    *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}};
+    planner->emitter.last_numbers = yk_alloc_array((size_t)node_count + 1, sizeof(uint64_t));
+}
+
+static void destroy_entry(void *buffer)
+{
+    yk_directory_destroy(buffer);
+}
+
+void yk_planner_free(struct yk_planner *planner)
+{
+    yk_table_free(&planner->buffers, destroy_entry);
+    free(planner->supplies.items);
+    free(planner->emitter.last_numbers);
+}
+
+static uint32_t reporting_flags(const struct yk_record *record)
+{
+    return YK_REPORTS | (record->flags & (YK_OBSERVED | YK_TIMED));
+}
+
+static void depend_on_edges(const struct yk_record *record, struct yk_dependencies *dependencies)
+{
+    for (uint32_t i = 0; i < record->edge_count; i++) {
+        const struct yk_edge *edge = &record->edges[i];
+        yk_dependencies_add_point(dependencies, edge->strict ? edge->place.done : edge->place.order,
+                                  edge->strict);
+    }
+}
+
+/* The program's memory is outside the directory, so an instruction that touches it waits until all
+ * that its command waits for has ended, on every node. */
+static uint64_t emit_turn(struct yk_planner *planner, const struct yk_record *record)
+{
+    if (record->edge_count == 0)
+        return 0;
+    struct yk_instruction turn = {.operation = YK_OP_TURN};
+    struct yk_dependencies none;
+    yk_dependencies_init(&none, &planner->emitter, YK_HOST);
+    return yk_emitter_emit(&none, &turn);
+}
+
+static void send_user_memory(struct yk_planner *planner, const struct yk_record *record,
+                             struct yk_dependencies *before_receive, struct yk_instruction *receive)
+{
+    struct yk_use source = {YK_USER_MEMORY, record->user_region, YK_ACCESS_READ};
+    struct yk_instruction send = {.use_count = 1, .uses = &source};
+    struct yk_dependencies before_send;
+    yk_dependencies_init(&before_send, &planner->emitter, YK_HOST);
+    if (!(record->flags & YK_SOURCE_READY))
+        yk_dependencies_add(&before_send, emit_turn(planner, record), true);
+    yk_emitter_transfer(&before_send, &send, before_receive, receive);
+}
+
+/* Emits the one instruction that carries a record's uses, in `memory`, after what `dependencies`
+ * already has. Fetches for it wait for `turn` too. */
+static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_record *record,
+                               struct yk_memory memory, uint64_t turn,
+                               struct yk_dependencies *dependencies,
+                               struct yk_instruction *instruction)
+{
+    uint32_t count = record->use_count;
+    struct yk_use few_uses[FEW_USES];
+    struct yk_replica *few_replicas[FEW_USES];
+    struct yk_use *uses = count <= FEW_USES ? few_uses : yk_alloc_array(count, sizeof *uses);
+    struct yk_replica **replicas =
+        count <= FEW_USES ? few_replicas : yk_alloc_array(count, sizeof *replicas);
+
+    /* All fetches come first, since one use may need bytes that a later use shares. */
+    for (uint32_t i = 0; i < count; i++) {
+        uses[i] = record->uses[i];
+        replicas[i] =
+            yk_placement_prepare(planner, &record->uses[i], memory, turn, &uses[i].access);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        yk_placement_depend(replicas[i], &uses[i], dependencies);
+    instruction->flags = reporting_flags(record);
+    instruction->device = memory.device;
+    instruction->use_count = count;
+    instruction->uses = uses;
+    if (record->kind == YK_RECORD_WRITE)
+        send_user_memory(planner, record, dependencies, instruction);
+    else
+        yk_emitter_emit(dependencies, instruction);
+    instruction->uses = NULL;
+    uint64_t chain = memory.node == YK_HOST ? 0 : record->chain;
+    for (uint32_t i = 0; i < count; i++)
+        yk_placement_note(planner, replicas[i], &uses[i], instruction->number, chain);
+
+    if (count > FEW_USES) {
+        free(replicas);
+        free(uses);
+    }
+    return instruction->number;
+}
+
+static struct yk_place plan_on_device(struct yk_planner *planner, const struct yk_record *record,
+                                      enum yk_operation operation)
+{
+    struct yk_instruction instruction = {.operation = operation,
+                                         .lane = operation == YK_OP_RECEIVE ? 0 : record->lane,
+                                         .pattern = record->pattern,
+                                         .launch = record->launch};
+    struct yk_dependencies dependencies;
+    yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
+    depend_on_edges(record, &dependencies);
+    struct yk_point done = {record->where.node, emit_with_uses(planner, record, record->where, 0,
+                                                               &dependencies, &instruction)};
+    return (struct yk_place){done, done};
+}
+
+/* The device's next command need not wait for the host to get its bytes: the directory orders what
+ * they share, and the gate shows their ends in queue order. A join stands in for the command in its
+ * lane, and makes the node tell at once when the commands before it have ended. */
+static struct yk_place place_at_host(struct yk_planner *planner, const struct yk_record *record,
+                                     uint64_t done)
+{
+    struct yk_place place = {.done = {YK_HOST, done}};
+    if (record->edge_count > 0) {
+        struct yk_instruction stand_in = {.operation = YK_OP_JOIN,
+                                          .flags = YK_OBSERVED,
+                                          .device = record->where.device,
+                                          .lane = record->lane};
+        struct yk_dependencies dependencies;
+        yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
+        for (uint32_t i = 0; i < record->edge_count; i++)
+            if (!record->edges[i].strict)
+                yk_dependencies_add_point(&dependencies, record->edges[i].place.order, false);
+        if (dependencies.count > 0)
+            place.order =
+                (struct yk_point){record->where.node, yk_emitter_emit(&dependencies, &stand_in)};
+    }
+    /* Profiling times of one queue must not overlap. */
+    if (record->flags & YK_TIMED)
+        place.order = place.done;
+    return place;
+}
+
+static struct yk_place plan_touch(struct yk_planner *planner, const struct yk_record *record)
+{
+    struct yk_instruction touch = {.operation = YK_OP_JOIN};
+    struct yk_dependencies dependencies;
+    uint64_t turn = emit_turn(planner, record);
+    yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
+    yk_dependencies_add(&dependencies, turn, true);
+    return place_at_host(planner, record,
+                         emit_with_uses(planner, record, HOST_MEMORY, turn, &dependencies, &touch));
+}
+
+/* Brings one supply to `target` in the program's memory. Bytes that nobody wrote read as zeros. */
+static uint64_t deliver(struct yk_planner *planner, const struct yk_record *record,
+                        const struct yk_supply *supply, struct yk_region target, uint64_t turn,
+                        uint32_t flags)
+{
+    static const uint8_t ZERO = 0;
+    struct yk_use sent = {record->uses[0].buffer, supply->region, YK_ACCESS_READ};
+    struct yk_use received = {YK_USER_MEMORY, target, YK_ACCESS_OVERWRITE};
+    struct yk_instruction instruction = {.flags = flags, .use_count = 1, .uses = &received};
+    struct yk_dependencies dependencies;
+    yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
+    yk_dependencies_add(&dependencies, turn, true);
+    if (supply->replica) {
+        yk_placement_send(planner, supply->replica, &sent, &dependencies, &instruction);
+        return instruction.number;
+    }
+    instruction.operation = YK_OP_FILL;
+    instruction.pattern = (struct yk_span){&ZERO, 1};
+    return yk_emitter_emit(&dependencies, &instruction);
+}
+
+/* Each holder sends its own bytes straight to their place. */
+static uint64_t read_run(struct yk_planner *planner, const struct yk_record *record, uint64_t turn)
+{
+    const struct yk_use *use = &record->uses[0];
+    struct yk_region run = yk_region_simplest(&use->region);
+    struct yk_supplies *supplies = &planner->supplies;
+    yk_directory_locate(yk_placement_buffer(planner, use->buffer), &run, YK_HOST, NULL, supplies);
+    struct yk_dependencies parts;
+    yk_dependencies_init(&parts, &planner->emitter, YK_HOST);
+    for (size_t i = 0; i < supplies->count; i++) {
+        struct yk_region target = supplies->items[i].region;
+        target.offset = target.offset - run.offset + record->user_region.offset;
+        if (supplies->count == 1)
+            return deliver(planner, record, supplies->items, target, turn, reporting_flags(record));
+        yk_dependencies_add(&parts, deliver(planner, record, &supplies->items[i], target, turn, 0),
+                            true);
+    }
+    struct yk_instruction join = {.operation = YK_OP_JOIN, .flags = reporting_flags(record)};
+    return yk_emitter_emit(&parts, &join);
+}
+
+/* A rectangle travels as one transfer, from a replica that has all of it. If there is none, the
+ * queue's device gathers it first. */
+static uint64_t read_rectangle(struct yk_planner *planner, const struct yk_record *record,
+                               uint64_t turn)
+{
+    const struct yk_use *use = &record->uses[0];
+    bool widened;
+    struct yk_region region = yk_region_tracked(&use->region, &widened);
+    struct yk_supply supply = {NULL, use->region};
+    YK_LIST_EACH (node, &yk_placement_buffer(planner, use->buffer)->replicas) {
+        struct yk_replica *replica = YK_CONTAINER_OF(node, struct yk_replica, in_buffer);
+        if ((!supply.replica || replica->memory.node == YK_HOST) &&
+            yk_directory_holds(replica, &region))
+            supply.replica = replica;
+    }
+    enum yk_access access;
+    if (!supply.replica)
+        supply.replica = yk_placement_prepare(planner, use, record->where, 0, &access);
+    return deliver(planner, record, &supply, record->user_region, turn, reporting_flags(record));
+}
+
+static struct yk_place plan_read(struct yk_planner *planner, const struct yk_record *record)
+{
+    uint64_t turn = emit_turn(planner, record);
+    bool is_run = yk_region_is_contiguous(&record->uses[0].region) &&
+                  yk_region_is_contiguous(&record->user_region);
+    return place_at_host(planner, record,
+                         is_run ? read_run(planner, record, turn)
+                                : read_rectangle(planner, record, turn));
+}
+
+struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record)
+{
+    assert(record->number > planner->emitter.record);
+    planner->emitter.record = record->number;
+    switch (record->kind) {
+    case YK_RECORD_DECLARE:
+        yk_placement_declare(planner, record);
+        break;
+    case YK_RECORD_FORGET:
+        yk_placement_forget(planner, record->uses[0].buffer);
+        break;
+    case YK_RECORD_MARK:
+        return plan_on_device(planner, record, YK_OP_JOIN);
+    case YK_RECORD_TOUCH:
+        return plan_touch(planner, record);
+    case YK_RECORD_READ:
+        return plan_read(planner, record);
+    case YK_RECORD_WRITE:
+        return plan_on_device(planner, record, YK_OP_RECEIVE);
+    case YK_RECORD_COPY:
+        return plan_on_device(planner, record, YK_OP_COPY);
+    case YK_RECORD_FILL:
+        return plan_on_device(planner, record, YK_OP_FILL);
+    case YK_RECORD_LAUNCH:
+        return plan_on_device(planner, record, YK_OP_LAUNCH);
+    }
+    return (struct yk_place){{0, 0}, {0, 0}};
+}

@@ -1,0 +1,24 @@
+/* The planner turns records, in log order, into instructions for each node. What it emits is a
+ * function of the records alone: it has no clock, thread, I/O, pointer order or floating point. */
+#ifndef YK_PLAN_PLANNER_H
+#define YK_PLAN_PLANNER_H
+
+#include "base/table.h"
+#include "plan/directory.h"
+
+struct yk_planner {
+    struct yk_emitter emitter;
+    struct yk_table buffers; /* of struct yk_buffer_entry */
+    struct yk_supplies supplies;
+};
+
+/* `node_count` leaves out the host. */
+void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruction_sink *sink,
+                     void *owner);
+void yk_planner_free(struct yk_planner *planner);
+
+/* The record must be valid: its buffers declared, and its regions within them. For a command,
+ * exactly one of the instructions has YK_REPORTS. A fact has no place. */
+struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record);
+
+#endif
