@@ -37,8 +37,22 @@ struct yk_link_ops {
     void (*close)(struct yk_link *link);
 };
 
+/* A link whose bytes lie in memory can lend that memory, so that a device copies straight to or
+ * from it. `writing` chooses the direction. */
+struct yk_link_window {
+    uint8_t *(*memory)(struct yk_link *link, bool writing, size_t *size);
+
+    /* The run of room, or of arrived bytes, that begins `skip` bytes on; perhaps an empty one. */
+    yk_status (*look)(struct yk_link *link, bool writing, size_t skip, uint8_t **bytes,
+                      size_t *size);
+
+    /* As if `size` bytes had been written or read. */
+    void (*advance)(struct yk_link *link, bool writing, size_t size);
+};
+
 struct yk_link {
     const struct yk_link_ops *ops;
+    const struct yk_link_window *window; /* or NULL */
 };
 
 /* A link within this process that reads back what was written to it, holding `capacity` bytes. */

@@ -1,7 +1,7 @@
 /* What is particular to shared memory: neither the memory nor its indices are trusted. */
 #include "base/alloc.h"
 #include "net/shm/copy.h"
-#include "net/shm/region.h"
+#include "net/shm/mapping.h"
 #include "unit/net_fixture.h"
 
 #include <fcntl.h>
@@ -14,21 +14,21 @@ static void an_index_outside_the_ring_fails_the_link(void **state)
     for (int is_writing = 0; is_writing < 2; is_writing++) {
         struct yk_link *dialer, *link;
         struct yk_arrival arrival = dial_new_door(YK_TRANSPORT_SHM, YK_CHANNEL_CONTROL, &dialer);
-        struct yk_shm_region region;
-        assert_int_equal(yk_shm_region_map(arrival.memory, YK_CHANNEL_CONTROL, &region), YK_OK);
+        struct yk_shm_mapping mapping;
+        assert_int_equal(yk_shm_mapping_open(arrival.memory, YK_CHANNEL_CONTROL, &mapping), YK_OK);
         assert_int_equal(yk_link_accept(&arrival, NULL, &link), YK_OK);
 
         char byte = 0;
         size_t count;
         if (is_writing) {
-            region.indices[YK_SIDE_ACCEPTOR].reader.index = 1;
+            mapping.indices[YK_SIDE_ACCEPTOR].reader.index = 1;
             assert_int_equal(link->ops->write(link, &byte, 1, &count), YK_ERR_PROTOCOL);
         } else {
-            region.indices[YK_SIDE_DIALER].writer.index = region.capacity + 1;
+            mapping.indices[YK_SIDE_DIALER].writer.index = mapping.capacity + 1;
         }
         assert_int_equal(link->ops->read(link, &byte, 1, &count), YK_ERR_PROTOCOL);
 
-        yk_shm_region_unmap(&region);
+        yk_shm_mapping_close(&mapping);
         link->ops->close(link);
         dialer->ops->close(dialer);
     }

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "net/shm/copy.h"
 #include "net/shm/filler.h"
-#include "net/shm/region.h"
+#include "net/shm/mapping.h"
 #include "net/shm/shm.h"
 #include "net/socket.h"
 
@@ -30,7 +30,7 @@ struct ring {
 struct shm_link {
     struct yk_link link;
     struct ring out, in;
-    struct yk_shm_region region;
+    struct yk_shm_mapping mapping;
     struct yk_filler filler;
     uintptr_t large_read_end; /* where the last read ended, if it was part of a large one */
     int socket;
@@ -48,7 +48,7 @@ static size_t look(struct shm_link *self, struct ring *ring)
 {
     /* Acquires what the other end did to the bytes below its index; see also the top. */
     uint64_t limit = atomic_load(&ring->theirs->index) + ring->lead;
-    if (limit - ring->index > self->region.capacity) {
+    if (limit - ring->index > self->mapping.capacity) {
         self->failure = yk_status_first(self->failure, YK_ERR_PROTOCOL);
         return 0;
     }
@@ -58,7 +58,7 @@ static size_t look(struct shm_link *self, struct ring *ring)
 
 static size_t offset_of(const struct shm_link *self, const struct ring *ring)
 {
-    return (size_t)ring->index & (self->region.capacity - 1);
+    return (size_t)ring->index & (self->mapping.capacity - 1);
 }
 
 /* How much of `wanted` can be moved in one copy. Touches the other end's index only if it must. */
@@ -67,7 +67,7 @@ static size_t next_slice(struct shm_link *self, struct ring *ring, size_t wanted
     size_t available = (size_t)(ring->limit - ring->index);
     if (available == 0)
         available = look(self, ring);
-    size_t before_wrap = self->region.capacity - offset_of(self, ring);
+    size_t before_wrap = self->mapping.capacity - offset_of(self, ring);
     return YK_MIN(YK_MIN(wanted, available), YK_MIN(before_wrap, SLICE));
 }
 
@@ -143,6 +143,38 @@ static yk_status shm_flush(struct yk_link *link, bool *drained)
     return status;
 }
 
+static struct ring *ring_of(struct yk_link *link, bool writing)
+{
+    return writing ? &shm_of(link)->out : &shm_of(link)->in;
+}
+
+static uint8_t *window_memory(struct yk_link *link, bool writing, size_t *size)
+{
+    *size = shm_of(link)->mapping.capacity;
+    return ring_of(link, writing)->bytes;
+}
+
+static yk_status window_look(struct yk_link *link, bool writing, size_t skip, uint8_t **bytes,
+                             size_t *size)
+{
+    struct shm_link *self = shm_of(link);
+    struct ring *ring = ring_of(link, writing);
+    size_t available = look(self, ring);
+    if (self->peer_is_gone && available <= skip)
+        self->failure = yk_status_first(self->failure, YK_ERR_LINK);
+    if (check(self) != YK_OK)
+        return self->failure;
+    size_t offset = (offset_of(self, ring) + skip) & (self->mapping.capacity - 1);
+    *bytes = ring->bytes + offset;
+    *size = available > skip ? YK_MIN(available - skip, self->mapping.capacity - offset) : 0;
+    return YK_OK;
+}
+
+static void window_advance(struct yk_link *link, bool writing, size_t size)
+{
+    publish(shm_of(link), ring_of(link, writing), size);
+}
+
 /* Returns whether the ring gives no reason to stay awake. */
 static bool arm_ring(struct shm_link *self, struct ring *ring)
 {
@@ -188,7 +220,7 @@ static void shm_disarm(struct yk_link *link, const struct pollfd *entry)
 static void shm_close(struct yk_link *link)
 {
     struct shm_link *self = shm_of(link);
-    yk_shm_region_unmap(&self->region);
+    yk_shm_mapping_close(&self->mapping);
     yk_socket_close(self->socket);
     free(self);
 }
@@ -198,18 +230,19 @@ yk_status yk_shm_link_open(int socket, int memory, enum yk_channel channel, enum
 {
     static const struct yk_link_ops ops = {shm_write, shm_read,   shm_flush,
                                            shm_arm,   shm_disarm, shm_close};
-    struct yk_shm_region region;
-    yk_status status = yk_shm_region_map(memory, channel, &region);
+    static const struct yk_link_window window = {window_memory, window_look, window_advance};
+    struct yk_shm_mapping mapping;
+    yk_status status = yk_shm_mapping_open(memory, channel, &mapping);
     if (status != YK_OK)
         return status;
 
-    struct yk_ring_indices *out = &region.indices[side], *in = &region.indices[!side];
+    struct yk_ring_indices *out = &mapping.indices[side], *in = &mapping.indices[!side];
     struct shm_link *self = yk_alloc(sizeof *self);
-    self->link.ops = &ops;
+    self->link = (struct yk_link){&ops, &window};
     self->out =
-        (struct ring){&out->writer, &out->reader, region.bytes[side], 0, 0, region.capacity};
-    self->in = (struct ring){&in->reader, &in->writer, region.bytes[!side], 0, 0, 0};
-    self->region = region;
+        (struct ring){&out->writer, &out->reader, mapping.bytes[side], 0, 0, mapping.capacity};
+    self->in = (struct ring){&in->reader, &in->writer, mapping.bytes[!side], 0, 0, 0};
+    self->mapping = mapping;
     self->socket = socket;
     *link = &self->link;
     return YK_OK;

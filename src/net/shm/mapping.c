@@ -1,4 +1,4 @@
-#include "net/shm/region.h"
+#include "net/shm/mapping.h"
 
 #include "net/shm/shm.h"
 
@@ -55,7 +55,7 @@ static bool is_sealed_at(int memory, size_t size)
            facts.st_size == (off_t)size;
 }
 
-yk_status yk_shm_region_map(int memory, enum yk_channel channel, struct yk_shm_region *region)
+yk_status yk_shm_mapping_open(int memory, enum yk_channel channel, struct yk_shm_mapping *mapping)
 {
     size_t capacity = capacity_of(channel), size = region_size(capacity);
     if (!is_sealed_at(memory, size))
@@ -64,11 +64,11 @@ yk_status yk_shm_region_map(int memory, enum yk_channel channel, struct yk_shm_r
     if (start == MAP_FAILED)
         return YK_ERR_NO_MEMORY;
     uint8_t *bytes = (uint8_t *)start + INDICES_SIZE;
-    *region = (struct yk_shm_region){start, {bytes, bytes + capacity}, capacity};
+    *mapping = (struct yk_shm_mapping){start, {bytes, bytes + capacity}, capacity};
     return YK_OK;
 }
 
-void yk_shm_region_unmap(const struct yk_shm_region *region)
+void yk_shm_mapping_close(const struct yk_shm_mapping *mapping)
 {
-    munmap(region->indices, region_size(region->capacity));
+    munmap(mapping->indices, region_size(mapping->capacity));
 }

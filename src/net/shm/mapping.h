@@ -1,6 +1,6 @@
 /* The shared memory of one link: a page of indices, then the bytes of the two rings. */
-#ifndef YK_NET_SHM_REGION_H
-#define YK_NET_SHM_REGION_H
+#ifndef YK_NET_SHM_MAPPING_H
+#define YK_NET_SHM_MAPPING_H
 
 #include "net/connect.h"
 #include "net/side.h"
@@ -22,13 +22,13 @@ struct yk_ring_indices {
     struct yk_ring_end writer, reader;
 };
 
-struct yk_shm_region {
+struct yk_shm_mapping {
     struct yk_ring_indices *indices; /* of two rings, numbered by the side that writes */
     uint8_t *bytes[2];
     size_t capacity; /* of each ring; a power of two */
 };
 
-yk_status yk_shm_region_map(int memory, enum yk_channel channel, struct yk_shm_region *region);
-void yk_shm_region_unmap(const struct yk_shm_region *region);
+yk_status yk_shm_mapping_open(int memory, enum yk_channel channel, struct yk_shm_mapping *mapping);
+void yk_shm_mapping_close(const struct yk_shm_mapping *mapping);
 
 #endif

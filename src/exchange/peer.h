@@ -1,0 +1,106 @@
+/* What the files of the exchange share. */
+#ifndef YK_EXCHANGE_PEER_H
+#define YK_EXCHANGE_PEER_H
+
+#include "exchange/exchange.h"
+#include "wire/mark.h"
+
+enum { YK_STREAM_PIECES = 4 };
+
+/* One end of a transfer. It begins with its task or with word from the other end, whichever comes
+ * first. */
+struct yk_transfer {
+    struct yk_list_node in_queue;
+    uint64_t tag;
+    struct yk_peer *peer;
+    struct yk_task *task;
+    bool is_send, has_word, is_queued;
+    yk_status word;      /* the status in the other end's PARCEL or READY */
+    struct yk_span held; /* the parcel's bytes, owned */
+    struct yk_copy copy; /* of a parcel, to or from a device */
+};
+
+enum yk_stream_phase { YK_STREAM_IDLE, YK_STREAM_HEAD, YK_STREAM_BODY, YK_STREAM_TAIL };
+
+/* How the body gets between the link and the memory of its task. */
+enum yk_stream_path {
+    YK_PATH_DIRECT, /* one run of this process's memory */
+    YK_PATH_STAGED, /* packed or copied through stages */
+    YK_PATH_WINDOW, /* the device copies to or from the link's own memory */
+};
+
+/* One direction of a bulk link. It carries one transfer at a time. */
+struct yk_stream {
+    struct yk_transfer *transfer;
+    enum yk_stream_phase phase;
+    enum yk_stream_path path;
+    yk_status status;
+    uint8_t mark[YK_WIRE_MARK_BYTES];
+    size_t mark_done;
+    uint64_t size;
+    uint64_t linked; /* bytes that the link has taken or given */
+    uint64_t copied; /* bytes whose copy has begun */
+    /* The pieces from `oldest` up to `newest` are in use; both only grow. */
+    struct yk_copy pieces[YK_STREAM_PIECES];
+    uint8_t *stages[YK_STREAM_PIECES];
+    unsigned oldest, newest;
+    bool waits_for_link;
+};
+
+struct yk_peer {
+    struct yk_list_node in_known, in_unsent;
+    uint32_t number;
+    struct yk_link *control, *bulk;
+    struct yk_bytes inbox, outbox;
+    bool is_lost, is_unsent, is_pushed, bulk_holds_bytes;
+    size_t expected;
+    size_t awaited_streams;    /* large receives that have said READY and not begun */
+    struct yk_list send_queue; /* large sends whose receiver is ready */
+    struct yk_stream in, out;
+};
+
+struct yk_exchange {
+    const struct yk_exchange_hooks *hooks;
+    void *owner;
+    struct yk_exchange_sizes sizes;
+    uint32_t self, node_count;
+    struct yk_peer **peers; /* each is made when first named */
+    struct yk_list known, unsent;
+    struct yk_table sends, receives; /* by tag */
+    struct yk_list parcels_to_copy, parcels_in_copy;
+    size_t parcels_in_copy_count, large_transfers;
+    struct yk_arena arena;
+    unsigned polls;
+    struct pollfd *poll_entries;
+    struct yk_link **armed_links;
+    size_t armed_count, poll_count, poll_capacity, armed_capacity;
+};
+
+/* exchange.c */
+struct yk_peer *yk_exchange_peer(struct yk_exchange *exchange, uint32_t number);
+
+/* transfer.c */
+yk_status yk_transfer_hear(struct yk_exchange *exchange, struct yk_peer *peer,
+                           const struct yk_message *message);
+void yk_transfer_finish(struct yk_exchange *exchange, struct yk_transfer *transfer,
+                        yk_status status, bool started);
+void yk_transfer_fail_all(struct yk_exchange *exchange, struct yk_peer *peer);
+bool yk_transfer_poll_copies(struct yk_exchange *exchange);
+void yk_transfer_free(void *transfer);
+
+/* stream.c */
+bool yk_stream_poll(struct yk_exchange *exchange, struct yk_peer *peer);
+short yk_stream_wishes(const struct yk_peer *peer);
+void yk_stream_free(struct yk_exchange *exchange, struct yk_stream *stream);
+
+static inline struct yk_transfer *yk_transfer_of(struct yk_list_node *node)
+{
+    return YK_CONTAINER_OF(node, struct yk_transfer, in_queue);
+}
+
+static inline uint64_t yk_transfer_size(const struct yk_task *task)
+{
+    return task->instruction.use_count ? yk_region_bytes(&task->instruction.uses[0].region) : 0;
+}
+
+#endif

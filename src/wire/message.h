@@ -1,0 +1,94 @@
+/* The messages of a control link. A frame is the length of its body (4 bytes, little-endian), the
+ * wire version, the type, and the body. */
+#ifndef YK_WIRE_MESSAGE_H
+#define YK_WIRE_MESSAGE_H
+
+#include "base/arena.h"
+#include "model/build.h"
+#include "model/instruction.h"
+
+enum {
+    YK_WIRE_VERSION = 1,
+    YK_WIRE_HEADER_BYTES = 6,
+    YK_WIRE_MAX_BODY_BYTES = 512 << 20,
+    YK_WIRE_MAX_TEXT_BYTES = 128 << 20,   /* a source, a binary or a build log */
+    YK_WIRE_MAX_OPTIONS_BYTES = 1 << 20,  /* build options */
+    YK_WIRE_MAX_NAME_BYTES = 8192,        /* a path, an address or a sentence */
+    YK_WIRE_MAX_ITEMS = 65536,            /* files, headers, inputs or kernels of a build */
+    YK_WIRE_MAX_OUTPUT_BYTES = 64 * 1024, /* in one OUTPUT */
+    YK_WIRE_MAX_PARCEL_BYTES = 32 * 1024,
+};
+
+enum yk_message_type {
+    /* From the client to a node. */
+    YK_MESSAGE_HELLO,
+    YK_MESSAGE_INSTRUCTION,
+    YK_MESSAGE_BUILD,
+    YK_MESSAGE_DROP_BUILD, /* `number` is never used again */
+    YK_MESSAGE_NODE_LOST,  /* `number` is gone, so expect no link from it */
+    /* From a node to the client. */
+    YK_MESSAGE_WELCOME,
+    YK_MESSAGE_REPORT,
+    YK_MESSAGE_BUILT,
+    YK_MESSAGE_OUTPUT, /* `text` that kernels printed */
+    /* Asked by the client; answered by the node with its clock in `number`. */
+    YK_MESSAGE_CLOCK,
+    /* Between the two ends of a transfer. */
+    YK_MESSAGE_PARCEL, /* all bytes of a small one, or the sender's failure */
+    YK_MESSAGE_READY,  /* the receiver of a large one has room; or, with a failure, refuses it */
+    YK_MESSAGE_TYPE_COUNT,
+};
+
+struct yk_hello {
+    uint32_t devices; /* enum yk_device_kind */
+    uint32_t node_count;
+    struct yk_span *addresses; /* of node 1 and on */
+};
+
+struct yk_welcome {
+    struct yk_span problem; /* why it has no device at all, if so */
+    uint32_t device_count;
+    struct yk_answers *devices;
+};
+
+struct yk_report {
+    uint64_t record;
+    yk_status status;
+    uint64_t start_time, end_time; /* on the node's clock, if YK_TIMED */
+};
+
+struct yk_parcel {
+    uint64_t tag;
+    yk_status status;
+    struct yk_span bytes;
+};
+
+struct yk_message {
+    enum yk_message_type type;
+    union {
+        struct yk_hello hello;
+        struct yk_instruction instruction;
+        struct yk_build_request build;
+        struct yk_welcome welcome;
+        struct yk_report report;
+        struct yk_build_result built;
+        struct yk_parcel parcel; /* READY too, with no bytes */
+        struct yk_span text;
+        uint64_t number;
+    };
+    struct yk_span frame; /* set by decoding: the bytes that it came from */
+};
+
+/* Appends one frame. The message must be within the limits above. */
+void yk_message_encode(struct yk_message *message, struct yk_bytes *output);
+
+/* Decodes the frame at the start of `input`. If that has not all arrived, `message->frame` is
+ * empty. The message points into the input and the arena. */
+yk_status yk_message_decode(struct yk_span input, struct yk_arena *arena,
+                            struct yk_message *message);
+
+/* Decodes a message again, into memory that is all the arena's, so that it outlasts its input. */
+void yk_message_keep(const struct yk_message *message, struct yk_arena *arena,
+                     struct yk_message *kept);
+
+#endif
