@@ -1,0 +1,96 @@
+/* Builds on the nodes, from the client's side. */
+#include "client/state.h"
+
+static bool is_within_limits(const struct yk_build_request *request)
+{
+    const struct yk_named_text *lists[] = {request->files, request->headers};
+    const uint32_t counts[] = {request->file_count, request->header_count};
+    size_t text = request->text.size;
+    bool fits = request->options.size <= YK_WIRE_MAX_OPTIONS_BYTES &&
+                request->folder.size <= YK_WIRE_MAX_NAME_BYTES &&
+                request->input_count <= YK_WIRE_MAX_ITEMS;
+    for (size_t list = 0; list < YK_COUNT_OF(lists); list++) {
+        fits = fits && counts[list] <= YK_WIRE_MAX_ITEMS;
+        for (uint32_t i = 0; fits && i < counts[list]; i++) {
+            fits = lists[list][i].name.size <= YK_WIRE_MAX_NAME_BYTES;
+            text += lists[list][i].name.size + lists[list][i].text.size;
+        }
+    }
+    return fits && text <= YK_WIRE_MAX_TEXT_BYTES;
+}
+
+static void end_build(struct yk_client *client, struct yk_build *build)
+{
+    yk_table_remove(&client->builds, build->id);
+    yk_exchange_expect(client->exchange, build->node, -1);
+    build->has_ended = true;
+    client->progress.has_news = true;
+}
+
+struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
+                                 struct yk_build_request request)
+{
+    struct yk_build *build = yk_alloc(sizeof *build);
+    build->id = request.build = yk_client_new_id(client);
+    build->node = device->memory.node;
+    build->references = 1;
+    build->result.status = YK_ERR_LINK; /* unless the node says otherwise */
+    request.device = device->memory.device;
+    if (!is_within_limits(&request)) {
+        yk_warn("a program and its headers may have %d MiB, and its options %d MiB; split it",
+                YK_WIRE_MAX_TEXT_BYTES >> 20, YK_WIRE_MAX_OPTIONS_BYTES >> 20);
+        build->has_ended = true;
+    }
+    build->has_ended |= client->is_forked || yk_exchange_is_lost(client->exchange, build->node);
+    if (build->has_ended)
+        return build;
+    yk_table_insert(&client->builds, build->id, build);
+    yk_exchange_expect(client->exchange, build->node, 1);
+    yk_exchange_post(client->exchange, build->node,
+                     &(struct yk_message){.type = YK_MESSAGE_BUILD, .build = request});
+    return build;
+}
+
+static bool build_has_ended(const void *build)
+{
+    return ((const struct yk_build *)build)->has_ended;
+}
+
+void yk_client_wait_for_build(struct yk_client *client, struct yk_build *build)
+{
+    yk_client_wait(client, build_has_ended, build);
+}
+
+yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct yk_message *message)
+{
+    struct yk_build *build = yk_table_find(&client->builds, message->built.build);
+    if (!build || build->node != node)
+        return YK_ERR_PROTOCOL;
+    struct yk_message kept;
+    yk_message_keep(message, &build->arena, &kept);
+    build->result = kept.built;
+    end_build(client, build);
+    return YK_OK;
+}
+
+void yk_builds_fail_on_node(struct yk_client *client, uint32_t node)
+{
+    size_t cursor = 0;
+    for (struct yk_build *build; (build = yk_table_next(&client->builds, &cursor));) {
+        if (build->node == node) {
+            end_build(client, build);
+            cursor = 0; /* the table has changed */
+        }
+    }
+}
+
+void yk_client_release_build(struct yk_client *client, struct yk_build *build)
+{
+    if (!build || --build->references > 0)
+        return;
+    if (build->result.status == YK_OK)
+        yk_exchange_post(client->exchange, build->node,
+                         &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
+    yk_arena_free(&build->arena);
+    free(build);
+}

@@ -1,0 +1,57 @@
+/* Runs the program's callbacks, never under the lock, so that they may call OpenCL. */
+#include "client/state.h"
+
+static void run(struct yk_list_node *node)
+{
+    struct yk_callback *callback = YK_CONTAINER_OF(node, struct yk_callback, in_list);
+    callback->run(callback);
+}
+
+static void *run_deferred(void *argument)
+{
+    struct yk_client *client = argument;
+    yk_client_lock(client);
+    for (;;) {
+        struct yk_list_node *node = yk_list_pop(&client->callbacks.deferred);
+        if (!node) {
+            pthread_cond_wait(&client->callbacks.bell, &client->progress.mutex);
+            continue;
+        }
+        yk_client_unlock(client);
+        run(node);
+        yk_client_lock(client);
+    }
+    return NULL;
+}
+
+void yk_client_defer(struct yk_client *client, struct yk_callback *callback)
+{
+    struct yk_callbacks *callbacks = &client->callbacks;
+    yk_list_append(callbacks->is_catching ? &callbacks->caught : &callbacks->deferred,
+                   &callback->in_list);
+    if (callbacks->is_catching || client->is_forked)
+        return;
+    if (!callbacks->has_thread)
+        callbacks->has_thread = yk_progress_start_thread(run_deferred, client, "yoke-callbacks");
+    if (!callbacks->has_thread)
+        yk_warn("cannot start a thread for callbacks; raise the limit on processes");
+    pthread_cond_signal(&callbacks->bell);
+}
+
+void yk_client_catch_callbacks(struct yk_client *client)
+{
+    client->callbacks.is_catching = true;
+}
+
+void yk_client_unlock_and_run_caught(struct yk_client *client)
+{
+    struct yk_list caught = client->callbacks.caught;
+    client->callbacks.caught = (struct yk_list){0};
+    client->callbacks.is_catching = false;
+    /* A release may have left something for the nodes. */
+    if (!client->is_forked && client->progress.sleeper != YK_SLEEPER_NONE)
+        yk_progress_note_work(client);
+    yk_client_unlock(client);
+    for (struct yk_list_node *node; (node = yk_list_pop(&caught));)
+        run(node);
+}

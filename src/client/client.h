@@ -1,0 +1,115 @@
+/* A program's side of its session: the log, the host's own engine, and the links to the nodes.
+ *
+ * One lock guards all of it, and all that the caller builds on it. Every call but yk_client_open
+ * needs the lock, and those that wait let go of it meanwhile. A waiting thread moves the traffic
+ * itself; when none waits, a thread of the client's does. */
+#ifndef YK_CLIENT_CLIENT_H
+#define YK_CLIENT_CLIENT_H
+
+#include "base/arena.h"
+#include "base/options.h"
+#include "model/build.h"
+#include "plan/gate.h"
+
+struct yk_client;
+
+struct yk_client_device {
+    struct yk_memory memory;
+    const char *node_name;
+    struct yk_answers answers;
+    uint32_t lane_users[YK_LANES_PER_DEVICE + 1];
+};
+
+/* Connects to the nodes, and warns of each that cannot serve. The client takes the options, and
+ * lasts as long as the process. In a forked child every command fails, and no wait blocks. */
+struct yk_client *yk_client_open(struct yk_options *options);
+struct yk_client_device *yk_client_devices(struct yk_client *client, size_t *count);
+
+void yk_client_lock(struct yk_client *client);
+void yk_client_unlock(struct yk_client *client);
+
+/* A number that no other buffer or chain of the session has had. */
+uint64_t yk_client_new_id(struct yk_client *client);
+
+uint32_t yk_client_take_lane(struct yk_client_device *device, bool timed);
+void yk_client_give_lane(struct yk_client_device *device, uint32_t lane);
+
+/* ---- Buffers */
+
+struct yk_buffer {
+    uint64_t id, size;
+    uint8_t *host; /* the host's copy; must be set before a command may use it */
+};
+
+/* `flags` are those of a DECLARE record. Forget a buffer only when its commands have ended. */
+void yk_client_declare(struct yk_client *client, struct yk_buffer *buffer, uint32_t flags);
+void yk_client_forget(struct yk_client *client, const struct yk_buffer *buffer);
+
+/* ---- Commands */
+
+enum yk_job_time { YK_TIME_QUEUED, YK_TIME_SUBMITTED, YK_TIME_STARTED, YK_TIME_ENDED };
+
+/* A command and what the client needs to carry it out. The caller owns it, zeroes it, and keeps it
+ * and what its record points to until it has ended. */
+struct yk_job {
+    struct yk_command command;
+    uint8_t *user_memory;                /* of a READ or a WRITE */
+    uintptr_t changes_from, changes_to;  /* the addresses that it may write in the program */
+    uint32_t tally_kernel;               /* of a LAUNCH */
+    void (*progressed)(struct yk_job *); /* after it is planned, and after it has ended */
+    uint64_t times[YK_TIME_ENDED + 1];   /* of a YK_TIMED record, on the host's clock */
+    /* The client's own. */
+    struct yk_list_node in_changers;
+    struct yk_task *turn;
+};
+
+/* Waits while the window is full. With `will_wait` the caller waits next, which sends the job. */
+void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_order *order,
+                      struct yk_command *const *wait_list, uint32_t wait_count, bool will_wait);
+void yk_client_set_user_event(struct yk_client *client, struct yk_job *event, yk_status status);
+void yk_client_flush(struct yk_client *client);
+
+/* Flushes, and hears what has arrived, without waiting. */
+void yk_client_poll(struct yk_client *client);
+
+/* Returns false if the condition can never come true, which is so only in a forked child. */
+bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject);
+bool yk_client_wait_for_job(struct yk_client *client, const struct yk_job *job);
+
+uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name);
+
+/* ---- Builds */
+
+struct yk_build {
+    uint64_t id;
+    uint32_t node, references;
+    bool has_ended;
+    struct yk_build_result result;
+    struct yk_arena arena;
+};
+
+/* Starts the request, filling in its number and device. The caller has the one reference, and must
+ * keep the request's inputs until the build has ended. */
+struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
+                                 struct yk_build_request request);
+void yk_client_wait_for_build(struct yk_client *client, struct yk_build *build);
+void yk_client_release_build(struct yk_client *client, struct yk_build *build);
+
+/* ---- The program's callbacks */
+
+struct yk_callback {
+    struct yk_list_node in_list;
+    void (*run)(struct yk_callback *callback); /* without the lock; it may free the callback */
+};
+
+/* Has the callback run soon, by a thread that does nothing else, so that it may take its time. */
+void yk_client_defer(struct yk_client *client, struct yk_callback *callback);
+
+/* Keeps what is deferred from now on for this thread, which must not wait meanwhile. */
+void yk_client_catch_callbacks(struct yk_client *client);
+void yk_client_unlock_and_run_caught(struct yk_client *client);
+
+/* Counts callbacks that wait for a command, whose news must then be heard without delay. */
+void yk_client_count_listeners(struct yk_client *client, int change);
+
+#endif

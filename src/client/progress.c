@@ -1,0 +1,282 @@
+/* Who moves the traffic, and when.
+ *
+ * A thread of the program that waits becomes the driver: it polls the links itself, since being
+ * woken would cost more than most commands take, and sleeps only after a while. Other waiting
+ * threads follow, on a condition variable.
+ *
+ * The helper thread stands in when nobody drives. While the program keeps calling, the helper stays
+ * off the links, where every reply would wake it for nothing, and only looks in at each tick to
+ * send what the program left unflushed. When the program falls quiet, or something needs prompt
+ * attention, the helper sleeps on the links instead, and uses no time until they stir. */
+#include "client/state.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+
+enum {
+    SPIN_NS = 300 * 1000,
+    TICK_NS = 1000 * 1000,
+    BATCH_NS = 40 * 1000, /* how long commands gather while the program keeps adding them */
+};
+
+void yk_client_lock(struct yk_client *client)
+{
+    struct yk_progress *progress = &client->progress;
+    if (pthread_mutex_trylock(&progress->mutex) == 0)
+        return;
+    progress->contenders++;
+    pthread_mutex_lock(&progress->mutex);
+    progress->contenders--;
+}
+
+void yk_client_unlock(struct yk_client *client)
+{
+    pthread_mutex_unlock(&client->progress.mutex);
+}
+
+/* A mutex is not fair, so a thread that polls must step aside on purpose. */
+static void step_aside(struct yk_client *client)
+{
+    yk_client_unlock(client);
+    sched_yield();
+    yk_client_lock(client);
+}
+
+static void wake_sleeper(struct yk_progress *progress)
+{
+    if (progress->sleeper == YK_SLEEPER_NONE || progress->sleeper_is_woken)
+        return;
+    progress->sleeper_is_woken = true;
+    eventfd_write(progress->waker, 1);
+}
+
+static void spread_news(struct yk_progress *progress)
+{
+    if (!progress->has_news)
+        return;
+    progress->has_news = false;
+    if (progress->followers > 0)
+        pthread_cond_broadcast(&progress->news);
+    if (progress->sleeper == YK_SLEEPER_PROGRAM)
+        wake_sleeper(progress);
+}
+
+static bool send_all(struct yk_client *client)
+{
+    bool moved = yk_jobs_advance(client);
+    client->progress.unsent_since = 0;
+    yk_exchange_push_all(client->exchange);
+    moved |= yk_exchange_flush(client->exchange);
+    /* A failed write loses a node, which ends commands and so may start others. */
+    moved |= yk_jobs_advance(client);
+    spread_news(&client->progress);
+    return moved;
+}
+
+static bool pump(struct yk_client *client)
+{
+    bool moved = yk_exchange_poll(client->exchange);
+    return send_all(client) || moved;
+}
+
+static bool needs_attention(const struct yk_client *client)
+{
+    return client->progress.listeners > 0 || client->log.gate.released_count > 0 ||
+           yk_exchange_is_busy(client->exchange);
+}
+
+static void sleep_on_links(struct yk_client *client, enum yk_sleeper who)
+{
+    struct yk_progress *progress = &client->progress;
+    progress->sleeper = who;
+    if (yk_exchange_arm(client->exchange, &progress->waker, 1)) {
+        yk_client_unlock(client);
+        yk_exchange_sleep(client->exchange);
+        yk_client_lock(client);
+    }
+    yk_exchange_disarm(client->exchange);
+    eventfd_t rings;
+    if (progress->sleeper_is_woken)
+        eventfd_read(progress->waker, &rings);
+    progress->sleeper = YK_SLEEPER_NONE;
+    progress->sleeper_is_woken = false;
+}
+
+/* Makes sure that somebody attends to what this thread leaves behind. */
+static void hand_over(struct yk_client *client)
+{
+    struct yk_progress *progress = &client->progress;
+    progress->activity++;
+    if (progress->sleeper != YK_SLEEPER_NONE) {
+        /* It must arm anew for a transfer, and the helper should go back to ticking. */
+        if (yk_exchange_is_busy(client->exchange) || client->engine.ready.first ||
+            (progress->sleeper == YK_SLEEPER_HELPER && !needs_attention(client)))
+            wake_sleeper(progress);
+    } else if (!progress->has_driver && (progress->helper_is_parked || needs_attention(client))) {
+        pthread_cond_signal(&progress->helper_bell);
+    }
+}
+
+void yk_client_flush(struct yk_client *client)
+{
+    if (client->is_forked)
+        return;
+    send_all(client);
+    hand_over(client);
+}
+
+void yk_client_poll(struct yk_client *client)
+{
+    if (!client->is_forked && client->progress.sleeper == YK_SLEEPER_NONE)
+        yk_exchange_poll(client->exchange);
+    yk_client_flush(client);
+}
+
+void yk_progress_note_work(struct yk_client *client)
+{
+    struct yk_progress *progress = &client->progress;
+    uint64_t now = yk_clock_now();
+    if (progress->unsent_since == 0)
+        progress->unsent_since = now;
+    if ((progress->sleeper != YK_SLEEPER_NONE && !progress->sleeper_is_woken) ||
+        now - progress->unsent_since > BATCH_NS) {
+        yk_client_flush(client);
+        return;
+    }
+    progress->activity++;
+    spread_news(progress);
+}
+
+void yk_client_count_listeners(struct yk_client *client, int change)
+{
+    client->progress.listeners += (unsigned)change;
+}
+
+static void drive(struct yk_client *client, bool (*condition)(const void *), const void *subject)
+{
+    struct yk_progress *progress = &client->progress;
+    uint64_t idle_since = 0;
+    progress->has_driver = true;
+    wake_sleeper(progress);
+    while (!condition(subject)) {
+        if (pump(client)) {
+            idle_since = 0;
+            if (progress->contenders > 0)
+                step_aside(client);
+            continue;
+        }
+        uint64_t now = yk_clock_now();
+        if (idle_since == 0)
+            idle_since = now;
+        if (now - idle_since < SPIN_NS || progress->sleeper != YK_SLEEPER_NONE)
+            step_aside(client);
+        else
+            sleep_on_links(client, YK_SLEEPER_PROGRAM);
+    }
+    progress->has_driver = false;
+    if (progress->followers > 0)
+        pthread_cond_broadcast(&progress->news);
+}
+
+bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject)
+{
+    struct yk_progress *progress = &client->progress;
+    if (client->is_forked)
+        return condition(subject);
+    send_all(client);
+    while (!condition(subject)) {
+        if (!progress->has_driver) {
+            drive(client, condition, subject);
+            break;
+        }
+        hand_over(client);
+        progress->followers++;
+        pthread_cond_wait(&progress->news, &progress->mutex);
+        progress->followers--;
+    }
+    hand_over(client);
+    return true;
+}
+
+static void wait_for_tick(struct yk_progress *progress)
+{
+    uint64_t then = yk_clock_now() + TICK_NS;
+    struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
+    pthread_cond_timedwait(&progress->helper_bell, &progress->mutex, &deadline);
+}
+
+/* Only a transfer under way is worth spinning for, when nobody waits. */
+static void watch_links(struct yk_client *client, uint64_t *idle_since)
+{
+    uint64_t now = yk_clock_now();
+    if (pump(client)) {
+        *idle_since = now;
+        if (client->progress.contenders > 0)
+            step_aside(client);
+    } else if (now - *idle_since < SPIN_NS && yk_exchange_is_busy(client->exchange)) {
+        step_aside(client);
+    } else {
+        sleep_on_links(client, YK_SLEEPER_HELPER);
+    }
+}
+
+static void *help(void *argument)
+{
+    struct yk_client *client = argument;
+    struct yk_progress *progress = &client->progress;
+    uint64_t seen = 0, idle_since = 0;
+    yk_client_lock(client);
+    for (;;) {
+        bool program_is_active = progress->activity != seen;
+        seen = progress->activity;
+        if (progress->has_driver && !program_is_active) {
+            progress->helper_is_parked = true;
+            pthread_cond_wait(&progress->helper_bell, &progress->mutex);
+            progress->helper_is_parked = false;
+        } else if (progress->has_driver) {
+            wait_for_tick(progress);
+        } else if (program_is_active && !needs_attention(client)) {
+            pump(client);
+            if (!needs_attention(client))
+                wait_for_tick(progress);
+        } else {
+            watch_links(client, &idle_since);
+        }
+    }
+    return NULL;
+}
+
+/* The program's signals are for its own threads. */
+bool yk_progress_start_thread(void *(*run)(void *), struct yk_client *client, const char *name)
+{
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, run, client) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) {
+        pthread_setname_np(thread, name);
+        pthread_detach(thread);
+    }
+    return started;
+}
+
+yk_status yk_progress_start(struct yk_client *client)
+{
+    struct yk_progress *progress = &client->progress;
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&progress->helper_bell, &monotonic);
+    pthread_condattr_destroy(&monotonic);
+    pthread_cond_init(&progress->news, NULL);
+    pthread_mutex_init(&progress->mutex, NULL);
+    progress->waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return progress->waker >= 0 && yk_progress_start_thread(help, client, "yoke-progress")
+               ? YK_OK
+               : YK_ERR_SYSTEM;
+}

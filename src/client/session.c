@@ -1,0 +1,267 @@
+/* Opens the session, and hears what the nodes say. */
+#include "client/state.h"
+
+#include "base/clock.h"
+#include "base/tally.h"
+#include "client/dial.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { CLOCK_ROUNDS = 4 };
+
+/* For the fork handlers, which take no argument. */
+static struct yk_client *the_client;
+
+static void tell(struct yk_client *client, uint32_t node, struct yk_message *message)
+{
+    yk_exchange_post(client->exchange, node, message);
+    yk_exchange_push(client->exchange, node);
+}
+
+static void ask_time(struct yk_client *client, uint32_t node)
+{
+    client->nodes[node].clock_asked_at = yk_clock_now();
+    tell(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
+}
+
+/* The quickest round trip bounds the error best. A reading within it may well be the same clock. */
+static void hear_time(struct yk_client *client, uint32_t number, uint64_t time)
+{
+    struct yk_client_node *node = &client->nodes[number];
+    uint64_t trip = yk_clock_now() - node->clock_asked_at,
+             since_asked = time - node->clock_asked_at;
+    if (node->clock_rounds++ == 0 || trip < node->clock_error) {
+        node->clock_error = trip;
+        node->clock_lead = since_asked <= trip ? 0 : since_asked - trip / 2;
+    }
+    if (node->clock_rounds < CLOCK_ROUNDS)
+        ask_time(client, number);
+}
+
+static void hear_welcome(struct yk_client *client, uint32_t number,
+                         const struct yk_message *message)
+{
+    struct yk_client_node *node = &client->nodes[number];
+    struct yk_message kept;
+    yk_message_keep(message, &node->arena, &kept);
+    node->welcome = kept.welcome;
+    node->is_welcomed = true;
+    if (kept.welcome.problem.size > 0)
+        yk_warn("node %s: %.*s", node->name, (int)kept.welcome.problem.size,
+                (const char *)kept.welcome.problem.data);
+    ask_time(client, number);
+}
+
+/* Past the C library's buffer, as CPU drivers do, whose lock the program might be holding. */
+static void print(struct yk_span text)
+{
+    while (text.size > 0) {
+        ssize_t written = write(STDOUT_FILENO, text.data, text.size);
+        if (written < 0 && errno == EAGAIN)
+            (void)poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else if (written < 0 && errno != EINTR)
+            return;
+        if (written > 0)
+            text = (struct yk_span){text.data + written, text.size - (size_t)written};
+    }
+}
+
+static void tell_of_loss(struct yk_client *client, uint32_t node, uint32_t lost)
+{
+    tell(client, node, &(struct yk_message){.type = YK_MESSAGE_NODE_LOST, .number = lost});
+}
+
+static yk_status on_message(void *owner, uint32_t node, const struct yk_message *message)
+{
+    struct yk_client *client = owner;
+    if (node == YK_HOST || client->nodes[node].is_welcomed == (message->type == YK_MESSAGE_WELCOME))
+        return YK_ERR_PROTOCOL;
+    switch (message->type) {
+    case YK_MESSAGE_REPORT:
+        return yk_jobs_hear_report(client, node, &message->report);
+    case YK_MESSAGE_BUILT:
+        return yk_builds_hear(client, node, message);
+    case YK_MESSAGE_OUTPUT:
+        print(message->text);
+        return YK_OK;
+    case YK_MESSAGE_WELCOME:
+        hear_welcome(client, node, message);
+        return YK_OK;
+    case YK_MESSAGE_CLOCK:
+        hear_time(client, node, message->number);
+        return YK_OK;
+    case YK_MESSAGE_NODE_LOST:
+        if (message->number == YK_HOST || message->number > client->node_count)
+            return YK_ERR_PROTOCOL;
+        tell_of_loss(client, (uint32_t)message->number, node);
+        return YK_OK;
+    default:
+        return YK_ERR_PROTOCOL;
+    }
+}
+
+static void on_transferred(void *owner, struct yk_task *task, yk_status status, bool started)
+{
+    yk_jobs_complete_task(owner, task, status, started);
+}
+
+static void on_lost(void *owner, uint32_t node, yk_status cause)
+{
+    struct yk_client *client = owner;
+    if (cause == YK_ERR_PROTOCOL)
+        yk_warn("node %s sent a malformed message; run the same version of Yoke everywhere",
+                client->nodes[node].name);
+    else if (yk_exchange_is_linked(client->exchange, node))
+        yk_warn("lost node %s, so work on its devices fails; see that node's own messages",
+                client->nodes[node].name);
+    for (uint32_t other = 1; other <= client->node_count; other++)
+        if (client->nodes[other].is_welcomed)
+            tell_of_loss(client, other, node);
+    yk_jobs_fail_on_node(client, node);
+    yk_builds_fail_on_node(client, node);
+    client->progress.has_news = true;
+}
+
+static void create_exchange(struct yk_client *client)
+{
+    static const struct yk_exchange_hooks HOOKS = {
+        .message = on_message, .transferred = on_transferred, .lost = on_lost};
+    client->exchange =
+        yk_exchange_create(YK_HOST, client->node_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
+}
+
+static void before_fork(void)
+{
+    yk_client_lock(the_client);
+}
+
+static void after_fork_in_parent(void)
+{
+    yk_client_unlock(the_client);
+}
+
+/* The session stays the parent's. The child closes its copies of the links, or they would hide the
+ * parent's death from the nodes. */
+static void after_fork_in_child(void)
+{
+    struct yk_client *client = the_client;
+    yk_exchange_destroy(client->exchange);
+    create_exchange(client);
+    yk_tally_close(client->tally);
+    client->tally = NULL;
+    client->is_forked = true;
+    client->progress.contenders = 0;
+    yk_client_unlock(client);
+}
+
+static void greet(struct yk_client *client, struct yk_dialled *dialled)
+{
+    struct yk_span *addresses = yk_alloc_array(client->node_count, sizeof *addresses);
+    for (uint32_t i = 0; i < client->node_count; i++)
+        addresses[i] = yk_span_of_text(client->options.nodes[i]);
+    for (uint32_t i = 0; i < client->node_count; i++) {
+        uint32_t node = i + 1;
+        if (!dialled[i].control) {
+            if (dialled[i].error.text[0])
+                yk_warn("%s", dialled[i].error.text);
+            yk_exchange_lose(client->exchange, node, YK_ERR_LINK);
+            continue;
+        }
+        yk_exchange_attach(client->exchange, node, YK_CHANNEL_CONTROL, dialled[i].control);
+        yk_exchange_attach(client->exchange, node, YK_CHANNEL_BULK, dialled[i].bulk);
+        struct yk_hello hello = {yk_options_devices_of(&client->options, i), client->node_count,
+                                 addresses};
+        tell(client, node, &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
+    }
+    free(addresses);
+}
+
+static bool all_have_answered(const void *subject)
+{
+    const struct yk_client *client = subject;
+    for (uint32_t node = 1; node <= client->node_count; node++)
+        if (client->nodes[node].clock_rounds < CLOCK_ROUNDS &&
+            !yk_exchange_is_lost(client->exchange, node))
+            return false;
+    return true;
+}
+
+static void list_devices(struct yk_client *client)
+{
+    size_t capacity = 0;
+    for (uint32_t number = 1; number <= client->node_count; number++) {
+        const struct yk_client_node *node = &client->nodes[number];
+        if (yk_exchange_is_lost(client->exchange, number))
+            continue;
+        for (uint32_t i = 0; i < node->welcome.device_count; i++) {
+            client->devices = yk_grow(client->devices, &capacity, client->device_count + 1,
+                                      sizeof *client->devices);
+            client->devices[client->device_count++] =
+                (struct yk_client_device){.memory = {number, i},
+                                          .node_name = node->name,
+                                          .answers = node->welcome.devices[i]};
+        }
+    }
+}
+
+struct yk_client *yk_client_open(struct yk_options *options)
+{
+    struct yk_client *client = the_client = yk_alloc(sizeof *client);
+    client->options = *options;
+    client->node_count = (uint32_t)options->node_count;
+    client->nodes = yk_alloc_array(options->node_count + 1, sizeof *client->nodes);
+    client->nodes[YK_HOST].name = "of the host";
+    for (uint32_t node = 1; node <= client->node_count; node++)
+        client->nodes[node].name = options->nodes[node - 1];
+    client->tally = yk_tally_open(client->node_count);
+    pthread_cond_init(&client->callbacks.bell, NULL);
+    create_exchange(client);
+    yk_jobs_init(client);
+
+    struct yk_dialled *dialled = yk_alloc_array(client->node_count, sizeof *dialled);
+    struct yk_error error = {"cannot start a thread; raise the limits on processes and open files"};
+    if (yk_progress_start(client) != YK_OK || yk_dial_all(options, dialled, &error) != YK_OK)
+        yk_warn("%s", error.text);
+    yk_client_lock(client);
+    greet(client, dialled);
+    free(dialled);
+    yk_client_wait(client, all_have_answered, client);
+    list_devices(client);
+    yk_client_unlock(client);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    return client;
+}
+
+struct yk_client_device *yk_client_devices(struct yk_client *client, size_t *count)
+{
+    *count = client->device_count;
+    return client->devices;
+}
+
+uint64_t yk_client_new_id(struct yk_client *client)
+{
+    return ++client->last_id;
+}
+
+uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name)
+{
+    return yk_tally_kernel(client->tally, name);
+}
+
+/* Queues share a lane only when a device has more of them than lanes. */
+uint32_t yk_client_take_lane(struct yk_client_device *device, bool timed)
+{
+    uint32_t best = 0;
+    for (uint32_t lane = 1; lane <= YK_LANES_PER_DEVICE; lane++)
+        if (yk_lane_is_timed(lane) == timed &&
+            (best == 0 || device->lane_users[lane] < device->lane_users[best]))
+            best = lane;
+    device->lane_users[best]++;
+    return best;
+}
+
+void yk_client_give_lane(struct yk_client_device *device, uint32_t lane)
+{
+    device->lane_users[lane]--;
+}

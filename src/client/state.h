@@ -1,0 +1,81 @@
+/* What the files of the client share. */
+#ifndef YK_CLIENT_STATE_H
+#define YK_CLIENT_STATE_H
+
+#include "client/client.h"
+#include "exchange/exchange.h"
+#include "plan/log.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct yk_client_node {
+    const char *name;
+    struct yk_arena arena;
+    struct yk_welcome welcome;
+    bool is_welcomed;
+    unsigned clock_rounds;
+    uint64_t clock_asked_at, clock_error;
+    uint64_t clock_lead; /* its clock less the host's, modulo 2^64 */
+};
+
+enum yk_sleeper { YK_SLEEPER_NONE, YK_SLEEPER_PROGRAM, YK_SLEEPER_HELPER };
+
+/* Who moves the traffic: see progress.c. */
+struct yk_progress {
+    pthread_mutex_t mutex;
+    atomic_uint contenders;
+    pthread_cond_t news, helper_bell;
+    int waker;
+    enum yk_sleeper sleeper; /* the thread that is in yk_exchange_sleep */
+    bool sleeper_is_woken, has_driver, has_news, helper_is_parked;
+    unsigned followers, listeners;
+    uint64_t activity, unsent_since;
+};
+
+struct yk_callbacks {
+    pthread_cond_t bell;
+    struct yk_list deferred, caught;
+    bool is_catching, has_thread;
+};
+
+struct yk_client {
+    struct yk_options options;
+    struct yk_client_node *nodes; /* from 1 */
+    uint32_t node_count;
+    struct yk_client_device *devices;
+    size_t device_count;
+
+    struct yk_log log;
+    struct yk_engine engine;
+    struct yk_exchange *exchange;
+    struct yk_table buffers, builds;
+    struct yk_list changers; /* open jobs that write the program's memory */
+    uint64_t last_id;
+    struct yk_tally *tally;
+
+    struct yk_progress progress;
+    struct yk_callbacks callbacks;
+    bool is_forked;
+};
+
+/* jobs.c */
+void yk_jobs_init(struct yk_client *client);
+bool yk_jobs_advance(struct yk_client *client);
+yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
+                              const struct yk_report *report);
+void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
+                           bool started);
+void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* builds.c */
+yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);
+void yk_builds_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* progress.c */
+yk_status yk_progress_start(struct yk_client *client);
+/* After a thread of the program has added work, unless it is about to wait. */
+void yk_progress_note_work(struct yk_client *client);
+bool yk_progress_start_thread(void *(*run)(void *), struct yk_client *client, const char *name);
+
+#endif

@@ -1,0 +1,79 @@
+/* A device of this machine, as a node drives it. All calls come from one thread, except that
+ * yk_device_build may run in another. */
+#ifndef YK_DEVICE_DEVICE_H
+#define YK_DEVICE_DEVICE_H
+
+#include "base/arena.h"
+#include "base/options.h"
+#include "model/build.h"
+#include "model/copy.h"
+
+struct yk_device;
+struct yk_fence;    /* ends when the work that it came with, and all before it in its lane, has */
+struct yk_artefact; /* what a build made */
+
+struct yk_device_choice {
+    enum yk_device_kind offered, wanted;
+    uint32_t sibling, sibling_count; /* see struct yk_node_config */
+};
+
+/* Fills `devices`, accelerators first, and returns their number. They last as long as the process.
+ * `problem` gets a sentence if the machine has no working driver. */
+uint32_t yk_devices_discover(const struct yk_device_choice *choice,
+                             struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem);
+
+const struct yk_answers *yk_device_answers(const struct yk_device *device);
+
+/* Whether its work takes the cores that the node itself runs on. */
+bool yk_device_is_cpu(const struct yk_device *device);
+
+/* Must succeed before any call below. Slow the first time. */
+yk_status yk_device_open(struct yk_device *device);
+
+/* A buffer that could not be allocated still exists, and gives its failure to whatever uses it. */
+yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
+void yk_device_free(struct yk_device *device, uint64_t buffer);
+
+/* Whether every use lies within a buffer that is there. The calls below rely on that. */
+yk_status yk_device_check_uses(const struct yk_device *device,
+                               const struct yk_instruction *instruction);
+
+/* The buffer's bytes, if the device computes in this process's memory; else NULL. */
+uint8_t *yk_device_address(const struct yk_device *device, uint64_t buffer);
+
+/* Hands a LAUNCH, COPY or FILL to its lane, or just a fence for a JOIN. `artefact` is a launch's
+ * build. `fence` may be NULL. The work may not start before the lane is flushed. */
+yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
+                            struct yk_artefact *artefact, struct yk_fence **fence);
+void yk_device_flush(struct yk_device *device, uint32_t lane);
+
+/* Copies of one direction end in the order in which they were begun. */
+yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,
+                               struct yk_fence **fence);
+
+/* Memory that the device copies quickly; NULL if there is none. It is kept for reuse. */
+uint8_t *yk_device_take_stage(struct yk_device *device, size_t size);
+void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size);
+
+/* Tries to make memory that outlasts the device as quick as a stage. */
+bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size);
+
+bool yk_fence_has_ended(struct yk_fence *fence, yk_status *status);
+
+/* Of work in a timed lane: when it ran, in nanoseconds after it was enqueued. */
+bool yk_fence_times(struct yk_fence *fence, uint64_t *start, uint64_t *end);
+
+/* Has the eventfd written when the fence ends. Returns false if the driver cannot do that. */
+bool yk_fence_wake(struct yk_fence *fence, const int *eventfd);
+void yk_fence_release(struct yk_fence *fence);
+
+/* Runs the compiler in the present working folder, which may take long. `text` and `options` must
+ * end with a zero byte. The result points into `arena`. Returns NULL if nothing was made. */
+struct yk_artefact *yk_device_build(struct yk_device *device,
+                                    const struct yk_build_request *request,
+                                    struct yk_artefact *const *inputs, struct yk_arena *arena,
+                                    struct yk_build_result *result);
+bool yk_artefact_belongs_to(const struct yk_artefact *artefact, const struct yk_device *device);
+void yk_artefact_release(struct yk_artefact *artefact);
+
+#endif

@@ -1,0 +1,176 @@
+/* Runs a driver's compiler and linker. */
+#include "device/opencl/driver.h"
+
+enum { MAX_BINARY_BYTES = 128 << 20 };
+
+/* Only the metadata that this option keeps can tell a constant buffer from a global one. */
+static const char KEEP_ARGUMENT_INFO[] = "-cl-kernel-arg-info";
+
+static cl_program from_text(const struct yk_device *device, struct yk_span text, cl_int *status)
+{
+    /* Some drivers refuse an empty string, which is a valid program. */
+    const char *string = text.size ? (const char *)text.data : "\n";
+    size_t size = text.size ? text.size : 1;
+    return clCreateProgramWithSource(device->context, 1, &string, &size, status);
+}
+
+static cl_int compile_object(const struct yk_device *device, cl_program program,
+                             const struct yk_build_request *request, const char *options,
+                             struct yk_arena *arena)
+{
+    cl_uint count = 0;
+    cl_program *headers = yk_arena_take(arena, request->header_count, sizeof *headers);
+    const char **names = yk_arena_take(arena, request->header_count, sizeof *names);
+    cl_int status = CL_SUCCESS;
+    while (status == CL_SUCCESS && count < request->header_count) {
+        names[count] = (const char *)yk_arena_copy(arena, request->headers[count].name).data;
+        headers[count] = from_text(device, request->headers[count].text, &status);
+        count += status == CL_SUCCESS;
+    }
+    if (status == CL_SUCCESS)
+        status = clCompileProgram(program, 1, &device->id, options, count, count ? headers : NULL,
+                                  count ? names : NULL, NULL, NULL);
+    while (count > 0)
+        clReleaseProgram(headers[--count]);
+    return status;
+}
+
+static cl_program compile(const struct yk_device *device, const struct yk_build_request *request,
+                          struct yk_arena *arena, cl_int *status)
+{
+    cl_program program = from_text(device, request->text, status);
+    if (*status != CL_SUCCESS)
+        return NULL;
+    char *options = yk_format("%s %s", KEEP_ARGUMENT_INFO, (const char *)request->options.data);
+    *status = request->step == YK_BUILD_COMPILE
+                  ? compile_object(device, program, request, options, arena)
+                  : clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    free(options);
+    return program;
+}
+
+static cl_program link_inputs(const struct yk_device *device,
+                              const struct yk_build_request *request,
+                              struct yk_artefact *const *inputs, struct yk_arena *arena,
+                              cl_int *status)
+{
+    cl_program *programs = yk_arena_take(arena, request->input_count, sizeof *programs);
+    for (uint32_t i = 0; i < request->input_count; i++)
+        programs[i] = inputs[i]->program;
+    return clLinkProgram(device->context, 1, &device->id, (const char *)request->options.data,
+                         request->input_count, programs, NULL, NULL, status);
+}
+
+static cl_program load(const struct yk_device *device, const struct yk_build_request *request,
+                       cl_int *status)
+{
+    const unsigned char *binary = request->text.data;
+    cl_program program = clCreateProgramWithBinary(device->context, 1, &device->id,
+                                                   &request->text.size, &binary, NULL, status);
+    if (*status != CL_SUCCESS)
+        return NULL;
+    if (request->step == YK_BUILD_FINISH)
+        *status = clBuildProgram(program, 1, &device->id, (const char *)request->options.data, NULL,
+                                 NULL);
+    return program;
+}
+
+static cl_int export_binary(const struct yk_artefact *artefact, struct yk_arena *arena,
+                            struct yk_span *binary)
+{
+    size_t size = 0;
+    cl_int status =
+        clGetProgramInfo(artefact->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    if (status != CL_SUCCESS || size == 0)
+        return status;
+    if (size > MAX_BINARY_BYTES)
+        return CL_OUT_OF_RESOURCES;
+    unsigned char *bytes = yk_arena_take(arena, size, 1);
+    status = clGetProgramInfo(artefact->program, CL_PROGRAM_BINARIES, sizeof bytes, &bytes, NULL);
+    if (status == CL_SUCCESS)
+        *binary = (struct yk_span){bytes, size};
+    return status;
+}
+
+static cl_int ask_build(const void *subject, cl_uint query, size_t size, void *value,
+                        size_t *size_needed)
+{
+    const struct yk_artefact *artefact = subject;
+    return clGetProgramBuildInfo(artefact->program, artefact->device->id, query, size, value,
+                                 size_needed);
+}
+
+static cl_int create_kernels(struct yk_artefact *artefact, struct yk_arena *arena,
+                             struct yk_build_result *result)
+{
+    cl_uint count = 0;
+    /* A library or an object has no kernels, and drivers differ in how they say so. */
+    if (clCreateKernelsInProgram(artefact->program, 0, NULL, &count) != CL_SUCCESS || count == 0)
+        return CL_SUCCESS;
+    artefact->kernels = yk_alloc_array(count, sizeof *artefact->kernels);
+    cl_int status = clCreateKernelsInProgram(artefact->program, count, artefact->kernels, NULL);
+    if (status != CL_SUCCESS)
+        return status;
+    artefact->kernel_count = result->kernel_count = count;
+    result->kernels = yk_arena_take(arena, count, sizeof *result->kernels);
+    for (cl_uint i = 0; i < count; i++)
+        yk_driver_describe_kernel(artefact->device, artefact->kernels[i], arena,
+                                  &result->kernels[i]);
+    return CL_SUCCESS;
+}
+
+static bool has_kernels(const struct yk_build_request *request, const struct yk_answers *answers)
+{
+    if (request->step == YK_BUILD_LINK)
+        return yk_answers_number(answers, CL_PROGRAM_BINARY_TYPE, 0) !=
+               CL_PROGRAM_BINARY_TYPE_LIBRARY;
+    return request->step == YK_BUILD_WHOLE || request->step == YK_BUILD_FINISH;
+}
+
+struct yk_artefact *yk_device_build(struct yk_device *device,
+                                    const struct yk_build_request *request,
+                                    struct yk_artefact *const *inputs, struct yk_arena *arena,
+                                    struct yk_build_result *result)
+{
+    *result = (struct yk_build_result){.build = request->build, .status = CL_INVALID_VALUE};
+    if (request->step == YK_BUILD_EXPORT) {
+        if (request->input_count == 1)
+            result->status = export_binary(inputs[0], arena, &result->binary);
+        return NULL;
+    }
+    cl_program program;
+    if (request->step == YK_BUILD_LINK)
+        program = link_inputs(device, request, inputs, arena, &result->status);
+    else if (request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH)
+        program = load(device, request, &result->status);
+    else
+        program = compile(device, request, arena, &result->status);
+    if (!program)
+        return NULL;
+
+    struct yk_artefact *artefact = yk_alloc(sizeof *artefact);
+    artefact->device = device;
+    artefact->program = program;
+    yk_driver_ask(ask_build, artefact, CL_PROGRAM_BUILD_LOG,
+                  CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, arena, &result->answers);
+    if (result->status == CL_SUCCESS && has_kernels(request, &result->answers))
+        result->status = create_kernels(artefact, arena, result);
+    if (result->status == CL_SUCCESS)
+        return artefact;
+    yk_artefact_release(artefact);
+    return NULL;
+}
+
+bool yk_artefact_belongs_to(const struct yk_artefact *artefact, const struct yk_device *device)
+{
+    return artefact->device == device;
+}
+
+void yk_artefact_release(struct yk_artefact *artefact)
+{
+    for (cl_uint i = 0; i < artefact->kernel_count; i++)
+        clReleaseKernel(artefact->kernels[i]);
+    clReleaseProgram(artefact->program);
+    free(artefact->kernels);
+    free(artefact);
+}

@@ -1,0 +1,122 @@
+/* Finds the devices of the installed drivers, and opens them. */
+#include "device/opencl/driver.h"
+
+#include <CL/cl_ext.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 64 };
+
+static cl_int ask_device(const void *subject, cl_uint query, size_t size, void *value,
+                         size_t *size_needed)
+{
+    return clGetDeviceInfo(((const struct yk_device *)subject)->id, query, size, value,
+                           size_needed);
+}
+
+static struct yk_device *describe(cl_platform_id platform, cl_device_id id, cl_device_type type)
+{
+    struct yk_device *device = yk_alloc(sizeof *device);
+    device->platform = platform;
+    device->id = id;
+    device->type = type;
+    yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
+                  &device->arena, &device->answers);
+    if (strstr(yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS),
+               "cl_nv_device_attribute_query")) {
+        enum { LAST_NVIDIA_ATTRIBUTE = 0x400a }; /* the PCI domain, which the headers lack */
+        yk_driver_ask(ask_device, device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                      LAST_NVIDIA_ATTRIBUTE, &device->arena, &device->answers);
+    }
+    return device;
+}
+
+static bool is_of_kind(cl_device_type type, enum yk_device_kind kind)
+{
+    static const cl_device_type TYPES[] = {[YK_DEVICES_ALL] = CL_DEVICE_TYPE_ALL,
+                                           [YK_DEVICES_CPU] = CL_DEVICE_TYPE_CPU,
+                                           [YK_DEVICES_GPU] = CL_DEVICE_TYPE_GPU,
+                                           [YK_DEVICES_FPGA] = CL_DEVICE_TYPE_ACCELERATOR};
+    return type & TYPES[kind];
+}
+
+struct search {
+    const struct yk_device_choice *choice;
+    struct yk_device **devices;
+    uint32_t count, seen, accelerators_seen;
+};
+
+static void search_platform(struct search *search, cl_platform_id platform, bool cpus)
+{
+    const struct yk_device_choice *choice = search->choice;
+    cl_device_id ids[YK_MAX_DEVICES];
+    cl_uint count = 0;
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, YK_MAX_DEVICES, ids, &count) != CL_SUCCESS)
+        return;
+    for (cl_uint i = 0; i < count && i < YK_MAX_DEVICES && search->count < YK_MAX_DEVICES; i++) {
+        cl_device_type type = 0;
+        if (clGetDeviceInfo(ids[i], CL_DEVICE_TYPE, sizeof type, &type, NULL) != CL_SUCCESS ||
+            cpus != ((type & CL_DEVICE_TYPE_CPU) != 0))
+            continue;
+        search->seen++;
+        bool is_ours =
+            cpus || search->accelerators_seen++ % choice->sibling_count == choice->sibling;
+        if (is_ours && is_of_kind(type, choice->offered) && is_of_kind(type, choice->wanted))
+            search->devices[search->count++] = describe(platform, ids[i], type);
+    }
+}
+
+uint32_t yk_devices_discover(const struct yk_device_choice *choice,
+                             struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
+        count = 0;
+    struct search search = {.choice = choice, .devices = devices};
+    for (int cpus = 0; cpus <= 1; cpus++)
+        for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+            search_platform(&search, platforms[i], cpus);
+    if (search.seen == 0)
+        yk_error_set(problem, "no OpenCL driver there has a device; install one (on Debian, "
+                              "pocl-opencl-icd) and check it with clinfo");
+    return search.count;
+}
+
+const struct yk_answers *yk_device_answers(const struct yk_device *device)
+{
+    return &device->answers;
+}
+
+bool yk_device_is_cpu(const struct yk_device *device)
+{
+    return device->type & CL_DEVICE_TYPE_CPU;
+}
+
+yk_status yk_device_open(struct yk_device *device)
+{
+    if (device->context)
+        return YK_OK;
+    cl_int status;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          (cl_context_properties)device->platform, 0};
+    cl_context context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    cl_command_queue uploads = clCreateCommandQueue(context, device->id, 0, &status);
+    if (status != CL_SUCCESS)
+        goto release_context;
+    cl_command_queue downloads = clCreateCommandQueue(context, device->id, 0, &status);
+    if (status != CL_SUCCESS)
+        goto release_uploads;
+    device->context = context;
+    device->uploads = uploads;
+    device->downloads = downloads;
+    device->shares_memory = yk_driver_shares_memory(device);
+    return YK_OK;
+
+release_uploads:
+    clReleaseCommandQueue(uploads);
+release_context:
+    clReleaseContext(context);
+    return status;
+}

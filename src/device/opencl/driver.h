@@ -1,0 +1,83 @@
+/* What the files that drive a vendor's OpenCL driver share. */
+#ifndef YK_DEVICE_OPENCL_DRIVER_H
+#define YK_DEVICE_OPENCL_DRIVER_H
+
+#include "base/alloc.h"
+#include "base/table.h"
+#include "device/device.h"
+
+/* Drivers of OpenCL 1.2 have only the old way to make a queue. */
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+
+enum { YK_DRIVER_CACHED_VIEWS = 32, YK_DRIVER_STAGE_SIZES = 2 };
+
+struct yk_allocation {
+    yk_status status;
+    uint64_t size;
+    cl_mem buffer;
+    void *block;      /* from calloc, if the device computes in this process's memory */
+    uint8_t *address; /* aligned, within `block` */
+    struct yk_view {
+        cl_buffer_region region;
+        cl_mem buffer;
+    } * views; /* sub-buffers, the most recently used first */
+    size_t view_count, view_capacity;
+};
+
+struct yk_stage_pool {
+    size_t size, count, capacity;
+    uint8_t **free_stages;
+};
+
+struct yk_device {
+    cl_platform_id platform;
+    cl_device_id id;
+    cl_device_type type;
+    struct yk_arena arena;
+    struct yk_answers answers;
+    cl_context context;
+    bool shares_memory;
+    cl_command_queue lanes[YK_LANES_PER_DEVICE + 1];
+    cl_command_queue uploads, downloads;
+    struct yk_table allocations;
+    struct yk_stage_pool stages[YK_DRIVER_STAGE_SIZES];
+    struct yk_table pinned; /* by address: that address, or the device if pinning failed */
+};
+
+struct yk_artefact {
+    const struct yk_device *device;
+    cl_program program;
+    cl_uint kernel_count;
+    cl_kernel *kernels;
+};
+
+/* Asks a driver one question about `subject`, in the way of every clGet*Info. */
+typedef cl_int yk_driver_query(const void *subject, cl_uint query, size_t size, void *value,
+                               size_t *size_needed);
+
+/* Asks each query from `first` to `last`, and appends the answers that there are. */
+void yk_driver_ask(yk_driver_query *ask, const void *subject, cl_uint first, cl_uint last,
+                   struct yk_arena *arena, struct yk_answers *answers);
+
+void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
+                               struct yk_arena *arena, struct yk_kernel_description *description);
+
+/* Whether the device was seen to work in a host pointer itself, with no copy of its own. */
+bool yk_driver_shares_memory(const struct yk_device *device);
+
+struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint64_t buffer);
+
+/* The driver's buffer for a kernel argument. It lasts until yk_driver_trim_views. */
+yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
+                         cl_mem *view);
+void yk_driver_trim_views(struct yk_allocation *allocation);
+
+/* A region of one slice, as the *Rect calls take it. */
+struct yk_rectangle {
+    size_t origin[3], extent[3], row_pitch;
+};
+
+struct yk_rectangle yk_driver_rectangle(const struct yk_region *region);
+
+#endif

@@ -1,0 +1,199 @@
+/* Buffers, their views, and pinned memory. */
+#include "device/opencl/driver.h"
+
+#include <string.h>
+
+enum {
+    LEAST_ALIGNMENT = 128,
+    /* Drivers' own allocations have slack, and kernels that run natively lean on it. */
+    SLACK_BYTES = 256,
+    STAGE_SLAB_BYTES = 1 << 20,
+};
+
+/* OpenCL lets a driver keep a private copy of a host pointer, so try both directions. */
+bool yk_driver_shares_memory(const struct yk_device *device)
+{
+    if (!yk_device_is_cpu(device) ||
+        !yk_answers_number(&device->answers, CL_DEVICE_HOST_UNIFIED_MEMORY, 0))
+        return false;
+    if (yk_answers_number(&device->answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) > 8 * LEAST_ALIGNMENT)
+        return false;
+    /* Aligned no better than real buffers will be. */
+    static _Alignas(2 * LEAST_ALIGNMENT) uint32_t room[2 * LEAST_ALIGNMENT];
+    uint32_t *cell = room + LEAST_ALIGNMENT / sizeof *room, written = 0x5a5a5a5a, read = 0;
+    *cell = 0;
+    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, sizeof *cell, cell, NULL);
+    if (!buffer)
+        return false;
+    bool shares = clEnqueueWriteBuffer(device->uploads, buffer, CL_TRUE, 0, sizeof written,
+                                       &written, 0, NULL, NULL) == CL_SUCCESS &&
+                  *cell == written;
+    *cell = ~written;
+    shares = shares &&
+             clEnqueueReadBuffer(device->uploads, buffer, CL_TRUE, 0, sizeof read, &read, 0, NULL,
+                                 NULL) == CL_SUCCESS &&
+             read == ~written;
+    clReleaseMemObject(buffer);
+    return shares;
+}
+
+static yk_status create_buffer(const struct yk_device *device, struct yk_allocation *allocation)
+{
+    cl_int status;
+    cl_mem_flags flags = CL_MEM_READ_WRITE;
+    if (device->shares_memory) {
+        if (allocation->size < SIZE_MAX / 2)
+            allocation->block = calloc(1, allocation->size + LEAST_ALIGNMENT + SLACK_BYTES);
+        if (!allocation->block)
+            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        allocation->address =
+            (uint8_t *)allocation->block + -(uintptr_t)allocation->block % LEAST_ALIGNMENT;
+        flags |= CL_MEM_USE_HOST_PTR;
+    }
+    allocation->buffer =
+        clCreateBuffer(device->context, flags, allocation->size, allocation->address, &status);
+    return status == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status;
+}
+
+struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint64_t buffer)
+{
+    return yk_table_find(&device->allocations, buffer);
+}
+
+yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size)
+{
+    if (yk_driver_allocation(device, buffer))
+        return YK_ERR_PROTOCOL;
+    struct yk_allocation *allocation = yk_alloc(sizeof *allocation);
+    allocation->size = size;
+    allocation->status = create_buffer(device, allocation);
+    yk_table_insert(&device->allocations, buffer, allocation);
+    return allocation->status;
+}
+
+void yk_device_free(struct yk_device *device, uint64_t buffer)
+{
+    struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
+    if (!allocation)
+        return;
+    for (size_t i = 0; i < allocation->view_count; i++)
+        clReleaseMemObject(allocation->views[i].buffer);
+    if (allocation->buffer)
+        clReleaseMemObject(allocation->buffer);
+    free(allocation->views);
+    free(allocation->block);
+    free(allocation);
+}
+
+yk_status yk_device_check_uses(const struct yk_device *device,
+                               const struct yk_instruction *instruction)
+{
+    for (uint32_t i = 0; i < instruction->use_count; i++) {
+        const struct yk_use *use = &instruction->uses[i];
+        const struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+        if (!allocation || yk_region_end(&use->region) > allocation->size)
+            return YK_ERR_PROTOCOL;
+        if (allocation->status != YK_OK)
+            return allocation->status;
+    }
+    return YK_OK;
+}
+
+uint8_t *yk_device_address(const struct yk_device *device, uint64_t buffer)
+{
+    return yk_driver_allocation(device, buffer)->address;
+}
+
+yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
+                         cl_mem *view)
+{
+    struct yk_view wanted = {{region->offset, region->width}, NULL};
+    if (wanted.region.origin == 0 && wanted.region.size == allocation->size) {
+        *view = allocation->buffer;
+        return YK_OK;
+    }
+    size_t at = 0;
+    while (at < allocation->view_count &&
+           (allocation->views[at].region.origin != wanted.region.origin ||
+            allocation->views[at].region.size != wanted.region.size))
+        at++;
+    if (at < allocation->view_count) {
+        wanted = allocation->views[at];
+    } else {
+        cl_int status;
+        wanted.buffer = clCreateSubBuffer(allocation->buffer, CL_MEM_READ_WRITE,
+                                          CL_BUFFER_CREATE_TYPE_REGION, &wanted.region, &status);
+        if (status != CL_SUCCESS)
+            return status;
+        allocation->views = yk_grow(allocation->views, &allocation->view_capacity,
+                                    ++allocation->view_count, sizeof wanted);
+    }
+    memmove(allocation->views + 1, allocation->views, at * sizeof wanted);
+    allocation->views[0] = wanted;
+    *view = wanted.buffer;
+    return YK_OK;
+}
+
+void yk_driver_trim_views(struct yk_allocation *allocation)
+{
+    while (allocation->view_count > YK_DRIVER_CACHED_VIEWS)
+        clReleaseMemObject(allocation->views[--allocation->view_count].buffer);
+}
+
+/* A buffer's mapping is what drivers pin. Both stay until the process ends. */
+static uint8_t *map_for_good(struct yk_device *device, cl_mem_flags flags, uint8_t *memory,
+                             size_t size)
+{
+    cl_mem buffer = clCreateBuffer(device->context, flags, size, memory, NULL);
+    if (!buffer)
+        return NULL;
+    uint8_t *mapped = clEnqueueMapBuffer(device->uploads, buffer, CL_TRUE,
+                                         CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL);
+    if (!mapped)
+        clReleaseMemObject(buffer);
+    return mapped;
+}
+
+static struct yk_stage_pool *pool_of(struct yk_device *device, size_t size)
+{
+    for (size_t i = 0; i < YK_DRIVER_STAGE_SIZES; i++) {
+        struct yk_stage_pool *pool = &device->stages[i];
+        if (pool->size == 0)
+            pool->size = size;
+        if (pool->size == size)
+            return pool;
+    }
+    return NULL;
+}
+
+void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size)
+{
+    struct yk_stage_pool *pool = pool_of(device, size);
+    pool->free_stages = yk_grow(pool->free_stages, &pool->capacity, pool->count + 1, sizeof stage);
+    pool->free_stages[pool->count++] = stage;
+}
+
+uint8_t *yk_device_take_stage(struct yk_device *device, size_t size)
+{
+    struct yk_stage_pool *pool = pool_of(device, size);
+    if (!pool)
+        return NULL;
+    if (pool->count > 0)
+        return pool->free_stages[--pool->count];
+    size_t slab_size = YK_MAX(size, STAGE_SLAB_BYTES);
+    uint8_t *slab = map_for_good(device, CL_MEM_ALLOC_HOST_PTR, NULL, slab_size);
+    for (size_t offset = size; slab && offset + size <= slab_size; offset += size)
+        yk_device_give_stage(device, slab + offset, size);
+    return slab;
+}
+
+bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size)
+{
+    void *outcome = yk_table_find(&device->pinned, (uintptr_t)memory);
+    if (!outcome) {
+        outcome = map_for_good(device, CL_MEM_USE_HOST_PTR, memory, size) == memory ? (void *)memory
+                                                                                    : device;
+        yk_table_insert(&device->pinned, (uintptr_t)memory, outcome);
+    }
+    return outcome == memory;
+}

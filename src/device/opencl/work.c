@@ -1,0 +1,224 @@
+/* Hands work to a driver's queues, and follows it with the driver's events. */
+#include "device/opencl/driver.h"
+
+#include <sys/eventfd.h>
+
+static cl_event event_of(struct yk_fence *fence)
+{
+    return (cl_event)fence;
+}
+
+static cl_mem buffer_of(const struct yk_device *device, const struct yk_use *use)
+{
+    return yk_driver_allocation(device, use->buffer)->buffer;
+}
+
+struct yk_rectangle yk_driver_rectangle(const struct yk_region *region)
+{
+    /* The origin goes in as rows and columns, because some drivers check those one by one. */
+    size_t row_pitch = region->rows > 1 ? region->row_pitch : region->width;
+    return (struct yk_rectangle){{region->offset % row_pitch, region->offset / row_pitch, 0},
+                                 {region->width, region->rows, 1},
+                                 row_pitch};
+}
+
+static cl_int set_arguments(const struct yk_device *device, cl_kernel kernel,
+                            const struct yk_instruction *instruction)
+{
+    const struct yk_launch *launch = &instruction->launch;
+    const uint8_t *values = launch->values.data;
+    cl_int status = CL_SUCCESS;
+    for (uint32_t i = 0; status == CL_SUCCESS && i < launch->argument_count; i++) {
+        const struct yk_argument *argument = &launch->arguments[i];
+        cl_mem view = NULL;
+        if (argument->kind == YK_ARGUMENT_VALUE) {
+            status = clSetKernelArg(kernel, i, argument->number, values);
+            values += argument->number;
+        } else if (argument->kind == YK_ARGUMENT_LOCAL) {
+            status = clSetKernelArg(kernel, i, argument->number, NULL);
+        } else {
+            if (argument->kind == YK_ARGUMENT_BUFFER) {
+                const struct yk_use *use = &instruction->uses[argument->number];
+                status =
+                    yk_driver_view(yk_driver_allocation(device, use->buffer), &use->region, &view);
+            }
+            if (status == CL_SUCCESS)
+                status = clSetKernelArg(kernel, i, sizeof view, &view);
+        }
+    }
+    return status;
+}
+
+static cl_int launch_kernel(const struct yk_device *device, cl_command_queue queue,
+                            const struct yk_instruction *instruction,
+                            const struct yk_artefact *artefact, cl_event *event)
+{
+    const struct yk_launch *launch = &instruction->launch;
+    if (!artefact || artefact->device != device || launch->kernel >= artefact->kernel_count)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    cl_kernel kernel = artefact->kernels[launch->kernel];
+    size_t offset[3], global[3], local[3];
+    for (int i = 0; i < 3; i++) {
+        offset[i] = launch->offset[i];
+        global[i] = launch->global[i];
+        local[i] = launch->local[i];
+    }
+    cl_int status = set_arguments(device, kernel, instruction);
+    if (status == CL_SUCCESS)
+        status = clEnqueueNDRangeKernel(queue, kernel, launch->dimensions, offset, global,
+                                        local[0] ? local : NULL, 0, NULL, event);
+    for (uint32_t i = 0; i < instruction->use_count; i++)
+        yk_driver_trim_views(yk_driver_allocation(device, instruction->uses[i].buffer));
+    return status;
+}
+
+/* Block by block, so that no driver sees slices, or two pitches within one buffer: drivers check
+ * those in different ways, and sub-buffers make cases legal that a whole buffer does not have. */
+static cl_int copy_region(const struct yk_device *device, cl_command_queue queue,
+                          const struct yk_use *from, const struct yk_use *to, cl_event *event)
+{
+    cl_mem source = buffer_of(device, from), target = buffer_of(device, to);
+    uint64_t size = yk_region_bytes(&from->region);
+    if (yk_region_is_contiguous(&from->region) && yk_region_is_contiguous(&to->region))
+        return clEnqueueCopyBuffer(queue, source, target, from->region.offset, to->region.offset,
+                                   size, 0, NULL, event);
+    bool by_rows = source == target && from->region.row_pitch != to->region.row_pitch;
+    cl_int status = CL_SUCCESS;
+    for (uint64_t done = 0; status == CL_SUCCESS && done < size;) {
+        uint64_t limit = by_rows ? from->region.width : size - done;
+        struct yk_region out = yk_region_block(&from->region, done, limit);
+        struct yk_region in = yk_region_block(&to->region, done, limit);
+        struct yk_rectangle a = yk_driver_rectangle(&out), b = yk_driver_rectangle(&in);
+        done += yk_region_bytes(&out);
+        cl_event *last = done == size ? event : NULL;
+        if (out.rows == 1)
+            status = clEnqueueCopyBuffer(queue, source, target, out.offset, in.offset, out.width, 0,
+                                         NULL, last);
+        else
+            status = clEnqueueCopyBufferRect(queue, source, target, a.origin, b.origin, a.extent,
+                                             a.row_pitch, 0, b.row_pitch, 0, 0, NULL, last);
+    }
+    return status;
+}
+
+yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
+                            struct yk_artefact *artefact, struct yk_fence **fence)
+{
+    cl_int status = CL_SUCCESS;
+    cl_command_queue *queue = &device->lanes[instruction->lane];
+    if (!*queue)
+        *queue = clCreateCommandQueue(
+            device->context, device->id,
+            yk_lane_is_timed(instruction->lane) ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    if (status != CL_SUCCESS)
+        return status;
+
+    const struct yk_use *uses = instruction->uses;
+    cl_event made = NULL, *event = fence ? &made : NULL;
+    if (instruction->operation == YK_OP_LAUNCH)
+        status = launch_kernel(device, *queue, instruction, artefact, event);
+    else if (instruction->operation == YK_OP_COPY)
+        status = copy_region(device, *queue, &uses[0], &uses[1], event);
+    else if (instruction->operation == YK_OP_FILL)
+        status = clEnqueueFillBuffer(*queue, buffer_of(device, uses), instruction->pattern.data,
+                                     instruction->pattern.size, uses->region.offset,
+                                     uses->region.width, 0, NULL, event);
+    else
+        status = clEnqueueMarkerWithWaitList(*queue, 0, NULL, event);
+    if (status == CL_SUCCESS && fence)
+        *fence = (struct yk_fence *)made;
+    return status;
+}
+
+void yk_device_flush(struct yk_device *device, uint32_t lane)
+{
+    if (device->lanes[lane])
+        clFlush(device->lanes[lane]);
+}
+
+static cl_int copy_block(cl_command_queue queue, bool uploads, cl_mem buffer,
+                         const struct yk_region *block, uint8_t *bytes, cl_event *event)
+{
+    static const size_t START[3] = {0, 0, 0};
+    if (block->rows == 1 && uploads)
+        return clEnqueueWriteBuffer(queue, buffer, CL_FALSE, block->offset, block->width, bytes, 0,
+                                    NULL, event);
+    if (block->rows == 1)
+        return clEnqueueReadBuffer(queue, buffer, CL_FALSE, block->offset, block->width, bytes, 0,
+                                   NULL, event);
+    struct yk_rectangle it = yk_driver_rectangle(block);
+    if (uploads)
+        return clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, it.origin, START, it.extent,
+                                        it.row_pitch, 0, 0, 0, bytes, 0, NULL, event);
+    return clEnqueueReadBufferRect(queue, buffer, CL_FALSE, it.origin, START, it.extent,
+                                   it.row_pitch, 0, 0, 0, bytes, 0, NULL, event);
+}
+
+yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,
+                               struct yk_fence **fence)
+{
+    const struct yk_use *use = copy->transfer->uses;
+    struct yk_region region = yk_region_simplest(&use->region);
+    bool uploads = copy->transfer->operation == YK_OP_RECEIVE;
+    cl_command_queue queue = uploads ? device->uploads : device->downloads;
+    cl_event event = NULL;
+    for (uint64_t done = 0; done < copy->size;) {
+        struct yk_region block = yk_region_block(&region, copy->position + done, copy->size - done);
+        uint8_t *bytes = copy->bytes + done;
+        done += yk_region_bytes(&block);
+        cl_int status = copy_block(queue, uploads, buffer_of(device, use), &block, bytes,
+                                   done == copy->size ? &event : NULL);
+        if (status != CL_SUCCESS) {
+            clFinish(queue); /* earlier blocks must let go of the caller's memory */
+            return status;
+        }
+    }
+    clFlush(queue);
+    *fence = (struct yk_fence *)event;
+    return YK_OK;
+}
+
+bool yk_fence_has_ended(struct yk_fence *fence, yk_status *status)
+{
+    cl_int state = CL_COMPLETE;
+    cl_int asked = clGetEventInfo(event_of(fence), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
+                                  &state, NULL);
+    if (asked == CL_SUCCESS && state > CL_COMPLETE)
+        return false;
+    *status = yk_status_first(asked, state);
+    return true;
+}
+
+bool yk_fence_times(struct yk_fence *fence, uint64_t *start, uint64_t *end)
+{
+    static const cl_profiling_info QUERIES[] = {
+        CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
+    cl_ulong times[3];
+    for (size_t i = 0; i < 3; i++) {
+        if (clGetEventProfilingInfo(event_of(fence), QUERIES[i], sizeof *times, &times[i], NULL) !=
+            CL_SUCCESS)
+            return false;
+    }
+    if (times[2] < times[1])
+        return false;
+    *start = times[1] > times[0] ? times[1] - times[0] : 0;
+    *end = *start + (times[2] - times[1]);
+    return true;
+}
+
+static void CL_CALLBACK ring(cl_event event, cl_int status, void *eventfd)
+{
+    (void)event;
+    (void)status;
+    eventfd_write(*(const int *)eventfd, 1);
+}
+
+bool yk_fence_wake(struct yk_fence *fence, const int *eventfd)
+{
+    return clSetEventCallback(event_of(fence), CL_COMPLETE, ring, (void *)eventfd) == CL_SUCCESS;
+}
+
+void yk_fence_release(struct yk_fence *fence)
+{
+    clReleaseEvent(event_of(fence));
+}

@@ -1,0 +1,293 @@
+/* Building, compiling and linking. All devices build at once, each on its node. The calls return
+ * when they are done, also those with a callback. */
+#include "client/includes.h"
+#include "icd/program.h"
+
+#include <string.h>
+
+typedef void(CL_CALLBACK *build_notify)(cl_program, void *);
+
+struct call {
+    cl_uint device_count;
+    const cl_device_id *devices; /* NULL for all */
+    const char *options;
+    build_notify notify;
+    void *user_data;
+};
+
+static bool is_chosen(const struct call *call, cl_device_id device)
+{
+    for (cl_uint i = 0; i < call->device_count; i++)
+        if (call->devices[i] == device)
+            return true;
+    return !call->devices;
+}
+
+static bool is_consistent(const struct call *call)
+{
+    return (call->device_count == 0) == !call->devices && (call->notify || !call->user_data);
+}
+
+static void reset_part(struct yk_program_part *part, const char *options)
+{
+    yk_client_release_build(yk_platform.client, part->build);
+    yk_client_release_build(yk_platform.client, part->exported);
+    free(part->options);
+    free(part->refusal);
+    part->build = part->exported = NULL;
+    part->refusal = NULL;
+    part->options = yk_duplicate_text(options ? options : "");
+    part->status = CL_BUILD_IN_PROGRESS;
+    part->type = CL_PROGRAM_BINARY_TYPE_NONE;
+}
+
+/* Waits for the parts that are building. */
+static cl_int finish_parts(cl_program program, enum yk_build_step step)
+{
+    cl_int status = CL_SUCCESS;
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        struct yk_program_part *part = &program->parts[i];
+        if (part->status != CL_BUILD_IN_PROGRESS)
+            continue;
+        yk_client_wait_for_build(yk_platform.client, part->build);
+        const struct yk_build_result *result = &part->build->result;
+        status = yk_status_first(status, yk_public_status(result->status));
+        part->status = result->status == YK_OK ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
+        if (result->status != YK_OK)
+            continue;
+        part->type = step == YK_BUILD_COMPILE ? CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+                                              : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+        if (step == YK_BUILD_LINK)
+            part->type = (cl_program_binary_type)yk_answers_number(
+                &result->answers, CL_PROGRAM_BINARY_TYPE, part->type);
+    }
+    return status;
+}
+
+static cl_int check_build(cl_program program, const struct call *call)
+{
+    if (!yk_is(program, YK_HANDLE_PROGRAM))
+        return CL_INVALID_PROGRAM;
+    if (!is_consistent(call))
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < call->device_count; i++)
+        if (!yk_program_part(program, call->devices[i]))
+            return CL_INVALID_DEVICE;
+    return CL_SUCCESS;
+}
+
+/* With a `refusal`, only records that the build failed for that reason. */
+static cl_int build_parts(cl_program program, const struct call *call,
+                          struct yk_build_request request, const char *refusal)
+{
+    YK_LOCKED();
+    if (program->is_building || program->kernel_count > 0 || program->exports > 0)
+        return CL_INVALID_OPERATION;
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        struct yk_program_part *part = &program->parts[i];
+        if (!is_chosen(call, part->device))
+            continue;
+        reset_part(part, call->options);
+        if (refusal) {
+            part->refusal = yk_duplicate_text(refusal);
+            part->status = CL_BUILD_ERROR;
+            continue;
+        }
+        if (request.step == YK_BUILD_FINISH)
+            request.text = part->binary;
+        part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+    }
+    if (refusal)
+        return request.step == YK_BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE
+                                                : CL_BUILD_PROGRAM_FAILURE;
+    program->is_building = true;
+    cl_int status = finish_parts(program, request.step);
+    program->is_building = false;
+    return status;
+}
+
+static cl_int build_source(cl_program program, const struct call *call,
+                           struct yk_build_request request)
+{
+    struct yk_span *headers = yk_alloc_array(request.header_count, sizeof *headers);
+    for (uint32_t i = 0; i < request.header_count; i++)
+        headers[i] = request.headers[i].text;
+    struct yk_sources sources;
+    struct yk_error error;
+    yk_status gathered = yk_includes_gather(program->source, call->options, headers,
+                                            request.header_count, &sources, &error);
+    free(headers);
+    if (gathered != YK_OK)
+        return build_parts(program, call, request, error.text);
+
+    request.text = (struct yk_span){(const uint8_t *)sources.text, sources.text_size};
+    request.options = yk_span_of_text(sources.options);
+    request.folder = yk_span_of_text(sources.folder);
+    request.file_count = (uint32_t)sources.file_count;
+    request.files = yk_alloc_array(sources.file_count, sizeof *request.files);
+    for (size_t i = 0; i < sources.file_count; i++) {
+        const struct yk_source_file *file = &sources.files[i];
+        request.files[i] =
+            (struct yk_named_text){yk_span_of_text(file->path), {file->bytes, file->size}};
+    }
+    cl_int status = build_parts(program, call, request, NULL);
+    free(request.files);
+    yk_sources_free(&sources);
+    return status;
+}
+
+static cl_int notify_if_begun(cl_program program, const struct call *call, cl_int status)
+{
+    if (call->notify && status != CL_INVALID_OPERATION)
+        call->notify(program, call->user_data);
+    return status;
+}
+
+cl_int yk_clBuildProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                         const char *options, build_notify notify, void *user_data)
+{
+    struct call call = {device_count, devices, options, notify, user_data};
+    cl_int status = check_build(program, &call);
+    if (status != CL_SUCCESS)
+        return status;
+    struct yk_build_request from_binary = {.step = YK_BUILD_FINISH,
+                                           .options = yk_span_of_text(options)};
+    if (program->source.data)
+        status = build_source(program, &call, (struct yk_build_request){.step = YK_BUILD_WHOLE});
+    else if (program->parts[0].binary.data)
+        status = build_parts(program, &call, from_binary, NULL);
+    else
+        status = CL_INVALID_OPERATION; /* a linker made it */
+    return notify_if_begun(program, &call, status);
+}
+
+cl_int yk_clCompileProgram(cl_program program, cl_uint device_count, const cl_device_id *devices,
+                           const char *options, cl_uint header_count, const cl_program *headers,
+                           const char **header_names, build_notify notify, void *user_data)
+{
+    struct call call = {device_count, devices, options, notify, user_data};
+    cl_int status = check_build(program, &call);
+    if (status != CL_SUCCESS)
+        return status;
+    if ((header_count == 0) != !headers || (header_count == 0) != !header_names)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < header_count; i++) {
+        if (!yk_is(headers[i], YK_HANDLE_PROGRAM))
+            return CL_INVALID_PROGRAM;
+        if (!header_names[i])
+            return CL_INVALID_VALUE;
+    }
+    if (!program->source.data)
+        return CL_INVALID_OPERATION;
+    struct yk_build_request request = {.step = YK_BUILD_COMPILE, .header_count = header_count};
+    request.headers = yk_alloc_array(header_count, sizeof *request.headers);
+    for (cl_uint i = 0; i < header_count; i++)
+        request.headers[i] =
+            (struct yk_named_text){yk_span_of_text(header_names[i]), headers[i]->source};
+    status = build_source(program, &call, request);
+    free(request.headers);
+    return notify_if_begun(program, &call, status);
+}
+
+static struct yk_build *linkable_build(cl_program input, cl_device_id device)
+{
+    const struct yk_program_part *part = yk_program_part(input, device);
+    return part && (part->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
+                    part->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
+               ? part->build
+               : NULL;
+}
+
+/* For each device either all inputs can be linked, or none can and the device is left out. */
+static cl_int check_inputs(cl_program program, cl_uint count, const cl_program *inputs)
+{
+    bool any = false;
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        cl_uint linkable = 0;
+        for (cl_uint j = 0; j < count; j++) {
+            if (inputs[j]->is_building)
+                return CL_INVALID_OPERATION;
+            linkable += linkable_build(inputs[j], program->parts[i].device) != NULL;
+        }
+        if (linkable != 0 && linkable != count)
+            return CL_INVALID_OPERATION;
+        any |= linkable != 0;
+    }
+    return any ? CL_SUCCESS : CL_INVALID_OPERATION;
+}
+
+static cl_int link_parts(cl_program program, const char *options, cl_uint count,
+                         const cl_program *inputs)
+{
+    struct yk_build **held = yk_alloc_array((size_t)program->part_count * count, sizeof *held);
+    size_t held_count = 0;
+    struct yk_build_request request = {
+        .step = YK_BUILD_LINK, .options = yk_span_of_text(options), .input_count = count};
+    request.inputs = yk_alloc_array(count, sizeof *request.inputs);
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        struct yk_program_part *part = &program->parts[i];
+        if (!linkable_build(inputs[0], part->device))
+            continue;
+        for (cl_uint j = 0; j < count; j++) {
+            struct yk_build *input = held[held_count++] = linkable_build(inputs[j], part->device);
+            input->references++;
+            request.inputs[j] = input->id;
+        }
+        reset_part(part, options);
+        part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+    }
+    cl_int status = finish_parts(program, YK_BUILD_LINK);
+    while (held_count > 0)
+        yk_client_release_build(yk_platform.client, held[--held_count]);
+    free(request.inputs);
+    free(held);
+    return status;
+}
+
+static cl_int check_link(cl_context context, const struct call *call, cl_uint count,
+                         const cl_program *inputs)
+{
+    if (!yk_is(context, YK_HANDLE_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    if (!is_consistent(call) || count == 0 || !inputs)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < count; i++)
+        if (!yk_is(inputs[i], YK_HANDLE_PROGRAM))
+            return CL_INVALID_PROGRAM;
+    for (cl_uint i = 0; i < call->device_count; i++)
+        if (!yk_context_has_device(context, call->devices[i]))
+            return CL_INVALID_DEVICE;
+    return CL_SUCCESS;
+}
+
+/* A link that began yields a program even if it failed, so that its log can be read. */
+static cl_program link_program(cl_context context, const struct call *call, cl_uint count,
+                               const cl_program *inputs, cl_int *status)
+{
+    YK_LOCKED();
+    cl_program program = call->devices
+                             ? yk_program_create(context, call->device_count, call->devices)
+                             : yk_program_create(context, context->device_count, context->devices);
+    *status = check_inputs(program, count, inputs);
+    if (*status == CL_SUCCESS)
+        *status = link_parts(program, call->options, count, inputs);
+    if (*status == CL_SUCCESS || *status == CL_LINK_PROGRAM_FAILURE)
+        return program;
+    yk_handle_drop(program);
+    return NULL;
+}
+
+cl_program yk_clLinkProgram(cl_context context, cl_uint device_count, const cl_device_id *devices,
+                            const char *options, cl_uint count, const cl_program *inputs,
+                            build_notify notify, void *user_data, cl_int *errcode_ret)
+{
+    struct call call = {device_count, devices, options, notify, user_data};
+    cl_int status = check_link(context, &call, count, inputs);
+    cl_program program =
+        status == CL_SUCCESS ? link_program(context, &call, count, inputs, &status) : NULL;
+    if (errcode_ret)
+        *errcode_ret = status;
+    if (program && notify)
+        notify(program, user_data);
+    return program;
+}

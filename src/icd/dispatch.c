@@ -1,0 +1,53 @@
+/* What a loader sees of the library. */
+#include "icd/api.h"
+
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+const cl_icd_dispatch yk_dispatch = {
+#define ENTRY(name) .name = yk_##name,
+#include "icd/entries.def"
+#undef ENTRY
+};
+
+static void *address_of(void (*function)(void))
+{
+    void *address;
+    memcpy(&address, &function, sizeof address);
+    return address;
+}
+
+/* Loaders define functions of the exported names too, so these hand out the internal ones. */
+void *yk_clGetExtensionFunctionAddress(const char *func_name)
+{
+    if (func_name && strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0)
+        return address_of((void (*)(void))yk_clGetPlatformIDs);
+    if (func_name && strcmp(func_name, "clGetPlatformInfo") == 0)
+        return address_of((void (*)(void))yk_clGetPlatformInfo);
+    return NULL;
+}
+
+void *yk_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *func_name)
+{
+    return platform == &yk_platform ? yk_clGetExtensionFunctionAddress(func_name) : NULL;
+}
+
+EXPORTED void *clGetExtensionFunctionAddress(const char *func_name)
+{
+    return yk_clGetExtensionFunctionAddress(func_name);
+}
+
+EXPORTED cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms,
+                                       cl_uint *num_platforms)
+{
+    return yk_clGetPlatformIDs(num_entries, platforms, num_platforms);
+}
+
+EXPORTED cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
+                                  size_t param_value_size, void *param_value,
+                                  size_t *param_value_size_ret)
+{
+    return yk_clGetPlatformInfo(platform, param_name, param_value_size, param_value,
+                                param_value_size_ret);
+}

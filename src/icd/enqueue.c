@@ -1,0 +1,161 @@
+#include "icd/enqueue.h"
+
+enum { FEW_EVENTS = 8 };
+
+cl_int yk_enqueue_check(const struct yk_enqueue *call)
+{
+    if (!yk_is(call->queue, YK_HANDLE_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if ((call->wait_count == 0) != (call->wait_list == NULL))
+        return CL_INVALID_EVENT_WAIT_LIST;
+    for (cl_uint i = 0; i < call->wait_count; i++) {
+        if (!yk_is(call->wait_list[i], YK_HANDLE_EVENT))
+            return CL_INVALID_EVENT_WAIT_LIST;
+        if (call->wait_list[i]->context != call->queue->context)
+            return CL_INVALID_CONTEXT;
+    }
+    return CL_SUCCESS;
+}
+
+cl_int yk_enqueue_check_buffer(const struct yk_enqueue *call, cl_mem buffer)
+{
+    if (!yk_is(buffer, YK_HANDLE_MEMORY))
+        return CL_INVALID_MEM_OBJECT;
+    if (buffer->context != call->queue->context)
+        return CL_INVALID_CONTEXT;
+    return buffer->origin == 0 || buffer->origin % call->queue->device->alignment == 0
+               ? CL_SUCCESS
+               : CL_MISALIGNED_SUB_BUFFER_OFFSET;
+}
+
+cl_event yk_enqueue_create(const struct yk_enqueue *call, enum yk_record_kind kind,
+                           uint32_t use_count, size_t extra_size, void **extra)
+{
+    cl_command_queue queue = call->queue;
+    size_t size = sizeof(struct _cl_event) + use_count * (sizeof(struct yk_use) + sizeof(cl_mem));
+    cl_event command = yk_handle_create(size + extra_size, YK_HANDLE_EVENT, yk_event_destroy);
+    struct yk_record *record = &command->job.command.record;
+    command->handle.program_references = 0; /* its first reference is dropped when it ends */
+    command->context = queue->context;
+    command->queue = yk_handle_hold(queue);
+    command->type = call->type;
+    command->job.progressed = yk_event_progressed;
+    record->kind = kind;
+    record->where = queue->device->remote->memory;
+    record->lane = queue->lane;
+    record->chain = queue->chain;
+    record->uses = (struct yk_use *)(command + 1);
+    command->memories = (cl_mem *)(record->uses + use_count);
+    if (call->event || call->blocks)
+        record->flags |= YK_OBSERVED;
+    if (call->event && (queue->flags & CL_QUEUE_PROFILING_ENABLE))
+        record->flags |= YK_TIMED;
+    if (extra)
+        *extra = (char *)command + size;
+    return command;
+}
+
+uint32_t yk_enqueue_add_use(cl_event command, cl_mem buffer, struct yk_region region,
+                            enum yk_access access)
+{
+    struct yk_record *record = &command->job.command.record;
+    region.offset += buffer->origin;
+    record->uses[record->use_count] =
+        (struct yk_use){yk_memory_root(buffer)->buffer.id, region, access};
+    command->memories[record->use_count] = yk_handle_hold(buffer);
+    return record->use_count++;
+}
+
+static void submit(const struct yk_enqueue *call, cl_event command)
+{
+    struct yk_command *few[FEW_EVENTS];
+    struct yk_command **wait_list =
+        call->wait_count <= FEW_EVENTS ? few : yk_alloc_array(call->wait_count, sizeof *few);
+    for (cl_uint i = 0; i < call->wait_count; i++) {
+        cl_event event = call->wait_list[i];
+        wait_list[i] = &event->job.command;
+        /* The gate points to a user event until it is set, even if the program lets go of it. */
+        if (!event->queue && wait_list[i]->state != YK_COMMAND_ENDED && !event->is_awaited) {
+            event->is_awaited = true;
+            yk_handle_hold(event);
+        }
+    }
+    yk_client_submit(yk_platform.client, &command->job, &call->queue->order, wait_list,
+                     call->wait_count, call->blocks);
+    if (wait_list != few)
+        free(wait_list);
+}
+
+static cl_int outcome_of(cl_event command)
+{
+    if (!yk_client_wait_for_job(yk_platform.client, &command->job))
+        return CL_OUT_OF_RESOURCES;
+    cl_int late = yk_queue_take_late_failure(command->queue);
+    return yk_status_first(yk_public_status(command->job.command.status), late);
+}
+
+cl_int yk_enqueue_submit(const struct yk_enqueue *call, cl_event command)
+{
+    yk_handle_hold(command);
+    submit(call, command);
+    cl_int status = call->blocks ? outcome_of(command) : CL_SUCCESS;
+    if (status == CL_SUCCESS && call->event) {
+        command->handle.program_references = 1;
+        *call->event = command;
+    } else {
+        yk_handle_drop(command);
+    }
+    return status;
+}
+
+cl_int yk_enqueue_nothing(const struct yk_enqueue *call, enum yk_command_role role)
+{
+    cl_event command = yk_enqueue_create(call, YK_RECORD_MARK, 0, 0, NULL);
+    command->job.command.role = role;
+    return yk_enqueue_submit(call, command);
+}
+
+static cl_int enqueue_wait(struct yk_enqueue call, enum yk_command_role role)
+{
+    cl_int status = yk_enqueue_check(&call);
+    if (status != CL_SUCCESS)
+        return status;
+    YK_LOCKED();
+    return yk_enqueue_nothing(&call, role);
+}
+
+cl_int yk_clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                      const cl_event *wait_list, cl_event *event)
+{
+    return enqueue_wait(
+        (struct yk_enqueue){queue, CL_COMMAND_MARKER, wait_count, wait_list, event, false},
+        YK_ROLE_MARKER);
+}
+
+cl_int yk_clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_count,
+                                       const cl_event *wait_list, cl_event *event)
+{
+    return enqueue_wait(
+        (struct yk_enqueue){queue, CL_COMMAND_BARRIER, wait_count, wait_list, event, false},
+        YK_ROLE_BARRIER);
+}
+
+cl_int yk_clEnqueueMarker(cl_command_queue queue, cl_event *event)
+{
+    if (yk_is(queue, YK_HANDLE_QUEUE) && !event)
+        return CL_INVALID_VALUE;
+    return yk_clEnqueueMarkerWithWaitList(queue, 0, NULL, event);
+}
+
+cl_int yk_clEnqueueBarrier(cl_command_queue queue)
+{
+    return yk_clEnqueueBarrierWithWaitList(queue, 0, NULL, NULL);
+}
+
+cl_int yk_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
+{
+    if (yk_is(queue, YK_HANDLE_QUEUE) && (count == 0 || !events))
+        return CL_INVALID_VALUE;
+    cl_int status = yk_clEnqueueBarrierWithWaitList(queue, count, events, NULL);
+    return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
+}

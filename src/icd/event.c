@@ -1,0 +1,211 @@
+/* Events, user events and their callbacks. */
+#include "icd/api.h"
+#include "icd/reply.h"
+
+#include <stdio.h>
+
+struct listener {
+    struct yk_callback callback; /* in the event's list until it is due */
+    cl_event event;
+    cl_int status;
+    void(CL_CALLBACK *notify)(cl_event, cl_int, void *);
+    void *user_data;
+};
+
+/* A node does not tell when a command starts, so an event goes from submitted to its end. */
+static cl_int execution_status(cl_event event)
+{
+    const struct yk_command *command = &event->job.command;
+    if (command->state == YK_COMMAND_ENDED)
+        return event->queue ? yk_public_status(command->status) : command->status;
+    return command->state == YK_COMMAND_PLANNED || !event->queue ? CL_SUBMITTED : CL_QUEUED;
+}
+
+static void run_listener(struct yk_callback *callback)
+{
+    struct listener *listener = YK_CONTAINER_OF(callback, struct listener, callback);
+    listener->notify(listener->event, listener->status, listener->user_data);
+    YK_LOCKED();
+    yk_handle_drop(listener->event);
+    yk_client_flush(yk_platform.client);
+    free(listener);
+}
+
+static void defer_due_listeners(cl_event event)
+{
+    cl_int reached = execution_status(event);
+    for (cl_int stage = CL_SUBMITTED; stage >= CL_COMPLETE && stage >= reached; stage--) {
+        for (struct yk_list_node *node = event->listeners.first, *next; node; node = next) {
+            struct listener *listener = YK_CONTAINER_OF(node, struct listener, callback.in_list);
+            next = node->next;
+            if (listener->status != stage)
+                continue;
+            listener->status = reached < 0 ? reached : stage;
+            yk_list_remove(&event->listeners, node);
+            yk_client_count_listeners(yk_platform.client, event->queue ? -1 : 0);
+            yk_client_defer(yk_platform.client, &listener->callback);
+        }
+    }
+}
+
+/* The call that enqueued the command has long returned, so the next wait on its queue says so. */
+static void note_late_failure(cl_event event)
+{
+    yk_status status = event->job.command.status;
+    cl_command_queue queue = event->queue;
+    if (status == YK_OK || status == YK_ERR_DEPENDENCY || queue->late_failure != YK_OK)
+        return;
+    queue->late_failure = status;
+    char text[400];
+    snprintf(text, sizeof text, "a command (type 0x%x) on node %s failed: %s (error %d)",
+             event->type, queue->device->remote->node_name,
+             status == YK_ERR_LINK       ? "a node that it needed is lost"
+             : status == YK_ERR_POISONED ? "it needed bytes that a failed command was writing"
+                                         : "the driver refused it",
+             yk_public_status(status));
+    yk_context_tell(event->context, text);
+}
+
+void yk_event_progressed(struct yk_job *job)
+{
+    cl_event event = YK_CONTAINER_OF(job, struct _cl_event, job);
+    if (event->listeners.first)
+        defer_due_listeners(event);
+    if (job->command.state != YK_COMMAND_ENDED || !event->queue)
+        return;
+    note_late_failure(event);
+    for (uint32_t i = 0; i < job->command.record.use_count; i++)
+        yk_handle_drop(event->memories[i]);
+    yk_client_release_build(yk_platform.client, event->build);
+    yk_handle_drop(event);
+}
+
+void yk_event_destroy(void *object)
+{
+    cl_event event = object;
+    yk_handle_drop(event->queue ? (void *)event->queue : event->context);
+}
+
+cl_event yk_clCreateUserEvent(cl_context context, cl_int *errcode_ret)
+{
+    if (!yk_is(context, YK_HANDLE_CONTEXT))
+        return yk_created(NULL, CL_INVALID_CONTEXT, errcode_ret);
+    YK_LOCKED();
+    cl_event event = yk_handle_create(sizeof *event, YK_HANDLE_EVENT, yk_event_destroy);
+    event->context = yk_handle_hold(context);
+    event->type = CL_COMMAND_USER;
+    event->job.progressed = yk_event_progressed;
+    return yk_created(event, CL_SUCCESS, errcode_ret);
+}
+
+cl_int yk_clSetUserEventStatus(cl_event event, cl_int status)
+{
+    if (!yk_is(event, YK_HANDLE_EVENT) || event->queue)
+        return CL_INVALID_EVENT;
+    if (status > CL_COMPLETE)
+        return CL_INVALID_VALUE;
+    YK_LOCKED();
+    if (event->job.command.state == YK_COMMAND_ENDED)
+        return CL_INVALID_OPERATION;
+    yk_client_set_user_event(yk_platform.client, &event->job, status);
+    if (event->is_awaited)
+        yk_handle_drop(event);
+    return CL_SUCCESS;
+}
+
+cl_int yk_clSetEventCallback(cl_event event, cl_int status,
+                             void(CL_CALLBACK *notify)(cl_event, cl_int, void *), void *user_data)
+{
+    if (!yk_is(event, YK_HANDLE_EVENT))
+        return CL_INVALID_EVENT;
+    if (!notify || status < CL_COMPLETE || status > CL_SUBMITTED)
+        return CL_INVALID_VALUE;
+    struct listener *listener = yk_alloc(sizeof *listener);
+    struct yk_client *client = yk_icd_lock();
+    *listener =
+        (struct listener){{.run = run_listener}, yk_handle_hold(event), status, notify, user_data};
+    yk_list_append(&event->listeners, &listener->callback.in_list);
+    yk_client_count_listeners(client, event->queue ? 1 : 0);
+    if (execution_status(event) > status)
+        yk_client_flush(client);
+    yk_client_catch_callbacks(client);
+    defer_due_listeners(event);
+    yk_client_unlock_and_run_caught(client);
+    return CL_SUCCESS;
+}
+
+cl_int yk_clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    if (count == 0 || !events)
+        return CL_INVALID_VALUE;
+    for (cl_uint i = 0; i < count; i++) {
+        if (!yk_is(events[i], YK_HANDLE_EVENT))
+            return CL_INVALID_EVENT;
+        if (events[i]->context != events[0]->context)
+            return CL_INVALID_CONTEXT;
+    }
+    YK_LOCKED();
+    cl_int status = CL_SUCCESS;
+    /* A callback may release an event while this waits. */
+    for (cl_uint i = 0; i < count; i++)
+        yk_handle_hold(events[i]);
+    for (cl_uint i = 0; i < count; i++) {
+        if (!yk_client_wait_for_job(yk_platform.client, &events[i]->job))
+            status = CL_OUT_OF_RESOURCES;
+        else if (events[i]->job.command.status != YK_OK)
+            status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    }
+    for (cl_uint i = 0; i < count; i++)
+        yk_handle_drop(events[i]);
+    return status;
+}
+
+cl_int yk_clRetainEvent(cl_event event)
+{
+    return yk_handle_retain(event, YK_HANDLE_EVENT, CL_INVALID_EVENT);
+}
+
+cl_int yk_clReleaseEvent(cl_event event)
+{
+    return yk_handle_release(event, YK_HANDLE_EVENT, CL_INVALID_EVENT);
+}
+
+cl_int yk_clGetEventInfo(cl_event event, cl_event_info query, size_t room, void *value,
+                         size_t *size)
+{
+    struct yk_reply reply = {room, value, size};
+    if (!yk_is(event, YK_HANDLE_EVENT))
+        return CL_INVALID_EVENT;
+    YK_LOCKED();
+    switch (query) {
+    case CL_EVENT_COMMAND_QUEUE:
+        return yk_reply_pointer(reply, event->queue);
+    case CL_EVENT_CONTEXT:
+        return yk_reply_pointer(reply, event->context);
+    case CL_EVENT_COMMAND_TYPE:
+        return yk_reply_uint(reply, event->type);
+    case CL_EVENT_COMMAND_EXECUTION_STATUS:
+        /* Programs spin on this query. */
+        if (event->job.command.state != YK_COMMAND_ENDED)
+            yk_client_poll(yk_platform.client);
+        return yk_reply_uint(reply, (cl_uint)execution_status(event));
+    case CL_EVENT_REFERENCE_COUNT:
+        return yk_reply_uint(reply, event->handle.program_references);
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+cl_int yk_clGetEventProfilingInfo(cl_event event, cl_profiling_info query, size_t room, void *value,
+                                  size_t *size)
+{
+    if (!yk_is(event, YK_HANDLE_EVENT))
+        return CL_INVALID_EVENT;
+    YK_LOCKED();
+    if (!(event->job.command.record.flags & YK_TIMED) || execution_status(event) != CL_COMPLETE)
+        return CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE)
+        return CL_INVALID_VALUE;
+    size_t which = YK_MIN(query - CL_PROFILING_COMMAND_QUEUED, YK_TIME_ENDED);
+    return yk_reply_ulong((struct yk_reply){room, value, size}, event->job.times[which]);
+}

@@ -1,0 +1,125 @@
+/* The life of a handle, and the program's destructor callbacks. */
+#include "icd/api.h"
+
+struct yk_destructor {
+    struct yk_destructor *older;
+    struct yk_callback callback; /* only the newest one's is used, and runs them all */
+    struct yk_handle *handle;
+    void(CL_CALLBACK *for_memory)(cl_mem, void *);
+    void(CL_CALLBACK *for_context)(cl_context, void *);
+    void *user_data;
+};
+
+void *yk_handle_create(size_t size, enum yk_handle_type type, void (*destroy)(void *object))
+{
+    struct yk_handle *handle = yk_alloc(size);
+    *handle = (struct yk_handle){&yk_dispatch, type, 1, 1, destroy, NULL};
+    return handle;
+}
+
+void *yk_handle_hold(void *object)
+{
+    ((struct yk_handle *)object)->references++;
+    return object;
+}
+
+static void run_destructors(struct yk_callback *callback)
+{
+    struct yk_destructor *destructor = YK_CONTAINER_OF(callback, struct yk_destructor, callback);
+    struct yk_handle *handle = destructor->handle;
+    while (destructor) {
+        struct yk_destructor *older = destructor->older;
+        if (destructor->for_memory)
+            destructor->for_memory((cl_mem)handle, destructor->user_data);
+        else
+            destructor->for_context((cl_context)handle, destructor->user_data);
+        free(destructor);
+        destructor = older;
+    }
+    free(handle);
+}
+
+void yk_handle_drop(void *object)
+{
+    struct yk_handle *handle = object;
+    if (!handle || --handle->references > 0)
+        return;
+    /* Deferred first, so that they run before those of the objects that this one was holding. No
+     * callback runs until the lock is free. */
+    bool has_destructors = handle->destructors != NULL;
+    if (has_destructors)
+        yk_client_defer(yk_platform.client, &handle->destructors->callback);
+    handle->destroy(object);
+    *(volatile enum yk_handle_type *)&handle->type = YK_HANDLE_DEAD;
+    if (!has_destructors)
+        free(handle);
+}
+
+cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid)
+{
+    if (!yk_is(object, type))
+        return invalid;
+    YK_LOCKED();
+    struct yk_handle *handle = yk_handle_hold(object);
+    handle->program_references++;
+    return CL_SUCCESS;
+}
+
+cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
+{
+    if (!yk_is(object, type))
+        return invalid;
+    struct yk_handle *handle = object;
+    struct yk_client *client = yk_icd_lock();
+    bool is_held = handle->program_references > 0;
+    yk_client_catch_callbacks(client);
+    if (is_held) {
+        handle->program_references--;
+        yk_handle_drop(handle);
+    }
+    yk_client_unlock_and_run_caught(client);
+    return is_held ? CL_SUCCESS : invalid;
+}
+
+static cl_int add_destructor(struct yk_handle *handle, struct yk_destructor wanted)
+{
+    if (!wanted.for_memory && !wanted.for_context)
+        return CL_INVALID_VALUE;
+    YK_LOCKED();
+    wanted.older = handle->destructors;
+    wanted.handle = handle;
+    wanted.callback.run = run_destructors;
+    handle->destructors = yk_duplicate(&wanted, sizeof wanted);
+    return CL_SUCCESS;
+}
+
+cl_int yk_clSetMemObjectDestructorCallback(cl_mem memory, void(CL_CALLBACK *notify)(cl_mem, void *),
+                                           void *user_data)
+{
+    if (!yk_is(memory, YK_HANDLE_MEMORY))
+        return CL_INVALID_MEM_OBJECT;
+    return add_destructor(&memory->handle,
+                          (struct yk_destructor){.for_memory = notify, .user_data = user_data});
+}
+
+cl_int yk_clSetContextDestructorCallback(cl_context context,
+                                         void(CL_CALLBACK *notify)(cl_context, void *),
+                                         void *user_data)
+{
+    if (!yk_is(context, YK_HANDLE_CONTEXT))
+        return CL_INVALID_CONTEXT;
+    return add_destructor(&context->handle,
+                          (struct yk_destructor){.for_context = notify, .user_data = user_data});
+}
+
+cl_int yk_public_status(yk_status status)
+{
+    return status <= YK_ERR_FIRST_PRIVATE ? CL_OUT_OF_RESOURCES : status;
+}
+
+void *yk_created(void *object, cl_int status, cl_int *errcode_ret)
+{
+    if (errcode_ret)
+        *errcode_ret = status;
+    return status == CL_SUCCESS ? object : NULL;
+}

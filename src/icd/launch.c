@@ -1,0 +1,197 @@
+/* Launching a kernel. All that a driver would refuse at once is checked here, since the call
+ * returns before any driver has seen it. */
+#include "icd/enqueue.h"
+#include "icd/program.h"
+
+#include <string.h>
+
+static cl_int check_group(const struct yk_kernel_part *part, const struct yk_launch *launch,
+                          uint64_t *items)
+{
+    cl_device_id device = part->device;
+    bool fits_each = true;
+    *items = 1;
+    for (uint32_t i = 0; i < 3; i++) {
+        uint64_t size = i < launch->dimensions ? launch->local[i] : 1;
+        if (size == 0 || (part->required_group[0] && size != part->required_group[i]))
+            return CL_INVALID_WORK_GROUP_SIZE;
+        if (size > device->max_group_sizes[i])
+            fits_each = false;
+        else
+            *items *= size;
+    }
+    if (!fits_each)
+        return CL_INVALID_WORK_ITEM_SIZE;
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        if (launch->global[i] % launch->local[i] != 0 && !device->takes_uneven_groups)
+            return CL_INVALID_WORK_GROUP_SIZE;
+    return *items <= device->max_group_items ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
+}
+
+/* `group_items` is 0 if the driver chooses the work-group size. */
+static cl_int read_geometry(const struct yk_kernel_part *part, const size_t *offset,
+                            const size_t *global, const size_t *local, struct yk_launch *launch,
+                            uint64_t *group_items)
+{
+    uint64_t most = part->device->has_narrow_addresses ? UINT32_MAX : UINT64_MAX;
+    if (!local && part->required_group[0])
+        local = part->required_group;
+    for (uint32_t i = 0; i < launch->dimensions; i++) {
+        launch->offset[i] = offset ? offset[i] : 0;
+        launch->global[i] = global ? global[i] : 0;
+        launch->local[i] = local ? local[i] : 0;
+        if (launch->global[i] > most)
+            return CL_INVALID_GLOBAL_WORK_SIZE;
+        if (launch->offset[i] > most - launch->global[i])
+            return CL_INVALID_GLOBAL_OFFSET;
+    }
+    *group_items = 0;
+    return local ? check_group(part, launch, group_items) : CL_SUCCESS;
+}
+
+static bool is_empty(const struct yk_launch *launch)
+{
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        if (launch->global[i] == 0)
+            return true;
+    return false;
+}
+
+static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
+                              const struct yk_kernel_part *part, uint32_t *buffers, size_t *values)
+{
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        const struct yk_kernel_argument *argument = &kernel->arguments[i];
+        if (!argument->is_set)
+            return CL_INVALID_KERNEL_ARGS;
+        *values += argument->value ? argument->size : 0;
+        if (!argument->memory)
+            continue;
+        if (!yk_table_find(&yk_platform.memories, (uintptr_t)argument->memory) ||
+            argument->memory->serial != argument->serial)
+            return CL_INVALID_MEM_OBJECT; /* released since it was set */
+        cl_int status = yk_enqueue_check_buffer(call, argument->memory);
+        if (status != CL_SUCCESS)
+            return status;
+        ++*buffers;
+    }
+    return *values <= YK_MAX_VALUE_BYTES &&
+                   yk_kernel_local_memory(kernel, part) <= part->device->local_memory
+               ? CL_SUCCESS
+               : CL_OUT_OF_RESOURCES;
+}
+
+/* `const` proves nothing, since a kernel can cast it away. */
+static enum yk_access access_of(const struct yk_parameter *parameter, cl_mem buffer)
+{
+    return parameter->kind == YK_PARAMETER_CONSTANT || (buffer->flags & CL_MEM_READ_ONLY)
+               ? YK_ACCESS_READ
+               : YK_ACCESS_UPDATE;
+}
+
+static void capture_arguments(cl_event command, cl_kernel kernel, const struct yk_kernel_part *part,
+                              struct yk_argument *captured)
+{
+    struct yk_launch *launch = &command->job.command.record.launch;
+    uint8_t *values = (uint8_t *)(captured + kernel->argument_count);
+    launch->argument_count = kernel->argument_count;
+    launch->arguments = captured;
+    launch->values.data = values;
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        const struct yk_kernel_argument *argument = &kernel->arguments[i];
+        const struct yk_parameter *parameter = &part->description->parameters[i];
+        cl_mem buffer = argument->memory;
+        if (argument->value) {
+            captured[i] = (struct yk_argument){YK_ARGUMENT_VALUE, argument->size};
+            memcpy(values + launch->values.size, argument->value, argument->size);
+            launch->values.size += argument->size;
+        } else if (buffer) {
+            uint32_t use = yk_enqueue_add_use(command, buffer, yk_region_of(0, buffer->size),
+                                              access_of(parameter, buffer));
+            captured[i] = (struct yk_argument){YK_ARGUMENT_BUFFER, use};
+        } else if (parameter->kind == YK_PARAMETER_LOCAL) {
+            captured[i] = (struct yk_argument){YK_ARGUMENT_LOCAL, argument->size};
+        } else {
+            captured[i] = (struct yk_argument){YK_ARGUMENT_NULL, 0};
+        }
+    }
+}
+
+static bool would_be_parked(const struct yk_enqueue *call)
+{
+    for (cl_uint i = 0; i < call->wait_count; i++)
+        if (call->wait_list[i]->job.command.state == YK_COMMAND_PARKED)
+            return true;
+    return yk_order_has_parked(&call->queue->order);
+}
+
+static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_kernel_part *part,
+                          const struct yk_launch *launch, uint64_t group_items)
+{
+    uint32_t buffers = 0;
+    size_t values = 0;
+    YK_LOCKED();
+    cl_int status = check_arguments(call, kernel, part, &buffers, &values);
+    if (status != CL_SUCCESS)
+        return status;
+    if (is_empty(launch))
+        return yk_enqueue_nothing(call, YK_ROLE_WORK);
+
+    /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it. Only
+     * the driver can say, so the first such launch waits for its outcome. */
+    call->blocks = group_items > part->proven_group_items && !would_be_parked(call);
+    void *extra;
+    cl_event command =
+        yk_enqueue_create(call, YK_RECORD_LAUNCH, buffers,
+                          kernel->argument_count * sizeof(struct yk_argument) + values, &extra);
+    command->job.command.record.launch = *launch;
+    command->job.tally_kernel = kernel->tally_number;
+    command->build = part->build;
+    part->build->references++;
+    capture_arguments(command, kernel, part, extra);
+    status = yk_enqueue_submit(call, command);
+    if (status == CL_SUCCESS && call->blocks)
+        part->proven_group_items = YK_MAX(part->proven_group_items, group_items);
+    return status;
+}
+
+static cl_int launch_kernel(struct yk_enqueue call, cl_kernel kernel, cl_uint dimensions,
+                            const size_t *offset, const size_t *global, const size_t *local)
+{
+    cl_int status = yk_enqueue_check(&call);
+    if (status != CL_SUCCESS)
+        return status;
+    if (!yk_is(kernel, YK_HANDLE_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (kernel->program->context != call.queue->context)
+        return CL_INVALID_CONTEXT;
+    struct yk_kernel_part *part = yk_kernel_part(kernel, call.queue->device);
+    if (!part)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    if (dimensions < 1 || dimensions > 3)
+        return CL_INVALID_WORK_DIMENSION;
+    struct yk_launch launch = {.build = part->build->id,
+                               .kernel =
+                                   (uint32_t)(part->description - part->build->result.kernels),
+                               .dimensions = dimensions};
+    uint64_t group_items;
+    status = read_geometry(part, offset, global, local, &launch, &group_items);
+    return status == CL_SUCCESS ? launch_part(&call, kernel, part, &launch, group_items) : status;
+}
+
+cl_int yk_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                 const size_t *offset, const size_t *global, const size_t *local,
+                                 cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    struct yk_enqueue call = {queue, CL_COMMAND_NDRANGE_KERNEL, wait_count, wait_list, event,
+                              false};
+    return launch_kernel(call, kernel, dimensions, offset, global, local);
+}
+
+cl_int yk_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                        const cl_event *wait_list, cl_event *event)
+{
+    static const size_t ONE = 1;
+    struct yk_enqueue call = {queue, CL_COMMAND_TASK, wait_count, wait_list, event, false};
+    return launch_kernel(call, kernel, 1, NULL, &ONE, &ONE);
+}

@@ -1,0 +1,213 @@
+/* The objects behind OpenCL's handles. The client's lock guards all that can change in them. */
+#ifndef YK_ICD_OBJECTS_H
+#define YK_ICD_OBJECTS_H
+
+#include "base/table.h"
+#include "client/client.h"
+
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_2_2_APIS
+#include <CL/cl_icd.h>
+#include <CL/cl_yoke.h>
+
+enum yk_handle_type {
+    YK_HANDLE_DEAD,
+    YK_HANDLE_PLATFORM = 0x596b0001, /* unlikely values, to catch stray pointers */
+    YK_HANDLE_DEVICE,
+    YK_HANDLE_CONTEXT,
+    YK_HANDLE_QUEUE,
+    YK_HANDLE_MEMORY,
+    YK_HANDLE_PROGRAM,
+    YK_HANDLE_KERNEL,
+    YK_HANDLE_EVENT,
+};
+
+/* The first member of every object. Loaders find the dispatch table through it. */
+struct yk_handle {
+    const cl_icd_dispatch *dispatch;
+    enum yk_handle_type type;
+    uint32_t program_references; /* what the program has retained */
+    uint32_t references;         /* those, and the ones that other objects hold */
+    void (*destroy)(void *object);
+    struct yk_destructor *destructors; /* the program's, newest first */
+};
+
+struct _cl_platform_id {
+    struct yk_handle handle;
+    struct yk_client *client; /* NULL until devices are first asked for */
+    cl_uint device_count;
+    cl_device_id *devices;
+    struct yk_table memories; /* by handle, since a kernel argument may be anything */
+};
+
+struct _cl_device_id {
+    struct yk_handle handle;
+    struct yk_client_device *remote;
+    cl_device_type type;
+    size_t alignment, max_group_items, max_group_sizes[3];
+    uint64_t max_allocation, local_memory;
+    bool takes_uneven_groups, has_narrow_addresses;
+};
+
+typedef void(CL_CALLBACK *yk_context_notify)(const char *, const void *, size_t, void *);
+
+struct _cl_context {
+    struct yk_handle handle;
+    cl_uint device_count;
+    cl_device_id *devices;
+    struct yk_span properties;
+    yk_context_notify notify;
+    void *user_data;
+};
+
+struct _cl_command_queue {
+    struct yk_handle handle;
+    cl_context context;
+    cl_device_id device;
+    cl_command_queue_properties flags;
+    struct yk_span properties;
+    struct yk_order order;
+    uint64_t chain;
+    uint32_t lane;
+    yk_status late_failure; /* for the next call that waits on the queue */
+};
+
+struct yk_mapping {
+    uint8_t *address;
+    size_t offset, size;
+    bool writes;
+};
+
+struct _cl_mem {
+    struct yk_handle handle;
+    cl_context context;
+    cl_mem parent;
+    cl_mem_flags flags;
+    uint64_t serial; /* tells it from an earlier object at the same address */
+    size_t origin, size;
+    struct yk_buffer buffer; /* of a root */
+    void *host_block;        /* what to free, if the host's copy is not the program's memory */
+    bool has_properties;
+    struct yk_mapping *mappings;
+    size_t mapping_count, mapping_capacity;
+};
+
+/* A program's state on one device. */
+struct yk_program_part {
+    cl_device_id device;
+    struct yk_build *build; /* the last one, good or not; or NULL */
+    cl_build_status status;
+    cl_program_binary_type type;
+    char *options;
+    char *refusal;         /* stands for the log of a build that never reached the node */
+    struct yk_span binary; /* what the program was created with */
+    struct yk_build *exported;
+};
+
+struct _cl_program {
+    struct yk_handle handle;
+    cl_context context;
+    struct yk_span source; /* its data is NULL unless it was created with source */
+    cl_uint part_count;
+    cl_uint kernel_count, exports; /* either rules out another build */
+    struct yk_program_part *parts;
+    bool is_building;
+};
+
+/* A kernel on one device of its program. */
+struct yk_kernel_part {
+    cl_device_id device;
+    struct yk_build *build;
+    const struct yk_kernel_description *description;
+    size_t required_group[3], proven_group_items;
+    uint64_t local_memory;
+};
+
+struct yk_kernel_argument {
+    bool is_set;
+    size_t size;
+    uint8_t *value;
+    cl_mem memory; /* not retained, as the specification demands */
+    uint64_t serial;
+};
+
+struct _cl_kernel {
+    struct yk_handle handle;
+    cl_program program;
+    cl_uint part_count, argument_count;
+    struct yk_kernel_part *parts;
+    struct yk_kernel_argument *arguments;
+    uint32_t tally_number;
+};
+
+/* Every command is an event, whether or not the program sees it. */
+struct _cl_event {
+    struct yk_handle handle;
+    cl_context context;
+    cl_command_queue queue; /* NULL for a user event */
+    cl_command_type type;
+    struct yk_job job;
+    struct yk_build *build; /* held until the command ends, as are `memories` */
+    cl_mem *memories;       /* one for each use of the record */
+    struct yk_list listeners;
+    bool is_awaited; /* a user event that holds itself, for the commands behind it */
+};
+
+extern const cl_icd_dispatch yk_dispatch;
+extern struct _cl_platform_id yk_platform;
+
+static inline bool yk_is(const void *object, enum yk_handle_type type)
+{
+    const struct yk_handle *handle = object;
+    return handle && handle->dispatch == &yk_dispatch && handle->type == type;
+}
+
+/* Holds the client's lock to the end of the block. Only for calls that have a valid object. */
+#define YK_LOCKED()                                                                                \
+    struct yk_client *const locked_client __attribute__((cleanup(yk_icd_unlock), unused)) =        \
+        yk_icd_lock()
+
+static inline struct yk_client *yk_icd_lock(void)
+{
+    yk_client_lock(yk_platform.client);
+    return yk_platform.client;
+}
+
+static inline void yk_icd_unlock(struct yk_client *const *client)
+{
+    yk_client_unlock(*client);
+}
+
+/* handle.c */
+
+/* Zeroed, with one reference of the program's. `destroy` frees what the object holds. */
+void *yk_handle_create(size_t size, enum yk_handle_type type, void (*destroy)(void *object));
+void *yk_handle_hold(void *object);
+void yk_handle_drop(void *object);
+
+/* clRetain* and clRelease*: they take the lock, and give `invalid` for a wrong handle. */
+cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid);
+cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid);
+
+/* The code that a program gets for a status. */
+cl_int yk_public_status(yk_status status);
+
+/* Sets *errcode_ret if there is one, and returns the object if that is success, else NULL. */
+void *yk_created(void *object, cl_int status, cl_int *errcode_ret);
+
+/* Helpers that several kinds of object need. */
+bool yk_context_has_device(cl_context context, cl_device_id device);
+void yk_context_tell(cl_context context, const char *text);
+cl_int yk_queue_take_late_failure(cl_command_queue queue);
+cl_int yk_memory_make_host_copy(cl_mem root);
+void yk_event_progressed(struct yk_job *job);
+void yk_event_destroy(void *object);
+
+static inline cl_mem yk_memory_root(cl_mem memory)
+{
+    return memory->parent ? memory->parent : memory;
+}
+
+#endif

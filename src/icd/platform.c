@@ -1,0 +1,141 @@
+/* The one platform. It connects to its nodes when devices are first asked for. */
+#include "icd/api.h"
+#include "icd/reply.h"
+
+#include <pthread.h>
+
+struct _cl_platform_id yk_platform = {.handle = {&yk_dispatch, YK_HANDLE_PLATFORM}};
+
+static struct yk_options options;
+
+static void read_options(void)
+{
+    struct yk_error error;
+    if (!getenv(YK_VARIABLE_INSIDE_NODE) && yk_options_from_environment(&options, &error) != YK_OK)
+        yk_warn("%s", error.text);
+}
+
+static bool is_offered(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_options);
+    return options.node_count > 0;
+}
+
+static cl_device_id create_device(struct yk_client_device *remote)
+{
+    const struct yk_answers *answers = &remote->answers;
+    cl_device_id device = yk_handle_create(sizeof *device, YK_HANDLE_DEVICE, NULL);
+    device->remote = remote;
+    device->type =
+        yk_answers_number(answers, CL_DEVICE_TYPE, 0) & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
+    device->alignment = YK_MAX(yk_answers_number(answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) / 8, 1);
+    device->max_group_items = yk_answers_number(answers, CL_DEVICE_MAX_WORK_GROUP_SIZE, 1);
+    for (size_t i = 0; i < 3; i++)
+        device->max_group_sizes[i] = yk_answers_size_at(answers, CL_DEVICE_MAX_WORK_ITEM_SIZES, i);
+    device->max_allocation = yk_answers_number(answers, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0);
+    device->local_memory = yk_answers_number(answers, CL_DEVICE_LOCAL_MEM_SIZE, 0);
+    device->takes_uneven_groups =
+        yk_answers_number(answers, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, 0);
+    device->has_narrow_addresses = yk_answers_number(answers, CL_DEVICE_ADDRESS_BITS, 64) == 32;
+    return device;
+}
+
+static void connect_to_nodes(void)
+{
+    size_t count;
+    yk_platform.client = yk_client_open(&options);
+    struct yk_client_device *remotes = yk_client_devices(yk_platform.client, &count);
+    yk_platform.devices = yk_alloc_array(count, sizeof *yk_platform.devices);
+    yk_platform.device_count = (cl_uint)count;
+    for (size_t i = 0; i < count; i++)
+        yk_platform.devices[i] = create_device(&remotes[i]);
+}
+
+cl_int yk_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    if ((platforms && room == 0) || (!platforms && !count))
+        return CL_INVALID_VALUE;
+    if (count)
+        *count = is_offered();
+    if (!is_offered())
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    if (platforms)
+        *platforms = &yk_platform;
+    return CL_SUCCESS;
+}
+
+cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, size_t room,
+                            void *value, size_t *size)
+{
+    static const cl_name_version EXTENSIONS[] = {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"}};
+    struct yk_reply reply = {room, value, size};
+    if (platform && platform != &yk_platform)
+        return CL_INVALID_PLATFORM;
+    switch (query) {
+    case CL_PLATFORM_PROFILE:
+        return yk_reply_text(reply, "FULL_PROFILE");
+    case CL_PLATFORM_VERSION:
+        return yk_reply_text(reply, "OpenCL 3.0 Yoke " YOKE_VERSION);
+    case CL_PLATFORM_NUMERIC_VERSION:
+        return yk_reply_uint(reply, CL_MAKE_VERSION(3, 0, 0));
+    case CL_PLATFORM_NAME:
+        return yk_reply_text(reply, "Yoke");
+    case CL_PLATFORM_VENDOR:
+        return yk_reply_text(reply, "The Yoke project");
+    case CL_PLATFORM_EXTENSIONS:
+        return yk_reply_text(reply, EXTENSIONS[0].name);
+    case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
+        return yk_reply_bytes(reply, EXTENSIONS, sizeof EXTENSIONS);
+    case CL_PLATFORM_HOST_TIMER_RESOLUTION:
+        return yk_reply_ulong(reply, 0);
+    case CL_PLATFORM_ICD_SUFFIX_KHR:
+        return yk_reply_text(reply, "YOKE");
+    default:
+        return CL_INVALID_VALUE;
+    }
+}
+
+static bool matches(cl_uint index, cl_device_type wanted)
+{
+    cl_device_type type = yk_platform.devices[index]->type;
+    if (wanted == CL_DEVICE_TYPE_ALL)
+        return type != CL_DEVICE_TYPE_CUSTOM;
+    return (wanted & type) || ((wanted & CL_DEVICE_TYPE_DEFAULT) && index == 0);
+}
+
+cl_int yk_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                         cl_device_id *devices, cl_uint *count)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const cl_device_type known = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                 CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+    if ((platform && platform != &yk_platform) || !is_offered())
+        return CL_INVALID_PLATFORM;
+    if (type == 0 || (type != CL_DEVICE_TYPE_ALL && (type & ~known)))
+        return CL_INVALID_DEVICE_TYPE;
+    if ((devices && room == 0) || (!devices && !count))
+        return CL_INVALID_VALUE;
+    pthread_once(&once, connect_to_nodes);
+    cl_uint found = 0;
+    for (cl_uint i = 0; i < yk_platform.device_count; i++) {
+        if (!matches(i, type))
+            continue;
+        if (devices && found < room)
+            devices[found] = yk_platform.devices[i];
+        found++;
+    }
+    if (count)
+        *count = found;
+    return found > 0 ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+}
+
+cl_int yk_clUnloadPlatformCompiler(cl_platform_id platform)
+{
+    return platform == &yk_platform ? CL_SUCCESS : CL_INVALID_PLATFORM;
+}
+
+cl_int yk_clUnloadCompiler(void)
+{
+    return CL_SUCCESS;
+}

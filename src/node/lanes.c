@@ -1,0 +1,220 @@
+/* A lane is one in-order queue of a driver. Fences cost time in drivers, so a task gets one only if
+ * somebody is likely to wait for it; the others end with the next fence behind them. */
+#include "node/session.h"
+
+#include "base/clock.h"
+
+enum {
+    /* Drivers block the caller when their queue is full, which would stop the whole node. */
+    MAX_IN_DRIVER = 256,
+    MAX_PER_FENCE = 64,
+    /* Each device's copies go through two more lanes, which the planner does not know of. */
+    UPLOAD_LANE = YK_LANES_PER_DEVICE + 1,
+    DOWNLOAD_LANE,
+    LANE_KEYS,
+};
+
+/* Tasks, or one copy, that end together. */
+struct batch {
+    struct yk_list_node in_lane;
+    struct yk_fence *fence; /* NULL if they end as soon as the batches before them have */
+    size_t task_count;
+    struct yk_copy *copy;
+    yk_status status;
+    bool wakes, may_print;
+};
+
+struct lane {
+    struct yk_list_node in_busy;
+    bool is_busy;
+    struct yk_device *device;
+    uint32_t number;
+    struct yk_list backlog, issued, batches;
+    size_t issued_count;
+    struct batch open; /* the issued tasks behind the last batch */
+    bool open_has_work;
+};
+
+static struct lane *lane_of(struct yk_list_node *node)
+{
+    return YK_CONTAINER_OF(node, struct lane, in_busy);
+}
+
+static struct batch *oldest_batch(const struct lane *lane)
+{
+    return lane->batches.first ? YK_CONTAINER_OF(lane->batches.first, struct batch, in_lane) : NULL;
+}
+
+static struct lane *busy_lane(struct yk_session *session, uint32_t device, uint32_t number)
+{
+    uint64_t key = (uint64_t)device * LANE_KEYS + number;
+    struct lane *lane = yk_table_find(&session->lanes, key);
+    if (!lane) {
+        lane = yk_alloc(sizeof *lane);
+        lane->device = session->devices[device];
+        lane->number = number;
+        yk_table_insert(&session->lanes, key, lane);
+    }
+    if (!lane->is_busy)
+        yk_list_append(&session->busy_lanes, &lane->in_busy);
+    lane->is_busy = true;
+    return lane;
+}
+
+void yk_lanes_add(struct yk_session *session, struct yk_task *task)
+{
+    struct lane *lane = busy_lane(session, task->instruction.device, task->instruction.lane);
+    yk_list_append(&lane->backlog, &task->in_queue);
+}
+
+void yk_lanes_begin_copy(struct yk_session *session, struct yk_copy *copy)
+{
+    struct lane *lane =
+        busy_lane(session, copy->transfer->device,
+                  copy->transfer->operation == YK_OP_RECEIVE ? UPLOAD_LANE : DOWNLOAD_LANE);
+    struct batch *batch = yk_alloc(sizeof *batch);
+    batch->copy = copy;
+    batch->status = yk_device_begin_copy(lane->device, copy, &batch->fence);
+    yk_list_append(&lane->batches, &batch->in_lane);
+}
+
+/* `fence` is that of the newest task, if it has one. */
+static void close_batch(struct lane *lane, struct yk_fence *fence)
+{
+    struct batch *batch = yk_alloc(sizeof *batch);
+    *batch = lane->open;
+    batch->fence = fence;
+    if (!fence && lane->open_has_work) {
+        struct yk_instruction marker = {.operation = YK_OP_JOIN, .lane = lane->number};
+        batch->status = yk_device_enqueue(lane->device, &marker, NULL, &batch->fence);
+    }
+    yk_list_append(&lane->batches, &batch->in_lane);
+    lane->open = (struct batch){0};
+    lane->open_has_work = false;
+}
+
+static bool needs_fence(const struct lane *lane, const struct yk_task *task)
+{
+    const struct yk_task *next = yk_task_of(lane->backlog.first);
+    return task->is_awaited || (task->instruction.flags & (YK_OBSERVED | YK_TIMED)) || !next ||
+           next->instruction.operation == YK_OP_JOIN || lane->open.task_count == MAX_PER_FENCE ||
+           lane->issued_count == MAX_IN_DRIVER;
+}
+
+/* A task that reaches the driver gets a start time, which also records that it did. */
+static void issue_next(struct yk_session *session, struct lane *lane)
+{
+    struct yk_task *task = yk_task_of(yk_list_pop(&lane->backlog));
+    const struct yk_instruction *instruction = &task->instruction;
+    yk_list_append(&lane->issued, &task->in_queue);
+    lane->issued_count++;
+    lane->open.task_count++;
+    bool closes = needs_fence(lane, task);
+    struct yk_fence *fence = NULL;
+    if (task->status == YK_OK && instruction->operation != YK_OP_JOIN) {
+        const struct yk_program *program =
+            instruction->operation == YK_OP_LAUNCH
+                ? yk_table_find(&session->programs, instruction->launch.build)
+                : NULL;
+        uint64_t now = instruction->flags & YK_TIMED ? yk_clock_now() : 1;
+        task->status = yk_device_enqueue(
+            lane->device, instruction, program ? program->artefact : NULL, closes ? &fence : NULL);
+        if (task->status == YK_OK) {
+            task->start_time = now;
+            lane->open_has_work = true;
+            lane->open.may_print |= program && program->may_print;
+        }
+    }
+    if (task->status != YK_OK)
+        yk_engine_cancel(task, task->status);
+    if (closes)
+        close_batch(lane, fence);
+}
+
+bool yk_lanes_issue(struct yk_session *session)
+{
+    bool moved = false;
+    YK_LIST_EACH (node, &session->busy_lanes) {
+        struct lane *lane = lane_of(node);
+        if (!lane->backlog.first || lane->issued_count == MAX_IN_DRIVER)
+            continue;
+        while (lane->backlog.first && lane->issued_count < MAX_IN_DRIVER)
+            issue_next(session, lane);
+        yk_device_flush(lane->device, lane->number);
+        moved = true;
+    }
+    return moved;
+}
+
+static void end_tasks(struct yk_session *session, struct lane *lane, const struct batch *batch)
+{
+    session->may_have_printed |= batch->may_print;
+    for (size_t i = 0; i < batch->task_count; i++) {
+        struct yk_task *task = yk_task_of(yk_list_pop(&lane->issued));
+        bool started = task->start_time != 0;
+        uint64_t start, end;
+        if (started && (task->instruction.flags & YK_TIMED) && batch->fence &&
+            yk_fence_times(batch->fence, &start, &end)) {
+            task->end_time = task->start_time + end;
+            task->start_time += start;
+        }
+        lane->issued_count--;
+        yk_tasks_complete(session, task, started ? batch->status : YK_OK, started);
+    }
+}
+
+static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
+{
+    struct batch *batch = oldest_batch(lane);
+    if (!batch || (batch->fence && !yk_fence_has_ended(batch->fence, &batch->status)))
+        return false;
+    yk_list_remove(&lane->batches, &batch->in_lane);
+    end_tasks(session, lane, batch);
+    if (batch->copy) {
+        batch->copy->status = batch->status;
+        batch->copy->ended = true;
+    }
+    if (batch->fence)
+        yk_fence_release(batch->fence);
+    free(batch);
+    return true;
+}
+
+bool yk_lanes_poll(struct yk_session *session)
+{
+    bool moved = false;
+    for (struct yk_list_node *node = session->busy_lanes.first, *next; node; node = next) {
+        struct lane *lane = lane_of(node);
+        next = node->next;
+        while (end_oldest_batch(session, lane))
+            moved = true;
+        if (lane->batches.first || lane->backlog.first)
+            continue;
+        yk_list_remove(&session->busy_lanes, node);
+        lane->is_busy = false;
+        /* The program may be in clFinish, which sends nothing. */
+        if (lane->number <= YK_LANES_PER_DEVICE)
+            yk_exchange_push(session->exchange, YK_HOST);
+    }
+    return moved;
+}
+
+bool yk_lanes_wait_for_accelerator(const struct yk_session *session)
+{
+    YK_LIST_EACH (node, &session->busy_lanes)
+        if (!yk_device_is_cpu(lane_of(node)->device))
+            return true;
+    return false;
+}
+
+bool yk_lanes_arm(struct yk_session *session)
+{
+    bool armed = true;
+    YK_LIST_EACH (node, &session->busy_lanes) {
+        struct batch *batch = oldest_batch(lane_of(node));
+        if (batch && batch->fence && !batch->wakes)
+            batch->wakes = yk_fence_wake(batch->fence, &session->waker);
+        armed &= batch && batch->wakes;
+    }
+    return armed;
+}

@@ -1,0 +1,87 @@
+#include "node/session.h"
+
+#include <string.h>
+
+static bool mentions_printf(struct yk_span text)
+{
+    return text.size > 0 && memmem(text.data, text.size, "printf", strlen("printf"));
+}
+
+/* Looking for output costs a system call, which most programs can be spared. Output that this
+ * misses, from a name pasted together, is still forwarded before the node sleeps. */
+static bool may_print(const struct yk_build_request *request)
+{
+    bool found = request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH ||
+                 mentions_printf(request->text) || mentions_printf(request->options);
+    for (uint32_t i = 0; i < request->file_count; i++)
+        found = found || mentions_printf(request->files[i].text);
+    for (uint32_t i = 0; i < request->header_count; i++)
+        found = found || mentions_printf(request->headers[i].text);
+    return found;
+}
+
+static yk_status find_inputs(const struct yk_session *session, struct yk_build_job *job)
+{
+    const struct yk_build_request *request = &job->request;
+    job->inputs = yk_arena_take(&job->arena, request->input_count, sizeof *job->inputs);
+    for (uint32_t i = 0; i < request->input_count; i++) {
+        const struct yk_program *input = yk_table_find(&session->programs, request->inputs[i]);
+        if (!input || !yk_artefact_belongs_to(input->artefact, job->device))
+            return YK_ERR_INVALID;
+        job->inputs[i] = input->artefact;
+        job->may_print |= input->may_print;
+    }
+    return YK_OK;
+}
+
+static void finish(struct yk_session *session, struct yk_build_job *job)
+{
+    if (job->artefact) {
+        struct yk_program *program = yk_alloc(sizeof *program);
+        *program = (struct yk_program){job->artefact, job->may_print};
+        yk_programs_drop(session, job->request.build);
+        yk_table_insert(&session->programs, job->request.build, program);
+    }
+    struct yk_message message = {.type = YK_MESSAGE_BUILT, .built = job->result};
+    yk_exchange_post(session->exchange, YK_HOST, &message);
+    yk_exchange_push(session->exchange, YK_HOST);
+    yk_arena_free(&job->arena);
+    free(job);
+}
+
+yk_status yk_programs_build(struct yk_session *session, const struct yk_message *message)
+{
+    if (message->build.device >= session->device_count)
+        return YK_ERR_PROTOCOL;
+    struct yk_build_job *job = yk_alloc(sizeof *job);
+    struct yk_message kept;
+    yk_message_keep(message, &job->arena, &kept);
+    job->request = kept.build;
+    job->device = session->devices[kept.build.device];
+    job->may_print = may_print(&job->request);
+    yk_status status = yk_status_first(yk_device_open(job->device), find_inputs(session, job));
+    if (status == YK_OK)
+        status = yk_builder_add(&session->builder, job);
+    if (status != YK_OK) {
+        job->result = (struct yk_build_result){.build = job->request.build, .status = status};
+        finish(session, job);
+    }
+    return YK_OK;
+}
+
+bool yk_programs_poll(struct yk_session *session)
+{
+    struct yk_build_job *job = yk_builder_take_finished(&session->builder);
+    if (job)
+        finish(session, job);
+    return job != NULL;
+}
+
+/* The client drops a build only when no command or other build of its own still uses it. */
+void yk_programs_drop(struct yk_session *session, uint64_t build)
+{
+    struct yk_program *program = yk_table_remove(&session->programs, build);
+    if (program)
+        yk_artefact_release(program->artefact);
+    free(program);
+}

@@ -1,0 +1,70 @@
+/* One client's dealings with this node, and what the files that serve it share. One thread runs all
+ * of it, but for builds. */
+#ifndef YK_NODE_SESSION_H
+#define YK_NODE_SESSION_H
+
+#include "device/device.h"
+#include "exchange/exchange.h"
+#include "node/builder.h"
+#include "node/node.h"
+#include "node/output.h"
+
+struct yk_session {
+    const struct yk_node_config *config;
+    struct yk_greeting greeting; /* the client's */
+    int arrivals;
+    int waker;     /* an eventfd that drivers and the builder write */
+    yk_status end; /* why the session is over; YK_OK while it is not */
+
+    struct yk_engine engine;
+    struct yk_exchange *exchange;
+
+    uint32_t node_count; /* 0 until the client has said hello */
+    struct yk_address *addresses;
+    uint32_t *unlinked; /* peers that have work here, and whose links are still to arrive */
+    size_t unlinked_count, unlinked_capacity;
+
+    uint32_t device_count;
+    struct yk_device *devices[YK_MAX_DEVICES];
+    struct yk_table lanes;
+    struct yk_list busy_lanes;
+
+    struct yk_builder builder;
+    struct yk_table programs; /* by build number: struct yk_program */
+    struct yk_output output;
+    bool may_have_printed;
+};
+
+struct yk_program {
+    struct yk_artefact *artefact;
+    bool may_print;
+};
+
+/* tasks.c: starts what the engine hands out, and reports what has ended. */
+yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instruction *instruction);
+bool yk_tasks_start_ready(struct yk_session *session);
+void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_status status,
+                       bool started);
+void yk_tasks_forward_output(struct yk_session *session);
+
+/* lanes.c: keeps the drivers' queues full, and notices what they have done. */
+void yk_lanes_add(struct yk_session *session, struct yk_task *task);
+void yk_lanes_begin_copy(struct yk_session *session, struct yk_copy *copy);
+bool yk_lanes_issue(struct yk_session *session);
+bool yk_lanes_poll(struct yk_session *session);
+bool yk_lanes_wait_for_accelerator(const struct yk_session *session);
+/* Returns false if some work could end without the waker being written. */
+bool yk_lanes_arm(struct yk_session *session);
+
+/* peers.c: the links to the client and to other nodes. */
+yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hello);
+void yk_peers_need(struct yk_session *session, uint32_t peer);
+bool yk_peers_are_awaited(struct yk_session *session);
+void yk_peers_take_arrivals(struct yk_session *session);
+
+/* programs.c: builds, as the client asks for them and drops them. */
+yk_status yk_programs_build(struct yk_session *session, const struct yk_message *message);
+bool yk_programs_poll(struct yk_session *session);
+void yk_programs_drop(struct yk_session *session, uint64_t build);
+
+#endif

@@ -1,0 +1,105 @@
+#include "node/session.h"
+
+#include "base/clock.h"
+
+/* Reports that nobody is known to wait for go out in batches of about this size at the latest. */
+enum { REPORT_BATCH_BYTES = 4096 };
+
+static bool is_transfer(const struct yk_instruction *instruction)
+{
+    return instruction->operation == YK_OP_SEND || instruction->operation == YK_OP_RECEIVE;
+}
+
+static bool needs_device(const struct yk_instruction *instruction)
+{
+    return instruction->use_count > 0 || instruction->lane != 0;
+}
+
+yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instruction *instruction)
+{
+    enum yk_operation operation = instruction->operation;
+    if (operation == YK_OP_TURN || operation == YK_OP_DISCARD ||
+        (operation == YK_OP_FILL && instruction->lane == 0) ||
+        (needs_device(instruction) && instruction->device >= session->device_count) ||
+        instruction->peer > session->node_count || !yk_engine_submit(&session->engine, instruction))
+        return YK_ERR_PROTOCOL;
+    if (is_transfer(instruction))
+        yk_peers_need(session, instruction->peer);
+    return YK_OK;
+}
+
+void yk_tasks_forward_output(struct yk_session *session)
+{
+    uint8_t text[YK_WIRE_MAX_OUTPUT_BYTES];
+    session->may_have_printed = false;
+    for (size_t size; (size = yk_output_take(&session->output, text, sizeof text)) > 0;) {
+        struct yk_message message = {.type = YK_MESSAGE_OUTPUT, .text = {text, size}};
+        yk_exchange_post(session->exchange, YK_HOST, &message);
+        yk_exchange_push(session->exchange, YK_HOST);
+    }
+}
+
+void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_status status,
+                       bool started)
+{
+    uint32_t flags = task->instruction.flags;
+    struct yk_message message = {.type = YK_MESSAGE_REPORT,
+                                 .report = {.record = task->instruction.record}};
+    if (flags & YK_TIMED) {
+        message.report.end_time = task->end_time ? task->end_time : yk_clock_now();
+        message.report.start_time = task->start_time ? task->start_time : message.report.end_time;
+    }
+    /* What a kernel printed must be out before the program learns that it has ended. */
+    if (session->may_have_printed)
+        yk_tasks_forward_output(session);
+    message.report.status = yk_engine_complete(&session->engine, task, status, started);
+    if (!(flags & YK_REPORTS))
+        return;
+    yk_exchange_post(session->exchange, YK_HOST, &message);
+    if ((flags & YK_OBSERVED) ||
+        yk_exchange_queued_bytes(session->exchange, YK_HOST) > REPORT_BATCH_BYTES)
+        yk_exchange_push(session->exchange, YK_HOST);
+}
+
+static void start_transfer(struct yk_session *session, struct yk_task *task)
+{
+    const struct yk_instruction *instruction = &task->instruction;
+    if (instruction->use_count > 0 && task->status == YK_OK)
+        task->memory =
+            yk_device_address(session->devices[instruction->device], instruction->uses->buffer);
+    if (instruction->flags & YK_TIMED)
+        task->start_time = yk_clock_now();
+    yk_exchange_start(session->exchange, task);
+}
+
+static void start(struct yk_session *session, struct yk_task *task)
+{
+    const struct yk_instruction *instruction = &task->instruction;
+    struct yk_device *device = session->devices[instruction->device];
+    enum yk_operation operation = instruction->operation;
+    yk_status status = needs_device(instruction) ? yk_device_open(device) : YK_OK;
+    if (status == YK_OK && operation == YK_OP_ALLOCATE)
+        status =
+            yk_device_allocate(device, instruction->uses->buffer, instruction->uses->region.width);
+    else if (operation == YK_OP_FREE)
+        yk_device_free(device, instruction->uses->buffer);
+    else if (status == YK_OK && instruction->use_count > 0)
+        status = yk_device_check_uses(device, instruction);
+    if (status != YK_OK)
+        yk_engine_cancel(task, status);
+
+    if (instruction->lane != 0)
+        yk_lanes_add(session, task);
+    else if (is_transfer(instruction))
+        start_transfer(session, task);
+    else
+        yk_tasks_complete(session, task, YK_OK, false);
+}
+
+bool yk_tasks_start_ready(struct yk_session *session)
+{
+    bool moved = false;
+    for (struct yk_task *task; (task = yk_engine_next(&session->engine)); moved = true)
+        start(session, task);
+    return moved;
+}
