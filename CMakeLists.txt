@@ -36,6 +36,12 @@ find_package(OpenSSL 3 REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# A command passes through many small functions in many files, and each call shows in its latency.
+include(CheckIPOSupported)
+if(NOT YOKE_SANITIZE AND NOT YOKE_FUZZ AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  check_ipo_supported(RESULT YOKE_LTO)
+endif()
+
 enable_testing()
 foreach(part src src/cli examples bench tests)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)

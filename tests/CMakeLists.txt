@@ -26,6 +26,7 @@ function(yoke_layered_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE yoke_node yoke_client m)
+  target_link_options(${name} PRIVATE $<$<BOOL:${YOKE_LTO}>:-fno-lto>) # links much sooner
 endfunction()
 
 function(yoke_opencl_program name)

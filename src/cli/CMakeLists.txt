@@ -8,3 +8,6 @@ target_link_libraries(yoke PRIVATE yoke_node yoke_net OpenCL::OpenCL PkgConfig::
 if(TARGET yoke_icd)
   add_dependencies(yoke yoke_icd)
 endif()
+if(YOKE_LTO)
+  target_link_options(yoke PRIVATE -flto=auto)
+endif()

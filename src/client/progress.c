@@ -20,6 +20,12 @@ enum {
     SPIN_NS = 300 * 1000,
     TICK_NS = 1000 * 1000,
     BATCH_NS = 40 * 1000, /* how long commands gather while the program keeps adding them */
+    /* A yield that takes this long let another thread run, quite likely a node's or a kernel's.
+     * Spinning on such a core slows down the very work that is waited for. */
+    DISPLACED_NS = 4000,
+    MAX_DISPLACEMENTS = 3,
+    /* A queue with this many commands open has work in hand, so its flushes may be batched too. */
+    DEEP_QUEUE = 16,
 };
 
 void yk_client_lock(struct yk_client *client)
@@ -124,7 +130,8 @@ void yk_client_flush(struct yk_client *client)
 {
     if (client->is_forked)
         return;
-    send_all(client);
+    if (send_all(client))
+        client->progress.flushed_at = yk_clock_now();
     hand_over(client);
 }
 
@@ -150,6 +157,14 @@ void yk_progress_note_work(struct yk_client *client)
     spread_news(progress);
 }
 
+void yk_client_flush_queue(struct yk_client *client, const struct yk_order *order)
+{
+    if (client->progress.unsent_since != 0 && yk_order_span(order) >= DEEP_QUEUE &&
+        yk_clock_now() - client->progress.flushed_at < BATCH_NS)
+        return;
+    yk_client_flush(client);
+}
+
 void yk_client_count_listeners(struct yk_client *client, int change)
 {
     client->progress.listeners += (unsigned)change;
@@ -159,6 +174,7 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
 {
     struct yk_progress *progress = &client->progress;
     uint64_t idle_since = 0;
+    unsigned displaced = 0;
     progress->has_driver = true;
     wake_sleeper(progress);
     while (!condition(subject)) {
@@ -171,10 +187,14 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
         uint64_t now = yk_clock_now();
         if (idle_since == 0)
             idle_since = now;
-        if (now - idle_since < SPIN_NS || progress->sleeper != YK_SLEEPER_NONE)
+        if ((now - idle_since < SPIN_NS && displaced < MAX_DISPLACEMENTS) ||
+            progress->sleeper != YK_SLEEPER_NONE) {
             step_aside(client);
-        else
+            displaced += yk_clock_now() - now > DISPLACED_NS;
+        } else {
             sleep_on_links(client, YK_SLEEPER_PROGRAM);
+            displaced -= displaced > 0;
+        }
     }
     progress->has_driver = false;
     if (progress->followers > 0)

@@ -30,7 +30,7 @@ struct yk_progress {
     enum yk_sleeper sleeper; /* the thread that is in yk_exchange_sleep */
     bool sleeper_is_woken, has_driver, has_news, helper_is_parked;
     unsigned followers, listeners;
-    uint64_t activity, unsent_since;
+    uint64_t activity, unsent_since, flushed_at;
 };
 
 struct yk_callbacks {

@@ -10,10 +10,10 @@ struct yk_destructor {
     void *user_data;
 };
 
-void *yk_handle_create(size_t size, enum yk_handle_type type, void (*destroy)(void *object))
+void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object))
 {
     struct yk_handle *handle = yk_alloc(size);
-    *handle = (struct yk_handle){&yk_dispatch, type, 1, 1, destroy, NULL};
+    *handle = (struct yk_handle){&yk_dispatch, type, 1, 1, empty, NULL};
     return handle;
 }
 
@@ -21,6 +21,12 @@ void *yk_handle_hold(void *object)
 {
     ((struct yk_handle *)object)->references++;
     return object;
+}
+
+static void destroy(struct yk_handle *handle)
+{
+    handle->destroy(handle);
+    free(handle);
 }
 
 static void run_destructors(struct yk_callback *callback)
@@ -36,7 +42,10 @@ static void run_destructors(struct yk_callback *callback)
         free(destructor);
         destructor = older;
     }
-    free(handle);
+    struct yk_client *client = yk_icd_lock();
+    yk_client_catch_callbacks(client);
+    destroy(handle);
+    yk_client_unlock_and_run_caught(client);
 }
 
 void yk_handle_drop(void *object)
@@ -44,15 +53,13 @@ void yk_handle_drop(void *object)
     struct yk_handle *handle = object;
     if (!handle || --handle->references > 0)
         return;
-    /* Deferred first, so that they run before those of the objects that this one was holding. No
-     * callback runs until the lock is free. */
-    bool has_destructors = handle->destructors != NULL;
-    if (has_destructors)
-        yk_client_defer(yk_platform.client, &handle->destructors->callback);
-    handle->destroy(object);
+    /* Volatile, so that the store outlives the free, and a stale handle is likely refused. */
     *(volatile enum yk_handle_type *)&handle->type = YK_HANDLE_DEAD;
-    if (!has_destructors)
-        free(handle);
+    /* It holds its parent and context until its callbacks are done, so that theirs come later. */
+    if (handle->destructors)
+        yk_client_defer(yk_platform.client, &handle->destructors->callback);
+    else
+        destroy(handle);
 }
 
 cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid)

@@ -182,8 +182,8 @@ static inline void yk_icd_unlock(struct yk_client *const *client)
 
 /* handle.c */
 
-/* Zeroed, with one reference of the program's. `destroy` frees what the object holds. */
-void *yk_handle_create(size_t size, enum yk_handle_type type, void (*destroy)(void *object));
+/* Zeroed, with one reference of the program's. `empty` frees what the object holds. */
+void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object));
 void *yk_handle_hold(void *object);
 void yk_handle_drop(void *object);
 

@@ -122,7 +122,7 @@ cl_int yk_clFlush(cl_command_queue queue)
     if (!yk_is(queue, YK_HANDLE_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
     YK_LOCKED();
-    yk_client_flush(yk_platform.client);
+    yk_client_flush_queue(yk_platform.client, &queue->order);
     return CL_SUCCESS;
 }
 

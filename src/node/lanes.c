@@ -30,7 +30,7 @@ struct lane {
     struct yk_device *device;
     uint32_t number;
     struct yk_list backlog, issued, batches;
-    size_t issued_count;
+    size_t issued_count, task_count;
     struct batch open; /* the issued tasks behind the last batch */
     bool open_has_work;
 };
@@ -45,7 +45,7 @@ static struct batch *oldest_batch(const struct lane *lane)
     return lane->batches.first ? YK_CONTAINER_OF(lane->batches.first, struct batch, in_lane) : NULL;
 }
 
-static struct lane *busy_lane(struct yk_session *session, uint32_t device, uint32_t number)
+static struct lane *find_lane(struct yk_session *session, uint32_t device, uint32_t number)
 {
     uint64_t key = (uint64_t)device * LANE_KEYS + number;
     struct lane *lane = yk_table_find(&session->lanes, key);
@@ -55,6 +55,19 @@ static struct lane *busy_lane(struct yk_session *session, uint32_t device, uint3
         lane->number = number;
         yk_table_insert(&session->lanes, key, lane);
     }
+    return lane;
+}
+
+size_t yk_lanes_count(struct yk_session *session, const struct yk_instruction *task, int change)
+{
+    if (task->lane == 0)
+        return 0;
+    return find_lane(session, task->device, task->lane)->task_count += (size_t)change;
+}
+
+static struct lane *busy_lane(struct yk_session *session, uint32_t device, uint32_t number)
+{
+    struct lane *lane = find_lane(session, device, number);
     if (!lane->is_busy)
         yk_list_append(&session->busy_lanes, &lane->in_busy);
     lane->is_busy = true;
@@ -192,9 +205,6 @@ bool yk_lanes_poll(struct yk_session *session)
             continue;
         yk_list_remove(&session->busy_lanes, node);
         lane->is_busy = false;
-        /* The program may be in clFinish, which sends nothing. */
-        if (lane->number <= YK_LANES_PER_DEVICE)
-            yk_exchange_push(session->exchange, YK_HOST);
     }
     return moved;
 }

@@ -11,7 +11,24 @@ enum {
     SPIN_NS = 300 * 1000,
     /* An accelerator leaves the core free, and its callbacks come late. */
     ACCELERATOR_SPIN_NS = 3000 * 1000,
+    /* A CPU device wants the core, and a fair scheduler may keep it from a thread that yields. */
+    CPU_SPIN_NS = 30 * 1000,
 };
+
+/* A CPU driver's threads share the node's cores. If waking one took the core at once, it would find
+ * the driver's locks still held, and the core would change hands several times for one launch.
+ * Threads that start under the batch policy keep it, and wait until the node yields. */
+static uint32_t discover_devices(struct yk_session *session, const struct yk_device_choice *choice,
+                                 struct yk_error *problem)
+{
+    static const struct sched_param NO_PRIORITY = {0};
+    bool is_batch = sched_getscheduler(0) == SCHED_OTHER &&
+                    sched_setscheduler(0, SCHED_BATCH, &NO_PRIORITY) == 0;
+    uint32_t count = yk_devices_discover(choice, session->devices, problem);
+    if (is_batch)
+        (void)sched_setscheduler(0, SCHED_OTHER, &NO_PRIORITY);
+    return count;
+}
 
 static yk_status welcome(struct yk_session *session, const struct yk_hello *hello)
 {
@@ -23,7 +40,7 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
                                       config->sibling_count};
     struct yk_error problem = {""};
     struct yk_answers answers[YK_MAX_DEVICES];
-    session->device_count = yk_devices_discover(&choice, session->devices, &problem);
+    session->device_count = discover_devices(session, &choice, &problem);
     for (uint32_t i = 0; i < session->device_count; i++)
         answers[i] = *yk_device_answers(session->devices[i]);
     struct yk_message message = {
@@ -127,8 +144,7 @@ static bool step(struct yk_session *session)
     moved |= start_work(session);
     if (yk_peers_are_awaited(session))
         yk_peers_take_arrivals(session);
-    if (!moved || session->engine.tasks.count == 0)
-        yk_exchange_push(session->exchange, YK_HOST);
+    yk_tasks_push_reports(session, true);
     return yk_exchange_flush(session->exchange) || moved;
 }
 
@@ -147,6 +163,13 @@ static void sleep_until_needed(struct yk_session *session)
     yk_peers_take_arrivals(session);
 }
 
+static uint64_t spin_time(const struct yk_session *session)
+{
+    if (!session->busy_lanes.first)
+        return SPIN_NS;
+    return yk_lanes_wait_for_accelerator(session) ? ACCELERATOR_SPIN_NS : CPU_SPIN_NS;
+}
+
 static void run(struct yk_session *session)
 {
     uint64_t idle_since = 0;
@@ -158,11 +181,11 @@ static void run(struct yk_session *session)
         uint64_t now = yk_clock_now();
         if (idle_since == 0)
             idle_since = now;
-        if (now - idle_since <
-            (yk_lanes_wait_for_accelerator(session) ? ACCELERATOR_SPIN_NS : SPIN_NS)) {
+        if (now - idle_since < spin_time(session)) {
             sched_yield(); /* a CPU driver's threads need this very core */
         } else {
             yk_tasks_forward_output(session);
+            yk_tasks_push_reports(session, false);
             yk_exchange_flush(session->exchange);
             sleep_until_needed(session);
         }

@@ -32,6 +32,7 @@ struct yk_session {
     struct yk_builder builder;
     struct yk_table programs; /* by build number: struct yk_program */
     struct yk_output output;
+    uint64_t reported_at, report_due; /* the latter is 0 while no report is held back */
     bool may_have_printed;
 };
 
@@ -46,8 +47,11 @@ bool yk_tasks_start_ready(struct yk_session *session);
 void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_status status,
                        bool started);
 void yk_tasks_forward_output(struct yk_session *session);
+void yk_tasks_push_reports(struct yk_session *session, bool only_if_due);
 
 /* lanes.c: keeps the drivers' queues full, and notices what they have done. */
+/* Counts a task that is submitted (+1) or complete (-1). Returns how many its lane then has. */
+size_t yk_lanes_count(struct yk_session *session, const struct yk_instruction *task, int change);
 void yk_lanes_add(struct yk_session *session, struct yk_task *task);
 void yk_lanes_begin_copy(struct yk_session *session, struct yk_copy *copy);
 bool yk_lanes_issue(struct yk_session *session);

@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 
-/* Reports that nobody is known to wait for go out in batches of about this size at the latest. */
-enum { REPORT_BATCH_BYTES = 4096 };
+/* A report costs a message and perhaps a wake-up. While a lane has more to do, the program gains
+ * nothing from hearing at once, so its reports gather: the longer the more there is, but never for
+ * longer than that work must take. The last task of a lane is reported without delay. */
+enum { REPORT_DELAY_PER_TASK_NS = 2000, MAX_REPORT_DELAY_NS = 1000 * 1000 };
 
 static bool is_transfer(const struct yk_instruction *instruction)
 {
@@ -23,6 +25,7 @@ yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instructio
         (needs_device(instruction) && instruction->device >= session->device_count) ||
         instruction->peer > session->node_count || !yk_engine_submit(&session->engine, instruction))
         return YK_ERR_PROTOCOL;
+    yk_lanes_count(session, instruction, 1);
     if (is_transfer(instruction))
         yk_peers_need(session, instruction->peer);
     return YK_OK;
@@ -43,6 +46,7 @@ void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_stat
                        bool started)
 {
     uint32_t flags = task->instruction.flags;
+    bool is_in_lane = task->instruction.lane != 0;
     struct yk_message message = {.type = YK_MESSAGE_REPORT,
                                  .report = {.record = task->instruction.record}};
     if (flags & YK_TIMED) {
@@ -52,13 +56,28 @@ void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_stat
     /* What a kernel printed must be out before the program learns that it has ended. */
     if (session->may_have_printed)
         yk_tasks_forward_output(session);
+    size_t tasks_behind = yk_lanes_count(session, &task->instruction, -1);
     message.report.status = yk_engine_complete(&session->engine, task, status, started);
-    if (!(flags & YK_REPORTS))
+    if (flags & YK_REPORTS)
+        yk_exchange_post(session->exchange, YK_HOST, &message);
+    else if (session->report_due == 0 || !is_in_lane)
         return;
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    if ((flags & YK_OBSERVED) ||
-        yk_exchange_queued_bytes(session->exchange, YK_HOST) > REPORT_BATCH_BYTES)
-        yk_exchange_push(session->exchange, YK_HOST);
+    uint64_t due = session->reported_at +
+                   YK_MIN(tasks_behind * REPORT_DELAY_PER_TASK_NS, MAX_REPORT_DELAY_NS) + 1;
+    if (session->report_due == 0 || due < session->report_due)
+        session->report_due = due;
+}
+
+void yk_tasks_push_reports(struct yk_session *session, bool only_if_due)
+{
+    if (session->report_due == 0)
+        return;
+    uint64_t now = yk_clock_now();
+    if (only_if_due && now < session->report_due)
+        return;
+    yk_exchange_push(session->exchange, YK_HOST);
+    session->reported_at = now;
+    session->report_due = 0;
 }
 
 static void start_transfer(struct yk_session *session, struct yk_task *task)

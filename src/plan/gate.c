@@ -165,3 +165,10 @@ bool yk_order_has_parked(const struct yk_order *order)
         before = command_in_order(order->open.last);
     return before && before->state == YK_COMMAND_PARKED;
 }
+
+uint64_t yk_order_span(const struct yk_order *order)
+{
+    if (!order->open.first)
+        return 0;
+    return order->last_sequence - command_in_order(order->open.first)->sequence + 1;
+}

@@ -84,6 +84,9 @@ void yk_gate_report(struct yk_gate *gate, struct yk_command *command, yk_status 
 /* Whether every command of the queue up to this sequence number has ended. */
 bool yk_order_has_reached(const struct yk_order *order, uint64_t sequence);
 
+/* How many commands the queue has had since its oldest open one, that one included. */
+uint64_t yk_order_span(const struct yk_order *order);
+
 /* Whether the queue's next command would be parked, whatever its wait list. */
 bool yk_order_has_parked(const struct yk_order *order);
 

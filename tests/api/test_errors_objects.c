@@ -241,7 +241,7 @@ static void wrong_kernels_and_arguments_are_refused(NO_STATE)
     EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 1, 4, &value));
     EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 1, 0, &value));
     EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 3, 8, &value));
-    EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 4, 12, &value));
+    EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 4, 8, &value));
     EXPECT(CL_INVALID_ARG_SIZE, clSetKernelArg(echo, 5, 4, &value));
     EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(echo, 5, 8, NULL));
     EXPECT(CL_INVALID_ARG_VALUE, clSetKernelArg(reverse, 1, 8, &value));

@@ -10,7 +10,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
-enum { YK_DRIVER_CACHED_VIEWS = 32, YK_DRIVER_STAGE_SIZES = 2 };
+enum { YK_DRIVER_CACHED_VIEWS = 32, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 16 };
 
 struct yk_allocation {
     yk_status status;
@@ -41,6 +41,8 @@ struct yk_device {
     cl_command_queue lanes[YK_LANES_PER_DEVICE + 1];
     cl_command_queue uploads, downloads;
     struct yk_table allocations;
+    struct yk_allocation *spares[YK_DRIVER_SPARES]; /* freed small ones, kept for reuse */
+    size_t next_spare;
     struct yk_stage_pool stages[YK_DRIVER_STAGE_SIZES];
     struct yk_table pinned; /* by address: that address, or the device if pinning failed */
 };

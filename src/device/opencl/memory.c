@@ -8,6 +8,8 @@ enum {
     /* Drivers' own allocations have slack, and kernels that run natively lean on it. */
     SLACK_BYTES = 256,
     STAGE_SLAB_BYTES = 1 << 20,
+    /* Libraries make and free small buffers at every call, and drivers are slow at both. */
+    MAX_SPARE_BYTES = 64 * 1024,
 };
 
 /* OpenCL lets a driver keep a private copy of a host pointer, so try both directions. */
@@ -60,13 +62,30 @@ struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint6
     return yk_table_find(&device->allocations, buffer);
 }
 
+static struct yk_allocation *take_spare(struct yk_device *device, uint64_t size)
+{
+    for (size_t i = 0; i < YK_DRIVER_SPARES; i++) {
+        struct yk_allocation *spare = device->spares[i];
+        if (spare && spare->size == size) {
+            device->spares[i] = NULL;
+            if (spare->address)
+                memset(spare->address, 0, size);
+            return spare;
+        }
+    }
+    return NULL;
+}
+
 yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size)
 {
     if (yk_driver_allocation(device, buffer))
         return YK_ERR_PROTOCOL;
-    struct yk_allocation *allocation = yk_alloc(sizeof *allocation);
-    allocation->size = size;
-    allocation->status = create_buffer(device, allocation);
+    struct yk_allocation *allocation = take_spare(device, size);
+    if (!allocation) {
+        allocation = yk_alloc(sizeof *allocation);
+        allocation->size = size;
+        allocation->status = create_buffer(device, allocation);
+    }
     yk_table_insert(&device->allocations, buffer, allocation);
     return allocation->status;
 }
@@ -74,6 +93,12 @@ yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t
 void yk_device_free(struct yk_device *device, uint64_t buffer)
 {
     struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
+    if (allocation && allocation->status == YK_OK && allocation->size <= MAX_SPARE_BYTES) {
+        struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
+        struct yk_allocation *displaced = *slot;
+        *slot = allocation;
+        allocation = displaced;
+    }
     if (!allocation)
         return;
     for (size_t i = 0; i < allocation->view_count; i++)
