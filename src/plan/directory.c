@@ -90,11 +90,13 @@ static struct yk_replica *best_supplier(const struct yk_buffer_entry *buffer, ui
         if (is_near ? standing != STALE : standing == ORIGIN && !best)
             best = replica;
     }
-    YK_LIST_EACH (node, &buffer->replicas) {
-        uint64_t standing;
-        if (!best || best == replica_of(node))
+    uint64_t standing;
+    if (best)
+        *end = standing_run(best, start, *end, &standing);
+    /* A distant supplier serves only up to where a near copy begins. */
+    YK_LIST_EACH (node, &buffer->replicas)
+        if (!best || (best->memory.node != reader && replica_of(node)->memory.node == reader))
             *end = standing_run(replica_of(node), start, *end, &standing);
-    }
     return best;
 }
 
