@@ -1,6 +1,8 @@
 /* Runs the program's callbacks, never under the lock, so that they may call OpenCL. */
 #include "client/state.h"
 
+#include "base/thread.h"
+
 static void run(struct yk_list_node *node)
 {
     struct yk_callback *callback = YK_CONTAINER_OF(node, struct yk_callback, in_list);
@@ -32,7 +34,7 @@ void yk_client_defer(struct yk_client *client, struct yk_callback *callback)
     if (callbacks->is_catching || client->is_forked)
         return;
     if (!callbacks->has_thread)
-        callbacks->has_thread = yk_progress_start_thread(run_deferred, client, "yoke-callbacks");
+        callbacks->has_thread = yk_thread_start(run_deferred, client, "yoke-callbacks");
     if (!callbacks->has_thread)
         yk_warn("cannot start a thread for callbacks; raise the limit on processes");
     pthread_cond_signal(&callbacks->bell);

@@ -11,14 +11,15 @@
 #include "client/state.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 enum {
     SPIN_NS = 300 * 1000,
-    TICK_NS = 1000 * 1000,
+    YIELD_PERIOD_NS = 3000,
+    TICK_MS = 1,
     BATCH_NS = 40 * 1000, /* how long commands gather while the program keeps adding them */
     /* A yield that takes this long let another thread run, quite likely a node's or a kernel's.
      * Spinning on such a core slows down the very work that is waited for. */
@@ -121,8 +122,10 @@ static void hand_over(struct yk_client *client)
         if (yk_exchange_is_busy(client->exchange) || client->engine.ready.first ||
             (progress->sleeper == YK_SLEEPER_HELPER && !needs_attention(client)))
             wake_sleeper(progress);
-    } else if (!progress->has_driver && (progress->helper_is_parked || needs_attention(client))) {
-        pthread_cond_signal(&progress->helper_bell);
+    } else if (!progress->has_driver && progress->helper_rests &&
+               (progress->helper_is_parked || needs_attention(client))) {
+        progress->helper_rests = false;
+        eventfd_write(progress->helper_bell, 1);
     }
 }
 
@@ -173,7 +176,7 @@ void yk_client_count_listeners(struct yk_client *client, int change)
 static void drive(struct yk_client *client, bool (*condition)(const void *), const void *subject)
 {
     struct yk_progress *progress = &client->progress;
-    uint64_t idle_since = 0;
+    uint64_t idle_since = 0, yielded_at = 0;
     unsigned displaced = 0;
     progress->has_driver = true;
     wake_sleeper(progress);
@@ -186,14 +189,15 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
         }
         uint64_t now = yk_clock_now();
         if (idle_since == 0)
-            idle_since = now;
-        if ((now - idle_since < SPIN_NS && displaced < MAX_DISPLACEMENTS) ||
-            progress->sleeper != YK_SLEEPER_NONE) {
-            step_aside(client);
-            displaced += yk_clock_now() - now > DISPLACED_NS;
-        } else {
+            idle_since = yielded_at = now;
+        if ((now - idle_since >= SPIN_NS || displaced >= MAX_DISPLACEMENTS) &&
+            progress->sleeper == YK_SLEEPER_NONE) {
             sleep_on_links(client, YK_SLEEPER_PROGRAM);
             displaced -= displaced > 0;
+        } else if (now - yielded_at > YIELD_PERIOD_NS || progress->contenders > 0) {
+            step_aside(client);
+            yielded_at = yk_clock_now();
+            displaced += yielded_at - now > DISPLACED_NS;
         }
     }
     progress->has_driver = false;
@@ -207,6 +211,7 @@ bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), c
     if (client->is_forked)
         return condition(subject);
     send_all(client);
+    atomic_fetch_add_explicit(&progress->waits, 1, memory_order_relaxed); /* only a hint */
     while (!condition(subject)) {
         if (!progress->has_driver) {
             drive(client, condition, subject);
@@ -221,11 +226,23 @@ bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), c
     return true;
 }
 
-static void wait_for_tick(struct yk_progress *progress)
+/* A program that keeps waiting sends its own commands, so those ticks pass without the lock, which
+ * its driver would have to hand over. `timeout_ms` is -1 to rest until the bell rings. */
+static void rest(struct yk_client *client, int timeout_ms)
 {
-    uint64_t then = yk_clock_now() + TICK_NS;
-    struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
-    pthread_cond_timedwait(&progress->helper_bell, &progress->mutex, &deadline);
+    struct yk_progress *progress = &client->progress;
+    struct pollfd bell = {.fd = progress->helper_bell, .events = POLLIN};
+    progress->helper_rests = true;
+    progress->helper_is_parked = timeout_ms < 0;
+    yk_client_unlock(client);
+    for (unsigned waits = progress->waits;
+         poll(&bell, 1, timeout_ms) == 0 && waits != progress->waits;)
+        waits = progress->waits;
+    yk_client_lock(client);
+    eventfd_t rings;
+    if (!progress->helper_rests)
+        eventfd_read(progress->helper_bell, &rings);
+    progress->helper_rests = progress->helper_is_parked = false;
 }
 
 /* Only a transfer under way is worth spinning for, when nobody waits. */
@@ -252,16 +269,12 @@ static void *help(void *argument)
     for (;;) {
         bool program_is_active = progress->activity != seen;
         seen = progress->activity;
-        if (progress->has_driver && !program_is_active) {
-            progress->helper_is_parked = true;
-            pthread_cond_wait(&progress->helper_bell, &progress->mutex);
-            progress->helper_is_parked = false;
-        } else if (progress->has_driver) {
-            wait_for_tick(progress);
+        if (progress->has_driver) {
+            rest(client, program_is_active ? TICK_MS : -1);
         } else if (program_is_active && !needs_attention(client)) {
             pump(client);
             if (!needs_attention(client))
-                wait_for_tick(progress);
+                rest(client, TICK_MS);
         } else {
             watch_links(client, &idle_since);
         }
@@ -269,34 +282,15 @@ static void *help(void *argument)
     return NULL;
 }
 
-/* The program's signals are for its own threads. */
-bool yk_progress_start_thread(void *(*run)(void *), struct yk_client *client, const char *name)
-{
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    bool started = pthread_create(&thread, NULL, run, client) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_setname_np(thread, name);
-        pthread_detach(thread);
-    }
-    return started;
-}
-
 yk_status yk_progress_start(struct yk_client *client)
 {
     struct yk_progress *progress = &client->progress;
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&progress->helper_bell, &monotonic);
-    pthread_condattr_destroy(&monotonic);
     pthread_cond_init(&progress->news, NULL);
     pthread_mutex_init(&progress->mutex, NULL);
     progress->waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return progress->waker >= 0 && yk_progress_start_thread(help, client, "yoke-progress")
+    progress->helper_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return progress->waker >= 0 && progress->helper_bell >= 0 &&
+                   yk_thread_start(help, client, "yoke-progress")
                ? YK_OK
                : YK_ERR_SYSTEM;
 }

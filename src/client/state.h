@@ -25,10 +25,12 @@ enum yk_sleeper { YK_SLEEPER_NONE, YK_SLEEPER_PROGRAM, YK_SLEEPER_HELPER };
 struct yk_progress {
     pthread_mutex_t mutex;
     atomic_uint contenders;
-    pthread_cond_t news, helper_bell;
-    int waker;
+    atomic_uint waits;
+    pthread_cond_t news;
+    int waker, helper_bell;  /* eventfds */
     enum yk_sleeper sleeper; /* the thread that is in yk_exchange_sleep */
-    bool sleeper_is_woken, has_driver, has_news, helper_is_parked;
+    bool sleeper_is_woken, has_driver, has_news;
+    bool helper_rests, helper_is_parked; /* until the bell is rung; and with no tick to come */
     unsigned followers, listeners;
     uint64_t activity, unsent_since, flushed_at;
 };
@@ -76,6 +78,5 @@ void yk_builds_fail_on_node(struct yk_client *client, uint32_t node);
 yk_status yk_progress_start(struct yk_client *client);
 /* After a thread of the program has added work, unless it is about to wait. */
 void yk_progress_note_work(struct yk_client *client);
-bool yk_progress_start_thread(void *(*run)(void *), struct yk_client *client, const char *name);
 
 #endif

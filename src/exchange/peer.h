@@ -44,6 +44,7 @@ struct yk_stream {
     struct yk_copy pieces[YK_STREAM_PIECES];
     uint8_t *stages[YK_STREAM_PIECES];
     unsigned oldest, newest;
+    size_t window_piece; /* a share of the link's memory, so that both ends have some to work on */
     bool waits_for_link;
 };
 

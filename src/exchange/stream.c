@@ -163,7 +163,7 @@ static yk_status move_in_window(struct step *step)
     }
     while (has_free_piece(stream) && stream->copied < stream->size) {
         uint8_t *bytes = NULL;
-        size_t size = 0, wanted = next_piece_size(step);
+        size_t size = 0, wanted = YK_MIN(next_piece_size(step), stream->window_piece);
         yk_status status =
             window->look(step->link, step->sends, stream->copied - stream->linked, &bytes, &size);
         if (status != YK_OK)
@@ -189,6 +189,7 @@ static enum yk_stream_path choose_path(const struct step *step)
         return YK_PATH_STAGED;
     size_t size;
     uint8_t *memory = step->link->window->memory(step->link, step->sends, &size);
+    step->stream->window_piece = size / YK_STREAM_PIECES + (size < YK_STREAM_PIECES);
     return exchange->hooks->pin(exchange->owner, task->instruction.device, memory, size)
                ? YK_PATH_WINDOW
                : YK_PATH_STAGED;

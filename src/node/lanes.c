@@ -123,6 +123,9 @@ static void issue_next(struct yk_session *session, struct lane *lane)
     lane->issued_count++;
     lane->open.task_count++;
     bool closes = needs_fence(lane, task);
+    /* A GPU starts sooner on a kernel that has no event, and a marker behind it costs less. */
+    bool own_fence = closes && (lane->backlog.first || (instruction->flags & YK_TIMED) ||
+                                yk_device_is_cpu(lane->device));
     struct yk_fence *fence = NULL;
     if (task->status == YK_OK && instruction->operation != YK_OP_JOIN) {
         const struct yk_program *program =
@@ -130,8 +133,9 @@ static void issue_next(struct yk_session *session, struct lane *lane)
                 ? yk_table_find(&session->programs, instruction->launch.build)
                 : NULL;
         uint64_t now = instruction->flags & YK_TIMED ? yk_clock_now() : 1;
-        task->status = yk_device_enqueue(
-            lane->device, instruction, program ? program->artefact : NULL, closes ? &fence : NULL);
+        task->status =
+            yk_device_enqueue(lane->device, instruction, program ? program->artefact : NULL,
+                              own_fence ? &fence : NULL);
         if (task->status == YK_OK) {
             task->start_time = now;
             lane->open_has_work = true;
@@ -187,15 +191,25 @@ static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
         batch->copy->status = batch->status;
         batch->copy->ended = true;
     }
-    if (batch->fence)
-        yk_fence_release(batch->fence);
-    free(batch);
+    yk_list_append(&session->spent_batches, &batch->in_lane);
     return true;
+}
+
+/* Releasing a fence takes a while, so it waits until the news of its end has gone out. */
+static void release_spent(struct yk_session *session)
+{
+    for (struct yk_list_node *node; (node = yk_list_pop(&session->spent_batches));) {
+        struct batch *batch = YK_CONTAINER_OF(node, struct batch, in_lane);
+        if (batch->fence)
+            yk_fence_release(batch->fence);
+        free(batch);
+    }
 }
 
 bool yk_lanes_poll(struct yk_session *session)
 {
     bool moved = false;
+    release_spent(session);
     for (struct yk_list_node *node = session->busy_lanes.first, *next; node; node = next) {
         struct lane *lane = lane_of(node);
         next = node->next;
@@ -209,10 +223,10 @@ bool yk_lanes_poll(struct yk_session *session)
     return moved;
 }
 
-bool yk_lanes_wait_for_accelerator(const struct yk_session *session)
+bool yk_lanes_are_busy(const struct yk_session *session, bool on_cpu)
 {
     YK_LIST_EACH (node, &session->busy_lanes)
-        if (!yk_device_is_cpu(lane_of(node)->device))
+        if (yk_device_is_cpu(lane_of(node)->device) == on_cpu)
             return true;
     return false;
 }

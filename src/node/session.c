@@ -13,6 +13,8 @@ enum {
     ACCELERATOR_SPIN_NS = 3000 * 1000,
     /* A CPU device wants the core, and a fair scheduler may keep it from a thread that yields. */
     CPU_SPIN_NS = 30 * 1000,
+    /* Whoever is awaited may need this core, but a yield at every look would delay each answer. */
+    YIELD_PERIOD_NS = 3000,
 };
 
 /* A CPU driver's threads share the node's cores. If waking one took the core at once, it would find
@@ -163,16 +165,9 @@ static void sleep_until_needed(struct yk_session *session)
     yk_peers_take_arrivals(session);
 }
 
-static uint64_t spin_time(const struct yk_session *session)
-{
-    if (!session->busy_lanes.first)
-        return SPIN_NS;
-    return yk_lanes_wait_for_accelerator(session) ? ACCELERATOR_SPIN_NS : CPU_SPIN_NS;
-}
-
 static void run(struct yk_session *session)
 {
-    uint64_t idle_since = 0;
+    uint64_t idle_since = 0, yielded_at = 0;
     while (session->end == YK_OK) {
         if (step(session)) {
             idle_since = 0;
@@ -180,14 +175,19 @@ static void run(struct yk_session *session)
         }
         uint64_t now = yk_clock_now();
         if (idle_since == 0)
-            idle_since = now;
-        if (now - idle_since < spin_time(session)) {
-            sched_yield(); /* a CPU driver's threads need this very core */
-        } else {
+            idle_since = yielded_at = now;
+        bool cpu_works = yk_lanes_are_busy(session, true);
+        uint64_t spin = cpu_works                           ? CPU_SPIN_NS
+                        : yk_lanes_are_busy(session, false) ? ACCELERATOR_SPIN_NS
+                                                            : SPIN_NS;
+        if (now - idle_since >= spin) {
             yk_tasks_forward_output(session);
             yk_tasks_push_reports(session, false);
             yk_exchange_flush(session->exchange);
             sleep_until_needed(session);
+        } else if (cpu_works || now - yielded_at > YIELD_PERIOD_NS) {
+            sched_yield();
+            yielded_at = now;
         }
     }
 }

@@ -27,7 +27,7 @@ struct yk_session {
     uint32_t device_count;
     struct yk_device *devices[YK_MAX_DEVICES];
     struct yk_table lanes;
-    struct yk_list busy_lanes;
+    struct yk_list busy_lanes, spent_batches;
 
     struct yk_builder builder;
     struct yk_table programs; /* by build number: struct yk_program */
@@ -56,7 +56,7 @@ void yk_lanes_add(struct yk_session *session, struct yk_task *task);
 void yk_lanes_begin_copy(struct yk_session *session, struct yk_copy *copy);
 bool yk_lanes_issue(struct yk_session *session);
 bool yk_lanes_poll(struct yk_session *session);
-bool yk_lanes_wait_for_accelerator(const struct yk_session *session);
+bool yk_lanes_are_busy(const struct yk_session *session, bool on_cpu);
 /* Returns false if some work could end without the waker being written. */
 bool yk_lanes_arm(struct yk_session *session);
 

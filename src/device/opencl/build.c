@@ -1,7 +1,7 @@
 /* Runs a driver's compiler and linker. */
 #include "device/opencl/driver.h"
 
-enum { MAX_BINARY_BYTES = 128 << 20 };
+enum { MAX_BINARY_BYTES = 128 << 20, NVIDIA_VENDOR_ID = 0x10de };
 
 /* Only the metadata that this option keeps can tell a constant buffer from a global one. */
 static const char KEEP_ARGUMENT_INFO[] = "-cl-kernel-arg-info";
@@ -35,18 +35,35 @@ static cl_int compile_object(const struct yk_device *device, cl_program program,
     return status;
 }
 
-static cl_program compile(const struct yk_device *device, const struct yk_build_request *request,
-                          struct yk_arena *arena, cl_int *status)
+static cl_program compile_with(const struct yk_device *device,
+                               const struct yk_build_request *request, const char *added_option,
+                               struct yk_arena *arena, cl_int *status)
 {
     cl_program program = from_text(device, request->text, status);
     if (*status != CL_SUCCESS)
         return NULL;
-    char *options = yk_format("%s %s", KEEP_ARGUMENT_INFO, (const char *)request->options.data);
+    char *options = yk_format("%s %s", added_option, (const char *)request->options.data);
     *status = request->step == YK_BUILD_COMPILE
                   ? compile_object(device, program, request, options, arena)
                   : clBuildProgram(program, 1, &device->id, options, NULL, NULL);
     free(options);
     return program;
+}
+
+/* With KEEP_ARGUMENT_INFO, NVIDIA's compiler makes bad PTX of a kernel that has no arguments. A
+ * whole build then fails and can be tried again; an object would fail only when it is linked. */
+static cl_program compile(const struct yk_device *device, const struct yk_build_request *request,
+                          struct yk_arena *arena, cl_int *status)
+{
+    bool is_nvidia =
+        yk_answers_number(&device->answers, CL_DEVICE_VENDOR_ID, 0) == NVIDIA_VENDOR_ID;
+    if (!is_nvidia || request->step == YK_BUILD_WHOLE) {
+        cl_program program = compile_with(device, request, KEEP_ARGUMENT_INFO, arena, status);
+        if (!is_nvidia || *status != CL_BUILD_PROGRAM_FAILURE)
+            return program;
+        clReleaseProgram(program);
+    }
+    return compile_with(device, request, "", arena, status);
 }
 
 static cl_program link_inputs(const struct yk_device *device,
@@ -107,15 +124,19 @@ static cl_int create_kernels(struct yk_artefact *artefact, struct yk_arena *aren
     /* A library or an object has no kernels, and drivers differ in how they say so. */
     if (clCreateKernelsInProgram(artefact->program, 0, NULL, &count) != CL_SUCCESS || count == 0)
         return CL_SUCCESS;
-    artefact->kernels = yk_alloc_array(count, sizeof *artefact->kernels);
-    cl_int status = clCreateKernelsInProgram(artefact->program, count, artefact->kernels, NULL);
+    cl_kernel *kernels = yk_arena_take(arena, count, sizeof *kernels);
+    cl_int status = clCreateKernelsInProgram(artefact->program, count, kernels, NULL);
     if (status != CL_SUCCESS)
         return status;
     artefact->kernel_count = result->kernel_count = count;
+    artefact->kernels = yk_alloc_array(count, sizeof *artefact->kernels);
     result->kernels = yk_arena_take(arena, count, sizeof *result->kernels);
-    for (cl_uint i = 0; i < count; i++)
-        yk_driver_describe_kernel(artefact->device, artefact->kernels[i], arena,
-                                  &result->kernels[i]);
+    for (cl_uint i = 0; i < count; i++) {
+        yk_driver_describe_kernel(artefact->device, kernels[i], arena, &result->kernels[i]);
+        uint32_t arguments = result->kernels[i].parameter_count;
+        artefact->kernels[i] = (struct yk_driver_kernel){
+            kernels[i], arguments, yk_alloc_array(arguments, sizeof(struct yk_binding))};
+    }
     return CL_SUCCESS;
 }
 
@@ -168,8 +189,10 @@ bool yk_artefact_belongs_to(const struct yk_artefact *artefact, const struct yk_
 
 void yk_artefact_release(struct yk_artefact *artefact)
 {
-    for (cl_uint i = 0; i < artefact->kernel_count; i++)
-        clReleaseKernel(artefact->kernels[i]);
+    for (cl_uint i = 0; i < artefact->kernel_count; i++) {
+        clReleaseKernel(artefact->kernels[i].kernel);
+        free(artefact->kernels[i].bindings);
+    }
     clReleaseProgram(artefact->program);
     free(artefact->kernels);
     free(artefact);

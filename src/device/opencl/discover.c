@@ -19,6 +19,7 @@ static struct yk_device *describe(cl_platform_id platform, cl_device_id id, cl_d
     device->platform = platform;
     device->id = id;
     device->type = type;
+    device->era = 1;
     yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
                   &device->arena, &device->answers);
     if (strstr(yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS),

@@ -43,15 +43,28 @@ struct yk_device {
     struct yk_table allocations;
     struct yk_allocation *spares[YK_DRIVER_SPARES]; /* freed small ones, kept for reuse */
     size_t next_spare;
+    uint64_t era; /* from 1; changes when a buffer is released, since its handle may come back */
     struct yk_stage_pool stages[YK_DRIVER_STAGE_SIZES];
     struct yk_table pinned; /* by address: that address, or the device if pinning failed */
+};
+
+/* What an argument was last set to. It has no padding, and all zeros match nothing. */
+struct yk_binding {
+    uint64_t era, size, has_value;
+    uint8_t value[16];
+};
+
+struct yk_driver_kernel {
+    cl_kernel kernel;
+    uint32_t argument_count;
+    struct yk_binding *bindings;
 };
 
 struct yk_artefact {
     const struct yk_device *device;
     cl_program program;
     cl_uint kernel_count;
-    cl_kernel *kernels;
+    struct yk_driver_kernel *kernels;
 };
 
 /* Asks a driver one question about `subject`, in the way of every clGet*Info. */
@@ -73,13 +86,6 @@ struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint6
 /* The driver's buffer for a kernel argument. It lasts until yk_driver_trim_views. */
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
                          cl_mem *view);
-void yk_driver_trim_views(struct yk_allocation *allocation);
-
-/* A region of one slice, as the *Rect calls take it. */
-struct yk_rectangle {
-    size_t origin[3], extent[3], row_pitch;
-};
-
-struct yk_rectangle yk_driver_rectangle(const struct yk_region *region);
+void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *allocation);
 
 #endif

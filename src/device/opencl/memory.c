@@ -101,6 +101,7 @@ void yk_device_free(struct yk_device *device, uint64_t buffer)
     }
     if (!allocation)
         return;
+    device->era++;
     for (size_t i = 0; i < allocation->view_count; i++)
         clReleaseMemObject(allocation->views[i].buffer);
     if (allocation->buffer)
@@ -159,9 +160,9 @@ yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_regio
     return YK_OK;
 }
 
-void yk_driver_trim_views(struct yk_allocation *allocation)
+void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *allocation)
 {
-    while (allocation->view_count > YK_DRIVER_CACHED_VIEWS)
+    for (; allocation->view_count > YK_DRIVER_CACHED_VIEWS; device->era++)
         clReleaseMemObject(allocation->views[--allocation->view_count].buffer);
 }
 

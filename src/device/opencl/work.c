@@ -1,6 +1,7 @@
 /* Hands work to a driver's queues, and follows it with the driver's events. */
 #include "device/opencl/driver.h"
 
+#include <string.h>
 #include <sys/eventfd.h>
 
 static cl_event event_of(struct yk_fence *fence)
@@ -13,29 +14,62 @@ static cl_mem buffer_of(const struct yk_device *device, const struct yk_use *use
     return yk_driver_allocation(device, use->buffer)->buffer;
 }
 
-struct yk_rectangle yk_driver_rectangle(const struct yk_region *region)
+/* A region of one slice, as the *Rect calls take it. */
+struct rectangle {
+    size_t origin[3], extent[3], row_pitch;
+};
+
+static struct rectangle rectangle_of(const struct yk_region *block)
 {
-    /* The origin goes in as rows and columns, because some drivers check those one by one. */
-    size_t row_pitch = region->rows > 1 ? region->row_pitch : region->width;
-    return (struct yk_rectangle){{region->offset % row_pitch, region->offset / row_pitch, 0},
-                                 {region->width, region->rows, 1},
-                                 row_pitch};
+    size_t pitch = block->rows > 1 ? block->row_pitch : block->width;
+    return (struct rectangle){
+        {block->offset % pitch, block->offset / pitch, 0}, {block->width, block->rows, 1}, pitch};
 }
 
-static cl_int set_arguments(const struct yk_device *device, cl_kernel kernel,
+/* NVIDIA's driver refuses a rectangle unless a whole pitch fits after the start of its last row's
+ * line, so such a last row is left for a copy of its own. */
+static struct yk_region next_block(const struct yk_device *device, uint64_t buffer,
+                                   const struct yk_region *region, uint64_t position,
+                                   uint64_t limit)
+{
+    struct yk_region block = yk_region_block(region, position, limit);
+    if (block.rows > 1 && block.offset / block.row_pitch + block.rows >
+                              yk_driver_allocation(device, buffer)->size / block.row_pitch)
+        block.rows--;
+    return block;
+}
+
+/* Setting an argument takes NVIDIA's driver long enough to show, and most stay as they were. */
+static cl_int bind(const struct yk_device *device, struct yk_driver_kernel *kernel, cl_uint index,
+                   size_t size, const void *value)
+{
+    struct yk_binding wanted = {.size = size, .era = device->era, .has_value = value != NULL};
+    bool is_small = size <= sizeof wanted.value || !value;
+    if (value && is_small)
+        memcpy(wanted.value, value, size);
+    struct yk_binding *bound = &kernel->bindings[index];
+    if (is_small && memcmp(bound, &wanted, sizeof wanted) == 0)
+        return CL_SUCCESS;
+    cl_int status = clSetKernelArg(kernel->kernel, index, size, value);
+    *bound = status == CL_SUCCESS ? wanted : (struct yk_binding){0};
+    return status;
+}
+
+static cl_int set_arguments(const struct yk_device *device, struct yk_driver_kernel *kernel,
                             const struct yk_instruction *instruction)
 {
     const struct yk_launch *launch = &instruction->launch;
     const uint8_t *values = launch->values.data;
-    cl_int status = CL_SUCCESS;
+    cl_int status =
+        launch->argument_count == kernel->argument_count ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS;
     for (uint32_t i = 0; status == CL_SUCCESS && i < launch->argument_count; i++) {
         const struct yk_argument *argument = &launch->arguments[i];
         cl_mem view = NULL;
         if (argument->kind == YK_ARGUMENT_VALUE) {
-            status = clSetKernelArg(kernel, i, argument->number, values);
+            status = bind(device, kernel, i, argument->number, values);
             values += argument->number;
         } else if (argument->kind == YK_ARGUMENT_LOCAL) {
-            status = clSetKernelArg(kernel, i, argument->number, NULL);
+            status = bind(device, kernel, i, argument->number, NULL);
         } else {
             if (argument->kind == YK_ARGUMENT_BUFFER) {
                 const struct yk_use *use = &instruction->uses[argument->number];
@@ -43,20 +77,20 @@ static cl_int set_arguments(const struct yk_device *device, cl_kernel kernel,
                     yk_driver_view(yk_driver_allocation(device, use->buffer), &use->region, &view);
             }
             if (status == CL_SUCCESS)
-                status = clSetKernelArg(kernel, i, sizeof view, &view);
+                status = bind(device, kernel, i, sizeof view, &view);
         }
     }
     return status;
 }
 
-static cl_int launch_kernel(const struct yk_device *device, cl_command_queue queue,
+static cl_int launch_kernel(struct yk_device *device, cl_command_queue queue,
                             const struct yk_instruction *instruction,
                             const struct yk_artefact *artefact, cl_event *event)
 {
     const struct yk_launch *launch = &instruction->launch;
     if (!artefact || artefact->device != device || launch->kernel >= artefact->kernel_count)
         return CL_INVALID_PROGRAM_EXECUTABLE;
-    cl_kernel kernel = artefact->kernels[launch->kernel];
+    struct yk_driver_kernel *kernel = &artefact->kernels[launch->kernel];
     size_t offset[3], global[3], local[3];
     for (int i = 0; i < 3; i++) {
         offset[i] = launch->offset[i];
@@ -65,10 +99,11 @@ static cl_int launch_kernel(const struct yk_device *device, cl_command_queue que
     }
     cl_int status = set_arguments(device, kernel, instruction);
     if (status == CL_SUCCESS)
-        status = clEnqueueNDRangeKernel(queue, kernel, launch->dimensions, offset, global,
+        status = clEnqueueNDRangeKernel(queue, kernel->kernel, launch->dimensions,
+                                        offset[0] | offset[1] | offset[2] ? offset : NULL, global,
                                         local[0] ? local : NULL, 0, NULL, event);
     for (uint32_t i = 0; i < instruction->use_count; i++)
-        yk_driver_trim_views(yk_driver_allocation(device, instruction->uses[i].buffer));
+        yk_driver_trim_views(device, yk_driver_allocation(device, instruction->uses[i].buffer));
     return status;
 }
 
@@ -86,9 +121,10 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
     cl_int status = CL_SUCCESS;
     for (uint64_t done = 0; status == CL_SUCCESS && done < size;) {
         uint64_t limit = by_rows ? from->region.width : size - done;
-        struct yk_region out = yk_region_block(&from->region, done, limit);
-        struct yk_region in = yk_region_block(&to->region, done, limit);
-        struct yk_rectangle a = yk_driver_rectangle(&out), b = yk_driver_rectangle(&in);
+        struct yk_region out = next_block(device, from->buffer, &from->region, done, limit);
+        struct yk_region in = next_block(device, to->buffer, &to->region, done, limit);
+        out.rows = in.rows = YK_MIN(out.rows, in.rows);
+        struct rectangle a = rectangle_of(&out), b = rectangle_of(&in);
         done += yk_region_bytes(&out);
         cl_event *last = done == size ? event : NULL;
         if (out.rows == 1)
@@ -146,7 +182,7 @@ static cl_int copy_block(cl_command_queue queue, bool uploads, cl_mem buffer,
     if (block->rows == 1)
         return clEnqueueReadBuffer(queue, buffer, CL_FALSE, block->offset, block->width, bytes, 0,
                                    NULL, event);
-    struct yk_rectangle it = yk_driver_rectangle(block);
+    struct rectangle it = rectangle_of(block);
     if (uploads)
         return clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, it.origin, START, it.extent,
                                         it.row_pitch, 0, 0, 0, bytes, 0, NULL, event);
@@ -163,7 +199,8 @@ yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *c
     cl_command_queue queue = uploads ? device->uploads : device->downloads;
     cl_event event = NULL;
     for (uint64_t done = 0; done < copy->size;) {
-        struct yk_region block = yk_region_block(&region, copy->position + done, copy->size - done);
+        struct yk_region block =
+            next_block(device, use->buffer, &region, copy->position + done, copy->size - done);
         uint8_t *bytes = copy->bytes + done;
         done += yk_region_bytes(&block);
         cl_int status = copy_block(queue, uploads, buffer_of(device, use), &block, bytes,

@@ -4,6 +4,7 @@
  * awake or the bell is rung. Acquire and release would let each load pass the store before it. */
 #include "base/alloc.h"
 #include "net/shm/copy.h"
+#include "net/shm/crew.h"
 #include "net/shm/filler.h"
 #include "net/shm/mapping.h"
 #include "net/shm/shm.h"
@@ -14,8 +15,9 @@
 enum {
     /* A large copy is published in slices, so that both ends copy at once. */
     SLICE = 32 * 1024,
-    /* A read this large is taken for a transfer that the cache could not keep anyway. */
-    LARGE_READ = 512 * 1024,
+    CREW_SLICE = 512 * 1024,
+    /* A copy this large is taken for a transfer that the cache could not keep anyway. */
+    LARGE_COPY = 512 * 1024,
 };
 
 /* This process's view of one ring. It never reads its own index back from the shared memory. */
@@ -92,6 +94,27 @@ static yk_status check(struct shm_link *self)
     return self->failure;
 }
 
+/* Returns how many bytes it moved between the ring and `bytes`. */
+static size_t move_with_crew(struct shm_link *self, struct ring *ring, uint8_t *bytes, size_t size)
+{
+    size_t done = 0;
+    while (done < size) {
+        size_t offset = offset_of(self, ring), available = look(self, ring);
+        size_t slice = YK_MIN(YK_MIN(size - done, available),
+                              YK_MIN(self->mapping.capacity - offset, CREW_SLICE));
+        if (slice == 0)
+            break;
+        if (ring == &self->out)
+            yk_crew_copy(yk_copy_past_cache, ring->bytes + offset, bytes + done, slice);
+        else
+            yk_crew_copy(yk_copy_past_cache, bytes + done, ring->bytes + offset, slice);
+        publish(self, ring, slice);
+        done += slice;
+    }
+    yk_crew_give();
+    return done;
+}
+
 static yk_status shm_write(struct yk_link *link, const void *bytes, size_t size, size_t *taken)
 {
     struct shm_link *self = shm_of(link);
@@ -99,7 +122,10 @@ static yk_status shm_write(struct yk_link *link, const void *bytes, size_t size,
     if (check(self) != YK_OK)
         return self->failure;
     size_t done = 0, slice;
-    while (done < size && (slice = next_slice(self, ring, size - done)) > 0) {
+    bool has_crew = size >= LARGE_COPY && yk_crew_take();
+    if (has_crew)
+        done = move_with_crew(self, ring, (uint8_t *)bytes, size);
+    while (!has_crew && done < size && (slice = next_slice(self, ring, size - done)) > 0) {
         yk_filler_copy(&self->filler, ring->bytes + offset_of(self, ring),
                        (const uint8_t *)bytes + done, slice, size - done);
         publish(self, ring, slice);
@@ -118,9 +144,12 @@ static yk_status shm_read(struct yk_link *link, void *bytes, size_t size, size_t
     struct ring *ring = &self->in;
     if (check(self) != YK_OK)
         return self->failure;
-    bool is_large = size >= LARGE_READ || (uintptr_t)bytes == self->large_read_end;
+    bool is_large = size >= LARGE_COPY || (uintptr_t)bytes == self->large_read_end;
     size_t done = 0, slice;
-    while (done < size && (slice = next_slice(self, ring, size - done)) > 0) {
+    bool has_crew = size >= LARGE_COPY && yk_crew_take();
+    if (has_crew)
+        done = move_with_crew(self, ring, bytes, size);
+    while (!has_crew && done < size && (slice = next_slice(self, ring, size - done)) > 0) {
         const uint8_t *from = ring->bytes + offset_of(self, ring);
         if (is_large)
             yk_copy_past_cache((uint8_t *)bytes + done, from, slice, slice);
@@ -129,6 +158,8 @@ static yk_status shm_read(struct yk_link *link, void *bytes, size_t size, size_t
         publish(self, ring, slice);
         done += slice;
     }
+    /* So that a reader that spins gets the next message's first bytes along with its index. */
+    __builtin_prefetch(ring->bytes + offset_of(self, ring));
     self->large_read_end = is_large ? (uintptr_t)bytes + done : 0;
     if (self->failure == YK_OK)
         *given = done;
