@@ -10,7 +10,8 @@ static uint64_t key_of(const struct yk_instruction *instruction, const struct yk
 
 static bool has_poison(const struct yk_intervals *map, const struct yk_region *whole)
 {
-    struct yk_region region = yk_region_simplest(whole);
+    bool widened;
+    struct yk_region region = yk_region_tracked(whole, &widened);
     for (uint64_t row = 0; row < yk_region_row_count(&region); row++) {
         uint64_t start = yk_region_row_start(&region, row), end = start + region.width;
         for (const struct yk_interval *at = yk_intervals_find(map, start); at && at->start < end;
