@@ -56,7 +56,8 @@ void sim_audit_place(struct sim_audit *audit, const struct sim_command *command)
     const struct yk_command *planned = &command->command;
     size_t size = yk_bytes_size(&audit->expected);
     if (size != yk_bytes_size(&audit->actual) ||
-        (size && memcmp(yk_bytes_data(&audit->expected), yk_bytes_data(&audit->actual), size)) ||
+        (size &&
+         memcmp(yk_bytes_data(&audit->expected), yk_bytes_data(&audit->actual), size) != 0) ||
         !is_same_point(audit->place.done, planned->place.done) ||
         !is_same_point(audit->place.order, planned->place.order))
         sim_fail("two planners differ on record %" PRIu64, planned->record.number);
@@ -181,6 +182,7 @@ void sim_audit_instruction(struct sim_session *session, uint32_t node,
     bool reports = instruction->flags & YK_REPORTS;
     encode(&audit->actual, node, instruction);
     audit->reports += reports;
+    sim_reach.full_dependencies += instruction->dependency_count == YK_MAX_DEPENDENCIES;
     if (instruction->operation == YK_OP_SEND)
         audit->sender = memory;
     if (instruction->operation == YK_OP_RECEIVE && instruction->use_count > 0) {

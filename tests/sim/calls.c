@@ -11,9 +11,14 @@ static struct sim_buffer *pick_buffer(struct choice choice)
 }
 
 /* Views on a coarse grid meet and coincide often, which runs at random would not. */
-static struct yk_region pick_run(uint64_t size)
+static struct yk_region pick_run(const struct sim_buffer *buffer)
 {
-    enum { PARTS = 4 };
+    enum { PARTS = 4, CRUMB = 8 };
+    uint64_t size = buffer->size;
+    if (buffer->crumbles && !sim_one_in(150)) {
+        uint64_t width = sim_roll(1, CRUMB);
+        return yk_region_of(sim_roll(0, size - width), width);
+    }
     if (sim_one_in(5))
         return yk_region_of(0, size);
     if (size >= PARTS && sim_one_in(2)) {
@@ -24,15 +29,18 @@ static struct yk_region pick_run(uint64_t size)
     return yk_region_of(sim_roll(0, size - width), width);
 }
 
-static struct yk_region pick_region(uint64_t size)
+static struct yk_region pick_region(const struct sim_buffer *buffer)
 {
     enum { MANY = YK_REGION_MAX_TRACKED_ROWS };
+    uint64_t size = buffer->size;
+    if (buffer->crumbles)
+        return pick_run(buffer);
     if (size >= 2 * (MANY + 8) && sim_one_in(3)) {
         struct yk_region shape = {.width = 1, .slices = sim_roll(1, 2)};
         shape.rows = MANY / shape.slices + sim_roll(0, 4);
         return dice_place(&sim_dice, shape, size);
     }
-    return sim_one_in(3) ? dice_rectangle(&sim_dice, size) : pick_run(size);
+    return sim_one_in(3) ? dice_rectangle(&sim_dice, size) : pick_run(buffer);
 }
 
 static struct sim_command *make_transfer(struct sim_buffer *buffer, struct yk_region region,
@@ -49,7 +57,7 @@ static struct sim_command *make_transfer(struct sim_buffer *buffer, struct yk_re
 static struct sim_command *make_copy(struct choice choice)
 {
     struct sim_buffer *source = pick_buffer(choice), *target = pick_buffer(choice);
-    struct yk_region from = pick_region(YK_MIN(source->size, target->size));
+    struct yk_region from = pick_region(source->size < target->size ? source : target);
     struct yk_region to = dice_place(&sim_dice, from, target->size);
     if (source == target && yk_region_overlaps(&from, &to))
         return make_transfer(source, from, true);
@@ -62,7 +70,7 @@ static struct sim_command *make_copy(struct choice choice)
 static struct sim_command *make_fill(struct sim_buffer *buffer)
 {
     struct sim_command *command = sim_command_create(YK_RECORD_FILL);
-    struct yk_region run = pick_run(buffer->size);
+    struct yk_region run = pick_run(buffer);
     size_t size = (size_t)1 << sim_roll(0, 3);
     while (run.width % size != 0)
         size /= 2;
@@ -78,7 +86,7 @@ static struct sim_command *make_launch(struct choice choice)
     uint32_t count = sim_one_in(40) ? SIM_MAX_USES : sim_roll(0, 4);
     for (uint32_t i = 0; i < count; i++) {
         struct sim_buffer *buffer = pick_buffer(choice);
-        struct yk_region view = pick_run(buffer->size);
+        struct yk_region view = pick_run(buffer);
         sim_command_add_use(command, buffer, view,
                             sim_one_in(3) ? YK_ACCESS_UPDATE : YK_ACCESS_READ);
         command->arguments[i] = (struct yk_argument){YK_ARGUMENT_BUFFER, i};
@@ -100,7 +108,7 @@ static struct sim_command *make_migration(struct choice choice)
         sim_command_create(sim_one_in(2) ? YK_RECORD_TOUCH : YK_RECORD_MARK);
     for (uint32_t count = sim_roll(1, 2); count > 0; count--) {
         struct sim_buffer *buffer = pick_buffer(choice);
-        sim_command_add_use(command, buffer, pick_run(buffer->size), YK_ACCESS_READ);
+        sim_command_add_use(command, buffer, pick_run(buffer), YK_ACCESS_READ);
     }
     return command;
 }
@@ -111,7 +119,7 @@ struct sim_command *sim_call_make(struct sim_buffer *const *buffers, uint32_t bu
     struct sim_buffer *buffer = pick_buffer(choice);
     uint32_t roll = sim_roll(0, 99);
     if (roll < 40)
-        return make_transfer(buffer, pick_region(buffer->size), roll < 24);
+        return make_transfer(buffer, pick_region(buffer), roll < 24);
     if (roll < 70)
         return make_launch(choice);
     if (roll < 80)
@@ -128,7 +136,7 @@ struct sim_command *sim_call_make(struct sim_buffer *const *buffers, uint32_t bu
 struct sim_command *sim_call_map(struct sim_buffer *buffer)
 {
     struct sim_command *command = sim_command_create(YK_RECORD_TOUCH);
-    struct yk_region run = pick_run(buffer->size);
+    struct yk_region run = pick_run(buffer);
     sim_command_add_use(command, buffer, run, sim_roll(YK_ACCESS_READ, YK_ACCESS_OVERWRITE));
     command->is_map = true;
     return command;

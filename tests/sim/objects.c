@@ -68,6 +68,7 @@ struct sim_buffer *sim_buffer_declare(struct sim_session *session, uint64_t id, 
 {
     struct sim_buffer *buffer = yk_alloc(sizeof *buffer);
     *buffer = (struct sim_buffer){.id = id, .size = size, .holds = 1, .host = yk_alloc(size)};
+    buffer->crumbles = session->settings.crumbles;
     buffer->spoilt = yk_alloc(size);
     buffer->from_host = yk_alloc(size);
     buffer->holders = yk_alloc_array(size, sizeof *buffer->holders);

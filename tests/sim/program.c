@@ -162,8 +162,8 @@ static void declare(struct sim_program *program, uint32_t slot)
     uint32_t size = sim_roll(settings->least_buffer, settings->most_buffer);
     if (program->buffers[slot])
         sim_buffer_release(program->session, program->buffers[slot]);
-    program->buffers[slot] =
-        sim_buffer_declare(program->session, ++program->last_id, size, FLAGS[sim_roll(0, 2)]);
+    program->buffers[slot] = sim_buffer_declare(program->session, ++program->last_id, size,
+                                                FLAGS[settings->only_seeds ? 2 : sim_roll(0, 2)]);
 }
 
 static void set_user_event(struct sim_program *program, struct sim_command **event)
@@ -200,8 +200,8 @@ static void make_call(struct sim_program *program)
     uint32_t roll = sim_roll(0, 99);
     if (roll < 5)
         use_user_event(program);
-    else if (roll < 7 && program->calls % 2 == 0)
-        declare(program, sim_roll(1, program->buffer_count) % program->buffer_count);
+    else if (roll < 6 && !session->settings.crumbles)
+        declare(program, sim_roll(0, program->buffer_count - 1));
     else if (roll < 12 && !program->mapping)
         map(program);
     else if (roll < 40 && program->mapping)

@@ -59,6 +59,18 @@ void sim_process_free(struct sim_process *process)
     yk_engine_free(&process->engine);
 }
 
+static size_t count_intervals(const struct yk_buffer_entry *entry)
+{
+    size_t count = 0;
+    YK_LIST_EACH (node, &entry->replicas) {
+        const struct yk_replica *replica = YK_CONTAINER_OF(node, struct yk_replica, in_buffer);
+        if (replica->bytes.count >= replica->prune_at)
+            sim_fail("a replica keeps %zu intervals, past its limit", replica->bytes.count);
+        count += replica->bytes.count;
+    }
+    return count;
+}
+
 void sim_session_measure(struct sim_session *session, struct sim_footprint *peak)
 {
     struct sim_footprint now = {0};
@@ -72,8 +84,7 @@ void sim_session_measure(struct sim_session *session, struct sim_footprint *peak
     size_t cursor = 0;
     for (struct yk_buffer_entry *entry;
          (entry = yk_table_next(&session->log.planner.buffers, &cursor));)
-        YK_LIST_EACH (node, &entry->replicas)
-            now.intervals += YK_CONTAINER_OF(node, struct yk_replica, in_buffer)->bytes.count;
+        now.intervals += count_intervals(entry);
     peak->tasks = YK_MAX(peak->tasks, now.tasks);
     peak->transfers = YK_MAX(peak->transfers, now.transfers);
     peak->intervals = YK_MAX(peak->intervals, now.intervals);

@@ -22,10 +22,13 @@ struct sim_settings {
     struct yk_exchange_sizes sizes;
     uint32_t fault_rarity; /* one in so many launches, copies and allocations fails; 0 for none */
     bool loses_nodes;
+    bool only_seeds; /* every buffer starts as a copy of the program's bytes */
+    bool crumbles;   /* nearly all uses are tiny and buffers last, so that much history builds up */
 };
 
 struct sim_buffer {
     uint64_t id, size;
+    bool crumbles;
     uint32_t holds; /* by the program and by open commands; it is forgotten after the last */
     uint8_t *host;
     uint8_t *model, *spoilt;

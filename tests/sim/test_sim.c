@@ -15,9 +15,9 @@
 
 enum { MAX_SESSIONS = 3 };
 
-/* Sanitizers make each run several times slower. Only they define this function. */
+/* Sanitizers make each run up to ten times slower. Only they define this function. */
 void __sanitizer_print_stack_trace(void) __attribute__((weak));
-enum { SANITIZED_SHARE = 6 };
+enum { SANITIZED_SHARE = 5 };
 
 struct scenario {
     const char *name;
@@ -133,6 +133,22 @@ static void every_command_ends_when_nodes_are_lost(void **state)
         assert_true(sim_reach.lost_nodes > 0);
 }
 
+static void crumble(struct sim_settings *settings)
+{
+    settings->crumbles = true;
+    settings->least_buffer = settings->most_buffer = 2048;
+    settings->command_count = 1000;
+    settings->window = 256;
+    settings->link_capacity = 1024;
+}
+
+static void many_tiny_uses_stay_ordered_when_history_is_folded(void **state)
+{
+    (void)state;
+    if (run((struct scenario){__func__, 48, 1, crumble, NULL}))
+        assert_true(sim_reach.full_dependencies > 0);
+}
+
 static void enlarge(struct sim_settings *settings, uint32_t size)
 {
     settings->least_buffer = size;
@@ -159,6 +175,7 @@ static void rectangles_of_very_many_rows_keep_the_bytes_between(void **state)
 static void allow_discards(struct sim_settings *settings)
 {
     enlarge(settings, 1 << 20);
+    settings->only_seeds = true;
 }
 
 static void discarding_first_contents_loses_nothing(void **state)
@@ -214,6 +231,7 @@ int main(void)
         cmocka_unit_test_teardown(random_programs_match_the_sequential_model, print_replay),
         cmocka_unit_test_teardown(failed_work_never_comes_back_as_good_bytes, print_replay),
         cmocka_unit_test_teardown(every_command_ends_when_nodes_are_lost, print_replay),
+        cmocka_unit_test_teardown(many_tiny_uses_stay_ordered_when_history_is_folded, print_replay),
         cmocka_unit_test_teardown(rectangles_of_very_many_rows_keep_the_bytes_between,
                                   print_replay),
         cmocka_unit_test_teardown(discarding_first_contents_loses_nothing, print_replay),
