@@ -32,7 +32,7 @@ endfunction()
 function(yoke_opencl_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${CMAKE_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE OpenCL::OpenCL Threads::Threads m)
+  target_link_libraries(${name} PRIVATE api_rig Threads::Threads m)
 endfunction()
 
 # The sanitizer and fuzz builds make these two targets and nothing else.
@@ -60,16 +60,30 @@ endif()
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 file(GLOB api_support CONFIGURE_DEPENDS api/*.c)
 list(FILTER api_support EXCLUDE REGEX "/test_[^/]*$")
+add_library(api_rig STATIC ${api_support})
+target_include_directories(api_rig PUBLIC ${CMAKE_SOURCE_DIR}/include)
+target_link_libraries(api_rig PUBLIC OpenCL::OpenCL PkgConfig::CMOCKA)
 foreach(source ${api_tests})
   cmake_path(GET source STEM name)
   string(REGEX REPLACE "^test_" "api_" name ${name})
-  yoke_opencl_program(${name} ${source} ${api_support})
-  target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  yoke_opencl_program(${name} ${source})
   foreach(transport shm tcp tls)
     yoke_test(${name}_${transport} api
               ${CMAKE_BINARY_DIR}/bin/yoke run -n 2 --transport ${transport} -- $<TARGET_FILE:${name}>)
   endforeach()
 endforeach()
+
+# These also run under the sanitizers, for the threads and lifetimes of the client and the node.
+foreach(name events kernels lifetimes maps random threads)
+  add_dependencies(core_tests api_${name})
+  set_property(TEST api_${name}_shm APPEND PROPERTY LABELS core)
+endforeach()
+add_dependencies(core_tests yoke)
+
+add_library(discrete MODULE cluster/shim/discrete.c)
+set_target_properties(discrete PROPERTIES C_VISIBILITY_PRESET default
+                                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+target_link_libraries(discrete PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 file(GLOB cluster_programs CONFIGURE_DEPENDS cluster/*.c)
 foreach(source ${cluster_programs})

@@ -183,9 +183,21 @@ static void all_kernels_of_a_program_can_be_made_at_once(NO_STATE)
     assert_int_equal(arguments, 3 + 3 + 3 + 8 + 2 + 1 + 1);
 }
 
+/* NVIDIA's compiler fails on such a kernel when it is asked to keep the names of arguments. */
+static void a_kernel_without_arguments_builds_and_runs(NO_STATE)
+{
+    cl_program program = rig_program("kernel void nothing(void) {}");
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    for (int device = 0; device < 2; device++) {
+        OK(launch(rig.queues[device], rig_kernel(program, "nothing"), 1, UNORDERED));
+        OK(clFinish(rig.queues[device]));
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(a_kernel_without_arguments_builds_and_runs),
         TEST(arguments_of_every_kind_arrive),
         TEST(a_group_shares_local_memory),
         TEST(arguments_are_captured_when_a_launch_is_enqueued),

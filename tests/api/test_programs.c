@@ -182,9 +182,33 @@ static void includes_of_every_kind_are_found_and_edits_are_seen(NO_STATE)
     EXPECT(94371, answer_of(program, 1));
 }
 
+static void binaries_load_into_a_program_that_runs(NO_STATE)
+{
+    cl_program built = rig_shared_program();
+    size_t sizes[2];
+    OK(clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL));
+    uint8_t *binaries[2] = {rig_bytes(sizes[0], 0), rig_bytes(sizes[1], 0)};
+    OK(clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL));
+    cl_int status;
+    cl_program loaded = clCreateProgramWithBinary(rig.context, 2, rig.devices, sizes,
+                                                  (const uint8_t **)binaries, NULL, &status);
+    OK(status);
+    OK(clBuildProgram(loaded, 0, NULL, NULL, NULL, NULL));
+    cl_kernel add = rig_kernel(loaded, "add");
+    OK(clReleaseProgram(loaded));
+    uint8_t *model = rig_bytes(KIB, 1);
+    cl_mem buffer = rig_buffer_of(model, KIB);
+    for (int device = 0; device < 2; device++) {
+        OK(launch_add(rig.queues[device], add, buffer, KIB, 3, UNORDERED));
+        add_on_host(model, KIB, 3);
+        ASSERT_HOLDS(rig.queues[device], buffer, model, KIB);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(binaries_load_into_a_program_that_runs),
         TEST(a_source_in_pieces_is_built_and_the_program_is_told),
         TEST(a_failed_build_has_a_log_and_can_be_repeated),
         TEST(a_program_built_for_one_device_runs_only_there),

@@ -1,0 +1,78 @@
+/* What a program sees when a node's driver refuses work, or its worker dies. The first two tests
+ * need the shim; the last loses the second node for good. */
+#include "../api/expect.h"
+#include "../api/kernels.h"
+#include "shim/discrete.h"
+
+static cl_int read_into(int device, cl_mem buffer, uint8_t *bytes, size_t size)
+{
+    return clEnqueueReadBuffer(rig.queues[device], buffer, CL_TRUE, 0, size, bytes, 0, NULL, NULL);
+}
+
+static void a_refused_launch_fails_its_dependants_and_changes_nothing(NO_STATE)
+{
+    uint8_t *model = rig_bytes(REFUSED_ITEMS, 1);
+    cl_mem buffer = rig_buffer_of(model, REFUSED_ITEMS);
+    cl_kernel add = rig_kernel(NULL, "add");
+    cl_event gate = rig_gate(), *refused = rig_event(), *behind = rig_event(), *afar = rig_event();
+    OK(launch_add(rig.queues[0], add, buffer, REFUSED_ITEMS, 1, (struct order){1, &gate, refused}));
+    OK(launch_add(rig.queues[0], add, buffer, KIB, 2, (struct order){1, refused, behind}));
+    OK(launch_add(rig.queues[1], add, buffer, KIB, 4, (struct order){1, behind, afar}));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, afar));
+    EXPECT(CL_OUT_OF_RESOURCES, status_of(*refused));
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, status_of(*behind));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+    EXPECT(CL_SUCCESS, clFinish(rig.queues[0]));
+    ASSERT_HOLDS(rig.queues[1], buffer, model, REFUSED_ITEMS);
+}
+
+static void a_late_allocation_failure_reaches_the_next_wait(NO_STATE)
+{
+    uint8_t *bytes = rig_bytes(REFUSED_BUFFER_BYTES, 2);
+    cl_mem buffer = rig_buffer(0, REFUSED_BUFFER_BYTES, NULL);
+    OK(clEnqueueWriteBuffer(rig.queues[0], buffer, CL_FALSE, 0, REFUSED_BUFFER_BYTES, bytes, 0,
+                            NULL, NULL));
+    EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, clFinish(rig.queues[0]));
+    EXPECT(true, read_into(1, buffer, bytes, REFUSED_BUFFER_BYTES) < 0);
+    EXPECT(true, read_into(1, buffer, bytes, 1) < 0);
+}
+
+static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
+{
+    uint8_t *kept_model = rig_bytes(MIB, 3), *lost_model = rig_bytes(MIB, 4);
+    cl_mem kept = rig_buffer_of(kept_model, MIB), lost = rig_buffer_of(lost_model, MIB);
+    change_on_device(0, kept, kept_model, MIB);
+    change_on_device(0, lost, lost_model, MIB);
+    change_on_device(1, lost, lost_model, MIB);
+    cl_program program =
+        rig_program("kernel void crash(ulong at) { *(volatile global int *)at = 1; }");
+    OK(clBuildProgram(program, 1, &rig.devices[1], NULL, NULL, NULL));
+    cl_kernel crash = rig_kernel(program, "crash");
+    OK(clSetKernelArg(crash, 0, sizeof(cl_ulong), &(cl_ulong){8}));
+    OK(launch(rig.queues[1], crash, 1, UNORDERED));
+
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[1]));
+    EXPECT(CL_OUT_OF_RESOURCES, read_into(0, lost, rig_bytes(MIB, 0), MIB));
+    OK(launch_add(rig.queues[0], rig_kernel(NULL, "add"), lost, MIB, 1, UNORDERED));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+    EXPECT(CL_OUT_OF_RESOURCES, read_into(0, lost, rig_bytes(KIB, 0), KIB));
+    EXPECT(CL_OUT_OF_RESOURCES,
+           clBuildProgram(rig_program("kernel void k(void) {}"), 0, NULL, NULL, NULL, NULL));
+
+    change_on_device(0, kept, kept_model, MIB);
+    ASSERT_HOLDS(rig.queues[0], kept, kept_model, MIB);
+    OK(clEnqueueWriteBuffer(rig.queues[0], lost, CL_TRUE, 0, MIB, kept_model, 0, NULL, NULL));
+    ASSERT_HOLDS(rig.queues[0], lost, kept_model, MIB);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(a_refused_launch_fails_its_dependants_and_changes_nothing),
+        TEST(a_late_allocation_failure_reaches_the_next_wait),
+        TEST(a_dead_node_gives_errors_and_never_an_older_copy),
+    };
+    return RUN_TESTS(tests, argc, argv);
+}

@@ -1,0 +1,74 @@
+/* Preloaded into nodes, this makes a CPU driver behave like a GPU's, so that machines without one
+ * test the same paths: memory that the node cannot address, NVIDIA's limit on rectangles, and calls
+ * that fail. */
+#include "discrete.h"
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <stdbool.h>
+
+#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, void *value,
+                       size_t *size)
+{
+    cl_int status = REAL(clGetDeviceInfo)(device, query, room, value, size);
+    if (status == CL_SUCCESS && value && query == CL_DEVICE_TYPE)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    return status;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
+                      cl_int *status)
+{
+    if (size != REFUSED_BUFFER_BYTES)
+        return REAL(clCreateBuffer)(context, flags, size, host, status);
+    *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return NULL;
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *global, const size_t *local,
+                              cl_uint count, const cl_event *wait_list, cl_event *event)
+{
+    if (global[0] == REFUSED_ITEMS)
+        return CL_OUT_OF_RESOURCES;
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, count,
+                                        wait_list, event);
+}
+
+static bool has_whole_rows(cl_mem buffer, const size_t *origin, const size_t *region, size_t pitch)
+{
+    size_t size = 0;
+    clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    return (origin[1] + region[1]) * pitch <= size;
+}
+
+cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                               const size_t *origin, const size_t *host_origin,
+                               const size_t *region, size_t row, size_t slice, size_t host_row,
+                               size_t host_slice, void *host, cl_uint count,
+                               const cl_event *wait_list, cl_event *event)
+{
+    if (!has_whole_rows(buffer, origin, region, row))
+        return CL_INVALID_VALUE;
+    return REAL(clEnqueueReadBufferRect)(queue, buffer, blocks, origin, host_origin, region, row,
+                                         slice, host_row, host_slice, host, count, wait_list,
+                                         event);
+}
+
+cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
+                               const size_t *from, const size_t *to, const size_t *region,
+                               size_t from_row, size_t from_slice, size_t to_row, size_t to_slice,
+                               cl_uint count, const cl_event *wait_list, cl_event *event)
+{
+    if (!has_whole_rows(source, from, region, from_row) ||
+        !has_whole_rows(target, to, region, to_row))
+        return CL_INVALID_VALUE;
+    return REAL(clEnqueueCopyBufferRect)(queue, source, target, from, to, region, from_row,
+                                         from_slice, to_row, to_slice, count, wait_list, event);
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

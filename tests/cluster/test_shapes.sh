@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# Clusters other than two CPU nodes, and nodes that fail.
+# shellcheck source-path=SCRIPTDIR source=cli_checks.sh
+source "$(dirname "$0")/cli_checks.sh" "$1"
+
+# on_gpus TRANSPORT PROGRAM...: on two nodes, which are dealt two devices that act like GPUs.
+on_gpus() {
+    exits 0 env LD_PRELOAD="$build/tests/libdiscrete.so" POCL_DEVICES='pthread pthread' \
+        yoke run -n 2 --transport "$1" --devices gpu -- env -u LD_PRELOAD "${@:2}"
+}
+
+test_devices_with_memory_of_their_own_get_the_same_bytes() {
+    local transport program
+    for transport in shm tcp; do
+        for program in transfers rectangles random; do
+            on_gpus $transport api_$program
+        done
+    done
+}
+
+test_two_devices_of_one_node_share_buffers() {
+    exits 0 env POCL_DEVICES='pthread pthread' yoke run --devices cpu api_random
+}
+
+test_five_nodes_run_the_demo() {
+    exits 0 yoke run -n 5 --transport tls --devices cpu "$build/examples/nbody" 1280
+}
+
+test_failures_reach_the_program_as_errors() {
+    local transport
+    for transport in shm tcp tls; do
+        on_gpus $transport faults
+        equal "$(grep -c '^yoke: lost node' err)" 1
+    done
+    exits 0 yoke run -n 2 --devices cpu faults 'a_dead_node*'
+}
+
+test_clinfo_gets_every_answer() {
+    exits 0 yoke run -n 2 --devices cpu clinfo
+    equal "$(sed -n 's/^Number of devices *//p' out)" 2
+    equal "$(grep -c ': error' out || true)" 0
+}
+
+test_the_library_offers_nothing_without_nodes() {
+    echo "$build/lib/libyoke.so" >yoke.icd
+    prints '' env OCL_ICD_VENDORS="$PWD" clinfo -l
+}
+
+run_tests

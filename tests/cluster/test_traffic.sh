@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Data moves only when needed, only the bytes needed, and from node to node.
+# shellcheck source-path=SCRIPTDIR source=cli_checks.sh
+source "$(dirname "$0")/cli_checks.sh" "$1"
+
+kib=1024 mib=$((1024 * 1024))
+
+# moves PROGRAM HOST-TO-NODE NODE-TO-HOST NODE-TO-NODE
+moves() {
+    exits 0 yoke run -n 2 --devices cpu --stats stats.json traffic "$1"
+    equal "$(sed -n 's/^ *"bytes_\(host\|node\)_to_[a-z]*": \([0-9]*\).*/\2/p' stats.json | xargs)" \
+        "${*:2}"
+}
+
+test_a_chain_of_kernels_passes_its_buffer_from_node_to_node() {
+    moves chain $mib $kib $((2 * mib))
+}
+
+test_a_read_only_buffer_reaches_each_node_once() {
+    moves read_only $((2 * mib + 2 * kib)) $((2 * kib)) 0
+}
+
+test_each_device_gets_only_its_sub_buffer() {
+    moves halves $mib $mib 0
+}
+
+test_overwritten_bytes_are_not_fetched_nor_mapped_ones_twice() {
+    moves overwrite_and_map $kib $((mib / 2)) 0
+}
+
+run_tests
