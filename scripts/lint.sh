@@ -19,7 +19,7 @@ formatting() {
 # The filter drops the count of warnings that were suppressed in system headers.
 tidiness() {
     scripts/list-sources.sh | grep '\.c$' |
-        xargs -P "$(nproc)" -n 1 clang-tidy --quiet -p "$build" 2>&1 |
+        xargs -P "$(nproc)" -n 1 clang-tidy --quiet --extra-arg=-Wno-ignored-optimization-argument -p "$build" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

@@ -69,6 +69,7 @@ yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct y
     struct yk_message kept;
     yk_message_keep(message, &build->arena, &kept);
     build->result = kept.built;
+    build->largest_groups = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(uint64_t));
     end_build(client, build);
     return YK_OK;
 }

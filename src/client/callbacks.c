@@ -1,7 +1,12 @@
 /* Runs the program's callbacks, never under the lock, so that they may call OpenCL. */
 #include "client/state.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
+
+enum { PATIENCE_NS = 100 * 1000 * 1000 };
+
+static _Thread_local bool is_callback_thread;
 
 static void run(struct yk_list_node *node)
 {
@@ -12,6 +17,7 @@ static void run(struct yk_list_node *node)
 static void *run_deferred(void *argument)
 {
     struct yk_client *client = argument;
+    is_callback_thread = true;
     yk_client_lock(client);
     for (;;) {
         struct yk_list_node *node = yk_list_pop(&client->callbacks.deferred);
@@ -22,6 +28,8 @@ static void *run_deferred(void *argument)
         yk_client_unlock(client);
         run(node);
         yk_client_lock(client);
+        client->callbacks.ran_count++;
+        pthread_cond_broadcast(&client->callbacks.ran);
     }
     return NULL;
 }
@@ -33,11 +41,31 @@ void yk_client_defer(struct yk_client *client, struct yk_callback *callback)
                    &callback->in_list);
     if (callbacks->is_catching || client->is_forked)
         return;
+    callbacks->deferred_count++;
     if (!callbacks->has_thread)
         callbacks->has_thread = yk_thread_start(run_deferred, client, "yoke-callbacks");
     if (!callbacks->has_thread)
         yk_warn("cannot start a thread for callbacks; raise the limit on processes");
     pthread_cond_signal(&callbacks->bell);
+}
+
+/* A callback may be after a lock that the waiting thread holds, so the patience has an end. */
+void yk_client_let_callbacks_run(struct yk_client *client)
+{
+    struct yk_callbacks *callbacks = &client->callbacks;
+    uint64_t due = callbacks->deferred_count;
+    if (callbacks->ran_count >= due || callbacks->ran_count < callbacks->given_up_count ||
+        is_callback_thread || client->is_forked)
+        return;
+    uint64_t then = yk_clock_now() + PATIENCE_NS;
+    struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
+    while (callbacks->ran_count < due) {
+        if (pthread_cond_clockwait(&callbacks->ran, &client->progress.mutex, CLOCK_MONOTONIC,
+                                   &deadline) != 0) {
+            callbacks->given_up_count = callbacks->ran_count + 1;
+            return;
+        }
+    }
 }
 
 void yk_client_catch_callbacks(struct yk_client *client)

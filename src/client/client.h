@@ -88,6 +88,7 @@ struct yk_build {
     uint32_t node, references;
     bool has_ended;
     struct yk_build_result result;
+    uint64_t *largest_groups; /* for each kernel, the caller's note of what has run; starts as 0 */
     struct yk_arena arena;
 };
 
@@ -107,6 +108,10 @@ struct yk_callback {
 
 /* Has the callback run soon, by a thread that does nothing else, so that it may take its time. */
 void yk_client_defer(struct yk_client *client, struct yk_callback *callback);
+
+/* Waits, though not for long, until what has been deferred has run. CPU drivers run a command's
+ * callbacks before a wait for it returns, and programs come to rely on that. */
+void yk_client_let_callbacks_run(struct yk_client *client);
 
 /* Keeps what is deferred from now on for this thread, which must not wait meanwhile. */
 void yk_client_catch_callbacks(struct yk_client *client);

@@ -20,6 +20,7 @@ enum {
     SPIN_NS = 300 * 1000,
     YIELD_PERIOD_NS = 3000,
     TICK_MS = 1,
+    DEATH_WATCH_NS = 100 * 1000 * 1000,
     BATCH_NS = 40 * 1000, /* how long commands gather while the program keeps adding them */
     /* A yield that takes this long let another thread run, quite likely a node's or a kernel's.
      * Spinning on such a core slows down the very work that is waited for. */
@@ -83,10 +84,30 @@ static bool send_all(struct yk_client *client)
     return moved;
 }
 
-static bool pump(struct yk_client *client)
+/* A link in shared memory shows the death of its other end only when it is armed. */
+static void look_for_deaths(struct yk_client *client, uint64_t now)
 {
+    struct yk_progress *progress = &client->progress;
+    if (now - progress->looked_at < DEATH_WATCH_NS || progress->sleeper != YK_SLEEPER_NONE)
+        return;
+    progress->looked_at = now;
+    yk_exchange_arm(client->exchange, NULL, 0);
+    yk_exchange_sleep(client->exchange, 0);
+    yk_exchange_disarm(client->exchange);
+}
+
+static bool pump(struct yk_client *client, uint64_t now)
+{
+    look_for_deaths(client, now);
     bool moved = yk_exchange_poll(client->exchange);
     return send_all(client) || moved;
+}
+
+/* Threads that a condition variable woke are after the lock too, though they are not counted. */
+static bool others_want_lock(const struct yk_client *client)
+{
+    return client->progress.contenders > 0 || client->progress.followers > 0 ||
+           client->callbacks.deferred.first;
 }
 
 static bool needs_attention(const struct yk_client *client)
@@ -95,13 +116,14 @@ static bool needs_attention(const struct yk_client *client)
            yk_exchange_is_busy(client->exchange);
 }
 
-static void sleep_on_links(struct yk_client *client, enum yk_sleeper who)
+static void sleep_on_links(struct yk_client *client, enum yk_sleeper who, bool ticks)
 {
     struct yk_progress *progress = &client->progress;
     progress->sleeper = who;
+    progress->sleeper_ticks = ticks;
     if (yk_exchange_arm(client->exchange, &progress->waker, 1)) {
         yk_client_unlock(client);
-        yk_exchange_sleep(client->exchange);
+        yk_exchange_sleep(client->exchange, ticks ? TICK_MS : -1);
         yk_client_lock(client);
     }
     yk_exchange_disarm(client->exchange);
@@ -118,9 +140,9 @@ static void hand_over(struct yk_client *client)
     struct yk_progress *progress = &client->progress;
     progress->activity++;
     if (progress->sleeper != YK_SLEEPER_NONE) {
-        /* It must arm anew for a transfer, and the helper should go back to ticking. */
-        if (yk_exchange_is_busy(client->exchange) || client->engine.ready.first ||
-            (progress->sleeper == YK_SLEEPER_HELPER && !needs_attention(client)))
+        /* The helper must start ticking, now that the program is active again. */
+        if (yk_exchange_needs_rearming(client->exchange) ||
+            (progress->sleeper == YK_SLEEPER_HELPER && !progress->sleeper_ticks))
             wake_sleeper(progress);
     } else if (!progress->has_driver && progress->helper_rests &&
                (progress->helper_is_parked || needs_attention(client))) {
@@ -141,7 +163,7 @@ void yk_client_flush(struct yk_client *client)
 void yk_client_poll(struct yk_client *client)
 {
     if (!client->is_forked && client->progress.sleeper == YK_SLEEPER_NONE)
-        yk_exchange_poll(client->exchange);
+        pump(client, yk_clock_now());
     yk_client_flush(client);
 }
 
@@ -151,8 +173,9 @@ void yk_progress_note_work(struct yk_client *client)
     uint64_t now = yk_clock_now();
     if (progress->unsent_since == 0)
         progress->unsent_since = now;
-    if ((progress->sleeper != YK_SLEEPER_NONE && !progress->sleeper_is_woken) ||
-        now - progress->unsent_since > BATCH_NS) {
+    bool nobody_looks_in = progress->sleeper != YK_SLEEPER_NONE && !progress->sleeper_is_woken &&
+                           !progress->sleeper_ticks;
+    if (nobody_looks_in || now - progress->unsent_since > BATCH_NS) {
         yk_client_flush(client);
         return;
     }
@@ -181,18 +204,18 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
     progress->has_driver = true;
     wake_sleeper(progress);
     while (!condition(subject)) {
-        if (pump(client)) {
+        uint64_t now = yk_clock_now();
+        if (pump(client, now)) {
             idle_since = 0;
-            if (progress->contenders > 0)
+            if (others_want_lock(client) && !condition(subject))
                 step_aside(client);
             continue;
         }
-        uint64_t now = yk_clock_now();
         if (idle_since == 0)
             idle_since = yielded_at = now;
         if ((now - idle_since >= SPIN_NS || displaced >= MAX_DISPLACEMENTS) &&
             progress->sleeper == YK_SLEEPER_NONE) {
-            sleep_on_links(client, YK_SLEEPER_PROGRAM);
+            sleep_on_links(client, YK_SLEEPER_PROGRAM, false);
             displaced -= displaced > 0;
         } else if (now - yielded_at > YIELD_PERIOD_NS || progress->contenders > 0) {
             step_aside(client);
@@ -246,17 +269,17 @@ static void rest(struct yk_client *client, int timeout_ms)
 }
 
 /* Only a transfer under way is worth spinning for, when nobody waits. */
-static void watch_links(struct yk_client *client, uint64_t *idle_since)
+static void watch_links(struct yk_client *client, bool program_is_active, uint64_t *idle_since)
 {
     uint64_t now = yk_clock_now();
-    if (pump(client)) {
+    if (pump(client, now)) {
         *idle_since = now;
-        if (client->progress.contenders > 0)
+        if (others_want_lock(client))
             step_aside(client);
     } else if (now - *idle_since < SPIN_NS && yk_exchange_is_busy(client->exchange)) {
         step_aside(client);
     } else {
-        sleep_on_links(client, YK_SLEEPER_HELPER);
+        sleep_on_links(client, YK_SLEEPER_HELPER, program_is_active);
     }
 }
 
@@ -264,19 +287,22 @@ static void *help(void *argument)
 {
     struct yk_client *client = argument;
     struct yk_progress *progress = &client->progress;
-    uint64_t seen = 0, idle_since = 0;
+    uint64_t seen = 0, idle_since = 0, active_at = 0;
     yk_client_lock(client);
     for (;;) {
-        bool program_is_active = progress->activity != seen;
+        uint64_t now = yk_clock_now();
+        if (progress->activity != seen)
+            active_at = now;
         seen = progress->activity;
+        bool program_is_active = now - active_at < TICK_MS * 1000 * 1000;
         if (progress->has_driver) {
             rest(client, program_is_active ? TICK_MS : -1);
         } else if (program_is_active && !needs_attention(client)) {
-            pump(client);
+            pump(client, now);
             if (!needs_attention(client))
                 rest(client, TICK_MS);
         } else {
-            watch_links(client, &idle_since);
+            watch_links(client, program_is_active, &idle_since);
         }
     }
     return NULL;

@@ -216,6 +216,7 @@ struct yk_client *yk_client_open(struct yk_options *options)
         client->nodes[node].name = options->nodes[node - 1];
     client->tally = yk_tally_open(client->node_count);
     pthread_cond_init(&client->callbacks.bell, NULL);
+    pthread_cond_init(&client->callbacks.ran, NULL);
     create_exchange(client);
     yk_jobs_init(client);
 

@@ -29,15 +29,16 @@ struct yk_progress {
     pthread_cond_t news;
     int waker, helper_bell;  /* eventfds */
     enum yk_sleeper sleeper; /* the thread that is in yk_exchange_sleep */
-    bool sleeper_is_woken, has_driver, has_news;
+    bool sleeper_is_woken, sleeper_ticks, has_driver, has_news;
     bool helper_rests, helper_is_parked; /* until the bell is rung; and with no tick to come */
     unsigned followers, listeners;
-    uint64_t activity, unsent_since, flushed_at;
+    uint64_t activity, unsent_since, flushed_at, looked_at;
 };
 
 struct yk_callbacks {
-    pthread_cond_t bell;
+    pthread_cond_t bell, ran;
     struct yk_list deferred, caught;
+    uint64_t deferred_count, ran_count, given_up_count;
     bool is_catching, has_thread;
 };
 

@@ -15,10 +15,12 @@ struct yk_artefact; /* what a build made */
 struct yk_device_choice {
     enum yk_device_kind offered, wanted;
     uint32_t sibling, sibling_count; /* see struct yk_node_config */
+    uint32_t node;                   /* its number in the session */
 };
 
-/* Fills `devices`, accelerators first, and returns their number. They last as long as the process.
- * `problem` gets a sentence if the machine has no working driver. */
+/* Fills `devices`, accelerators first, and returns their number. They last as long as the process,
+ * which must have no other thread yet. `problem` gets a sentence if the machine has no working
+ * driver. */
 uint32_t yk_devices_discover(const struct yk_device_choice *choice,
                              struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem);
 
@@ -46,6 +48,7 @@ uint8_t *yk_device_address(const struct yk_device *device, uint64_t buffer);
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
                             struct yk_artefact *artefact, struct yk_fence **fence);
 void yk_device_flush(struct yk_device *device, uint32_t lane);
+void yk_device_finish(struct yk_device *device, uint32_t lane);
 
 /* Copies of one direction end in the order in which they were begun. */
 yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,

@@ -22,10 +22,8 @@ struct yk_peer *yk_exchange_peer(struct yk_exchange *exchange, uint32_t number)
         return peer;
     peer = exchange->peers[number] = yk_alloc(sizeof *peer);
     peer->number = number;
-    if (number == exchange->self) {
-        peer->control = yk_link_loopback(exchange->sizes.piece / 4 + 1);
+    if (number == exchange->self)
         peer->bulk = yk_link_loopback(exchange->sizes.piece / 4 + 1);
-    }
     yk_list_append(&exchange->known, &peer->in_known);
     return peer;
 }
@@ -74,7 +72,7 @@ void yk_exchange_destroy(struct yk_exchange *exchange)
 yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum yk_channel channel,
                              struct yk_link *link)
 {
-    if (peer <= exchange->node_count) {
+    if (peer <= exchange->node_count && peer != exchange->self) {
         struct yk_peer *other = yk_exchange_peer(exchange, peer);
         struct yk_link **slot = channel == YK_CHANNEL_BULK ? &other->bulk : &other->control;
         if (!*slot) {
@@ -111,7 +109,7 @@ void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cau
     struct yk_peer *other = yk_exchange_peer(exchange, peer);
     if (other->is_lost)
         return;
-    other->is_lost = true;
+    other->is_lost = exchange->has_new_loss = exchange->has_new_wishes = true;
     mark_sent(exchange, other);
     yk_bytes_free(&other->outbox);
     yk_transfer_fail_all(exchange, other);
@@ -176,6 +174,8 @@ static yk_status write_control(struct yk_exchange *exchange, struct yk_peer *pee
     if (drained && yk_bytes_size(&peer->outbox) == 0) {
         mark_sent(exchange, peer);
         trim(&peer->outbox);
+    } else {
+        exchange->has_new_wishes = true;
     }
     return YK_OK;
 }
@@ -244,7 +244,8 @@ bool yk_exchange_flush(struct yk_exchange *exchange)
 
 bool yk_exchange_poll(struct yk_exchange *exchange)
 {
-    bool moved = yk_transfer_poll_copies(exchange);
+    bool moved = yk_transfer_poll_copies(exchange) || exchange->has_new_loss;
+    exchange->has_new_loss = false;
     bool visits_all = exchange->polls++ % QUIET_PEER_PERIOD == 0;
     YK_LIST_EACH (node, &exchange->known) {
         struct yk_peer *peer = known_peer(node);
@@ -289,7 +290,8 @@ static bool arm_link(struct yk_exchange *exchange, struct yk_link *link, short w
 
 bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t waker_count)
 {
-    bool may_sleep = true;
+    bool may_sleep = !exchange->has_new_loss;
+    exchange->has_new_wishes = false;
     exchange->poll_count = exchange->armed_count = 0;
     YK_LIST_EACH (node, &exchange->known) {
         struct yk_peer *peer = known_peer(node);
@@ -303,10 +305,15 @@ bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t wak
     return may_sleep;
 }
 
-void yk_exchange_sleep(struct yk_exchange *exchange)
+bool yk_exchange_needs_rearming(const struct yk_exchange *exchange)
+{
+    return exchange->has_new_wishes;
+}
+
+void yk_exchange_sleep(struct yk_exchange *exchange, int timeout_ms)
 {
     /* An interrupted sleep is only a short one. */
-    (void)poll(exchange->poll_entries, exchange->poll_count, -1);
+    (void)poll(exchange->poll_entries, exchange->poll_count, timeout_ms);
 }
 
 void yk_exchange_disarm(struct yk_exchange *exchange)

@@ -78,7 +78,10 @@ bool yk_exchange_is_busy(const struct yk_exchange *exchange);
 /* A sleep is arm, then sleep unless arm returned false, then disarm. It ends when a link or one of
  * `wakers` needs attention. Only yk_exchange_sleep may overlap with another thread's calls. */
 bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t waker_count);
-void yk_exchange_sleep(struct yk_exchange *exchange);
+void yk_exchange_sleep(struct yk_exchange *exchange, int timeout_ms);
 void yk_exchange_disarm(struct yk_exchange *exchange);
+
+/* Whether a sleeper must be woken, since there is now more to wait for than when it armed. */
+bool yk_exchange_needs_rearming(const struct yk_exchange *exchange);
 
 #endif

@@ -72,6 +72,8 @@ struct yk_exchange {
     size_t parcels_in_copy_count, large_transfers;
     struct yk_arena arena;
     unsigned polls;
+    bool has_new_wishes; /* since the links were armed */
+    bool has_new_loss;   /* since they were polled, which is what winds up a lost peer's streams */
     struct pollfd *poll_entries;
     struct yk_link **armed_links;
     size_t armed_count, poll_count, poll_capacity, armed_capacity;

@@ -50,10 +50,15 @@ void yk_transfer_finish(struct yk_exchange *exchange, struct yk_transfer *transf
         exchange->hooks->transferred(exchange->owner, task, status, started);
 }
 
+/* Within one process the other end hears at once, and may answer before this returns. */
 static void tell(struct yk_exchange *exchange, const struct yk_transfer *transfer,
                  enum yk_message_type type, yk_status status, struct yk_span bytes)
 {
     struct yk_message message = {.type = type, .parcel = {transfer->tag, status, bytes}};
+    if (transfer->peer->number == exchange->self) {
+        yk_transfer_hear(exchange, transfer->peer, &message);
+        return;
+    }
     yk_exchange_post(exchange, transfer->peer->number, &message);
     yk_exchange_push(exchange, transfer->peer->number);
 }
@@ -135,11 +140,11 @@ static void start_receive(struct yk_exchange *exchange, struct yk_transfer *tran
     if (transfer->has_word) {
         receive_parcel(exchange, transfer, transfer->held);
     } else if (is_large(exchange, task)) {
-        tell(exchange, transfer, YK_MESSAGE_READY, task->status, (struct yk_span){0});
-        if (task->status == YK_OK)
-            transfer->peer->awaited_streams++;
-        else
-            yk_transfer_finish(exchange, transfer, task->status, false);
+        yk_status refusal = task->status;
+        transfer->peer->awaited_streams += refusal == YK_OK;
+        tell(exchange, transfer, YK_MESSAGE_READY, refusal, (struct yk_span){0});
+        if (refusal != YK_OK)
+            yk_transfer_finish(exchange, transfer, refusal, false);
     }
 }
 
@@ -156,6 +161,7 @@ void yk_exchange_start(struct yk_exchange *exchange, struct yk_task *task)
     transfer->task = task;
     peer->expected++;
     exchange->large_transfers += is_large(exchange, task);
+    exchange->has_new_wishes |= is_large(exchange, task);
     if (peer->is_lost && (is_send || !transfer->has_word))
         yk_transfer_finish(exchange, transfer, YK_ERR_LINK, false);
     else if (!is_send)

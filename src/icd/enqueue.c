@@ -90,8 +90,13 @@ static cl_int outcome_of(cl_event command)
 {
     if (!yk_client_wait_for_job(yk_platform.client, &command->job))
         return CL_OUT_OF_RESOURCES;
-    cl_int late = yk_queue_take_late_failure(command->queue);
-    return yk_status_first(yk_public_status(command->job.command.status), late);
+    yk_client_let_callbacks_run(yk_platform.client);
+    cl_int status = yk_event_tell_status(command);
+    /* Bytes must not look good after a kernel failed unseen. But a launch that ran must not look
+     * refused, or the program might run it again. */
+    if (command->job.command.record.kind != YK_RECORD_LAUNCH)
+        status = yk_status_first(status, yk_queue_take_late_failure(command->queue));
+    return status;
 }
 
 cl_int yk_enqueue_submit(const struct yk_enqueue *call, cl_event command)

@@ -21,6 +21,15 @@ static cl_int execution_status(cl_event event)
     return command->state == YK_COMMAND_PLANNED || !event->queue ? CL_SUBMITTED : CL_QUEUED;
 }
 
+/* For the program, which then needs no other call to tell it of the same failure. */
+cl_int yk_event_tell_status(cl_event event)
+{
+    cl_int status = execution_status(event);
+    if (status < 0 && event->queue && event->queue->late_record == event->job.command.record.number)
+        event->queue->late_failure = YK_OK;
+    return status;
+}
+
 static void run_listener(struct yk_callback *callback)
 {
     struct listener *listener = YK_CONTAINER_OF(callback, struct listener, callback);
@@ -56,6 +65,7 @@ static void note_late_failure(cl_event event)
     if (status == YK_OK || status == YK_ERR_DEPENDENCY || queue->late_failure != YK_OK)
         return;
     queue->late_failure = status;
+    queue->late_record = event->job.command.record.number;
     char text[400];
     snprintf(text, sizeof text, "a command (type 0x%x) on node %s failed: %s (error %d)",
              event->type, queue->device->remote->node_name,
@@ -152,9 +162,10 @@ cl_int yk_clWaitForEvents(cl_uint count, const cl_event *events)
     for (cl_uint i = 0; i < count; i++) {
         if (!yk_client_wait_for_job(yk_platform.client, &events[i]->job))
             status = CL_OUT_OF_RESOURCES;
-        else if (events[i]->job.command.status != YK_OK)
+        else if (yk_event_tell_status(events[i]) != CL_COMPLETE)
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     }
+    yk_client_let_callbacks_run(yk_platform.client);
     for (cl_uint i = 0; i < count; i++)
         yk_handle_drop(events[i]);
     return status;
@@ -188,7 +199,7 @@ cl_int yk_clGetEventInfo(cl_event event, cl_event_info query, size_t room, void 
         /* Programs spin on this query. */
         if (event->job.command.state != YK_COMMAND_ENDED)
             yk_client_poll(yk_platform.client);
-        return yk_reply_uint(reply, (cl_uint)execution_status(event));
+        return yk_reply_uint(reply, (cl_uint)yk_event_tell_status(event));
     case CL_EVENT_REFERENCE_COUNT:
         return yk_reply_uint(reply, event->handle.program_references);
     default:

@@ -62,7 +62,7 @@ static struct yk_kernel_part describe_part(const struct yk_program_part *part,
         .device = part->device,
         .build = part->build,
         .description = description,
-        .proven_group_items = yk_answers_number(answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
+        .stated_group_items = yk_answers_number(answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
         .local_memory = yk_answers_number(answers, CL_KERNEL_LOCAL_MEM_SIZE, 0)};
     for (size_t i = 0; i < 3; i++)
         it.required_group[i] = yk_answers_size_at(answers, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, i);

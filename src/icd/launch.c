@@ -139,7 +139,9 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
 
     /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it. Only
      * the driver can say, so the first such launch waits for its outcome. */
-    call->blocks = group_items > part->proven_group_items && !would_be_parked(call);
+    uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
+    call->blocks =
+        group_items > YK_MAX(part->stated_group_items, *largest_run) && !would_be_parked(call);
     void *extra;
     cl_event command =
         yk_enqueue_create(call, YK_RECORD_LAUNCH, buffers,
@@ -151,7 +153,7 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     capture_arguments(command, kernel, part, extra);
     status = yk_enqueue_submit(call, command);
     if (status == CL_SUCCESS && call->blocks)
-        part->proven_group_items = YK_MAX(part->proven_group_items, group_items);
+        *largest_run = YK_MAX(*largest_run, group_items);
     return status;
 }
 

@@ -72,6 +72,7 @@ struct _cl_command_queue {
     uint64_t chain;
     uint32_t lane;
     yk_status late_failure; /* for the next call that waits on the queue */
+    uint64_t late_record;   /* the command that it is of */
 };
 
 struct yk_mapping {
@@ -121,7 +122,7 @@ struct yk_kernel_part {
     cl_device_id device;
     struct yk_build *build;
     const struct yk_kernel_description *description;
-    size_t required_group[3], proven_group_items;
+    size_t required_group[3], stated_group_items;
     uint64_t local_memory;
 };
 
@@ -203,6 +204,7 @@ void yk_context_tell(cl_context context, const char *text);
 cl_int yk_queue_take_late_failure(cl_command_queue queue);
 cl_int yk_memory_make_host_copy(cl_mem root);
 void yk_event_progressed(struct yk_job *job);
+cl_int yk_event_tell_status(cl_event event);
 void yk_event_destroy(void *object);
 
 static inline cl_mem yk_memory_root(cl_mem memory)

@@ -154,6 +154,7 @@ cl_int yk_clFinish(cl_command_queue queue)
     cl_int status = yk_client_wait(yk_platform.client, has_finished, &finish)
                         ? yk_queue_take_late_failure(queue)
                         : CL_OUT_OF_RESOURCES;
+    yk_client_let_callbacks_run(yk_platform.client);
     yk_handle_drop(queue);
     return status;
 }

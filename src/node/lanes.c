@@ -100,6 +100,9 @@ static void close_batch(struct lane *lane, struct yk_fence *fence)
     if (!fence && lane->open_has_work) {
         struct yk_instruction marker = {.operation = YK_OP_JOIN, .lane = lane->number};
         batch->status = yk_device_enqueue(lane->device, &marker, NULL, &batch->fence);
+        /* Without a fence, only this keeps memory from being freed under a running kernel. */
+        if (batch->status != YK_OK)
+            yk_device_finish(lane->device, lane->number);
     }
     yk_list_append(&lane->batches, &batch->in_lane);
     lane->open = (struct batch){0};

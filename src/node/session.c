@@ -39,7 +39,7 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
         return status;
     const struct yk_node_config *config = session->config;
     struct yk_device_choice choice = {config->devices, hello->devices, config->sibling,
-                                      config->sibling_count};
+                                      config->sibling_count, session->greeting.to};
     struct yk_error problem = {""};
     struct yk_answers answers[YK_MAX_DEVICES];
     session->device_count = discover_devices(session, &choice, &problem);
@@ -153,12 +153,9 @@ static bool step(struct yk_session *session)
 static void sleep_until_needed(struct yk_session *session)
 {
     int wakers[] = {session->waker, session->arrivals};
-    if (!yk_lanes_arm(session)) {
-        nanosleep(&(struct timespec){.tv_nsec = SPIN_NS}, NULL);
-        return;
-    }
+    int timeout_ms = yk_lanes_arm(session) ? -1 : 1;
     if (yk_exchange_arm(session->exchange, wakers, YK_COUNT_OF(wakers)))
-        yk_exchange_sleep(session->exchange);
+        yk_exchange_sleep(session->exchange, timeout_ms);
     yk_exchange_disarm(session->exchange);
     eventfd_t rings;
     eventfd_read(session->waker, &rings);

@@ -137,8 +137,7 @@ static struct yk_place place_at_host(struct yk_planner *planner, const struct yk
         struct yk_dependencies dependencies;
         yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
         for (uint32_t i = 0; i < record->edge_count; i++)
-            if (!record->edges[i].strict)
-                yk_dependencies_add_point(&dependencies, record->edges[i].place.order, false);
+            yk_dependencies_add_point(&dependencies, record->edges[i].place.order, false);
         if (dependencies.count > 0)
             place.order =
                 (struct yk_point){record->where.node, yk_emitter_emit(&dependencies, &stand_in)};

@@ -138,6 +138,27 @@ static void waiting_threads_hold_up_no_other(NO_STATE)
     ASSERT_HOLDS(rig.queues[0], buffer, model, SIZE);
 }
 
+static void *wait_for(void *event)
+{
+    return clWaitForEvents(1, event) == CL_SUCCESS ? event : NULL;
+}
+
+static void bytes_that_the_host_holds_are_read_while_another_thread_sleeps(NO_STATE)
+{
+    cl_event gate = rig_gate();
+    pthread_t sleeper;
+    void *woke;
+    assert_int_equal(pthread_create(&sleeper, NULL, wait_for, &gate), 0);
+    for (size_t size = 1; size <= MIB; size *= 32) {
+        uint8_t *model = rig_bytes(size, size);
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL); /* lets it fall asleep */
+        ASSERT_HOLDS(rig.queues[0], rig_buffer_of(model, size), model, size);
+    }
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    pthread_join(sleeper, &woke);
+    assert_non_null(woke);
+}
+
 static void *build(void *program)
 {
     return clBuildProgram(program, 0, NULL, NULL, NULL, NULL) == CL_SUCCESS ? program : NULL;
@@ -165,6 +186,7 @@ static void builds_run_beside_each_other_and_beside_launches(NO_STATE)
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(bytes_that_the_host_holds_are_read_while_another_thread_sleeps),
         TEST(threads_share_queues),
         TEST(threads_share_one_buffer_through_one_queue),
         TEST(threads_make_and_release_their_own_objects),

@@ -1,5 +1,5 @@
-/* What a program sees when a node's driver refuses work, or its worker dies. The first two tests
- * need the shim; the last loses the second node for good. */
+/* What a program sees when a node's driver refuses work, or its worker dies. All tests but the last
+ * need the shim, and that one loses the second node for good. */
 #include "../api/expect.h"
 #include "../api/kernels.h"
 #include "shim/discrete.h"
@@ -21,11 +21,24 @@ static void a_refused_launch_fails_its_dependants_and_changes_nothing(NO_STATE)
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
 
     EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, afar));
-    EXPECT(CL_OUT_OF_RESOURCES, status_of(*refused));
-    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, status_of(*behind));
     EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
     EXPECT(CL_SUCCESS, clFinish(rig.queues[0]));
+    EXPECT(CL_OUT_OF_RESOURCES, status_of(*refused));
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, status_of(*behind));
     ASSERT_HOLDS(rig.queues[1], buffer, model, REFUSED_ITEMS);
+}
+
+static void a_failure_is_told_once_and_never_lost(NO_STATE)
+{
+    uint8_t *model = rig_bytes(REFUSED_ITEMS, 1);
+    cl_mem buffer = rig_buffer_of(model, REFUSED_ITEMS);
+    cl_kernel add = rig_kernel(NULL, "add");
+    cl_event *seen = rig_event();
+    OK(launch_add(rig.queues[0], add, buffer, REFUSED_ITEMS, 1, (struct order){0, NULL, seen}));
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, seen));
+    ASSERT_HOLDS(rig.queues[0], buffer, model, REFUSED_ITEMS);
+    OK(launch_add(rig.queues[0], add, buffer, REFUSED_ITEMS, 1, UNORDERED));
+    EXPECT(CL_OUT_OF_RESOURCES, read_into(0, buffer, rig_bytes(KIB, 0), KIB));
 }
 
 static void a_late_allocation_failure_reaches_the_next_wait(NO_STATE)
@@ -51,8 +64,13 @@ static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
     OK(clBuildProgram(program, 1, &rig.devices[1], NULL, NULL, NULL));
     cl_kernel crash = rig_kernel(program, "crash");
     OK(clSetKernelArg(crash, 0, sizeof(cl_ulong), &(cl_ulong){8}));
-    OK(launch(rig.queues[1], crash, 1, UNORDERED));
+    cl_event *crashed = rig_event();
+    OK(launch(rig.queues[1], crash, 1, (struct order){0, NULL, crashed}));
 
+    while (status_of(*crashed) > CL_COMPLETE) /* a program that never sleeps must hear of it too */
+        continue;
+    EXPECT(CL_OUT_OF_RESOURCES, status_of(*crashed));
+    OK(launch(rig.queues[1], crash, 1, UNORDERED));
     EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[1]));
     EXPECT(CL_OUT_OF_RESOURCES, read_into(0, lost, rig_bytes(MIB, 0), MIB));
     OK(launch_add(rig.queues[0], rig_kernel(NULL, "add"), lost, MIB, 1, UNORDERED));
@@ -71,6 +89,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_refused_launch_fails_its_dependants_and_changes_nothing),
+        TEST(a_failure_is_told_once_and_never_lost),
         TEST(a_late_allocation_failure_reaches_the_next_wait),
         TEST(a_dead_node_gives_errors_and_never_an_older_copy),
     };

@@ -35,6 +35,11 @@ test_failures_reach_the_program_as_errors() {
     exits 0 yoke run -n 2 --devices cpu faults 'a_dead_node*'
 }
 
+test_nodes_keep_their_kernel_caches_apart() {
+    exits 0 env POCL_CACHE_DIR=cache yoke run -n 2 --devices cpu api_programs 'objects_and*'
+    equal "$(cd cache && echo yoke-*)" 'yoke-node-1 yoke-node-2'
+}
+
 test_clinfo_gets_every_answer() {
     exits 0 yoke run -n 2 --devices cpu clinfo
     equal "$(sed -n 's/^Number of devices *//p' out)" 2

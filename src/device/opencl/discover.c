@@ -3,6 +3,7 @@
 
 #include <CL/cl_ext.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_PLATFORMS = 64 };
 
@@ -66,11 +67,32 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
     }
 }
 
+/* PoCL removes a file of its cache before it writes it again, so nodes that share a file system and
+ * build one program at the same moment make each other fail. Each gets a folder of its own below
+ * the usual one. The path is made absolute, since builds change the working folder. */
+static void separate_pocl_cache(uint32_t node)
+{
+    const char *chosen = getenv("POCL_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    char *usual = chosen && *chosen   ? yk_duplicate_text(chosen)
+                  : caches && *caches ? yk_format("%s/pocl/kcache", caches)
+                  : home && *home     ? yk_format("%s/.cache/pocl/kcache", home)
+                                      : yk_duplicate_text("/tmp/pocl/kcache");
+    char *folder = usual[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *own =
+        yk_format("%s%s%s/yoke-node-%u", folder ? folder : "", folder ? "/" : "", usual, node);
+    setenv("POCL_CACHE_DIR", own, 1);
+    free(own);
+    free(folder);
+    free(usual);
+}
+
 uint32_t yk_devices_discover(const struct yk_device_choice *choice,
                              struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
+    separate_pocl_cache(choice->node);
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
     struct search search = {.choice = choice, .devices = devices};

@@ -172,6 +172,12 @@ void yk_device_flush(struct yk_device *device, uint32_t lane)
         clFlush(device->lanes[lane]);
 }
 
+void yk_device_finish(struct yk_device *device, uint32_t lane)
+{
+    if (device->lanes[lane])
+        clFinish(device->lanes[lane]);
+}
+
 static cl_int copy_block(cl_command_queue queue, bool uploads, cl_mem buffer,
                          const struct yk_region *block, uint8_t *bytes, cl_event *event)
 {
