@@ -2,16 +2,12 @@
 #ifndef YK_BASE_OPTIONS_H
 #define YK_BASE_OPTIONS_H
 
+#include "base/cluster.h"
 #include "base/status.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
-
-enum { YK_MAX_NODES = 4096, YK_MAX_CORES = 8192 };
-
-enum yk_transport { YK_TRANSPORT_AUTO, YK_TRANSPORT_SHM, YK_TRANSPORT_TCP, YK_TRANSPORT_TLS };
-enum yk_device_kind { YK_DEVICES_ALL, YK_DEVICES_CPU, YK_DEVICES_GPU, YK_DEVICES_FPGA };
 
 /* Who reads an option. */
 enum yk_scope {

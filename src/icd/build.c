@@ -229,7 +229,8 @@ static cl_int link_parts(cl_program program, const char *options, cl_uint count,
         if (!linkable_build(inputs[0], part->device))
             continue;
         for (cl_uint j = 0; j < count; j++) {
-            struct yk_build *input = held[held_count++] = linkable_build(inputs[j], part->device);
+            struct yk_build *input = held[held_count++] =
+                yk_program_part(inputs[j], part->device)->build;
             input->references++;
             request.inputs[j] = input->id;
         }

@@ -147,7 +147,9 @@ cl_int yk_clEnqueueBarrierWithWaitList(cl_command_queue queue, cl_uint wait_coun
 
 cl_int yk_clEnqueueMarker(cl_command_queue queue, cl_event *event)
 {
-    if (yk_is(queue, YK_HANDLE_QUEUE) && !event)
+    if (!yk_is(queue, YK_HANDLE_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (!event)
         return CL_INVALID_VALUE;
     return yk_clEnqueueMarkerWithWaitList(queue, 0, NULL, event);
 }
@@ -159,7 +161,9 @@ cl_int yk_clEnqueueBarrier(cl_command_queue queue)
 
 cl_int yk_clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *events)
 {
-    if (yk_is(queue, YK_HANDLE_QUEUE) && (count == 0 || !events))
+    if (!yk_is(queue, YK_HANDLE_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (count == 0 || !events)
         return CL_INVALID_VALUE;
     cl_int status = yk_clEnqueueBarrierWithWaitList(queue, count, events, NULL);
     return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;

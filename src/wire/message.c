@@ -1,6 +1,6 @@
 #include "wire/message.h"
 
-#include "base/options.h"
+#include "base/cluster.h"
 #include "wire/codec.h"
 
 #include <assert.h>

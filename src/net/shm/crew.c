@@ -17,15 +17,14 @@ enum { CHUNK = 32 * 1024, CORES_PER_HELPER = 4, MAX_HELPERS = 3, SPIN_NS = 200 *
 /* The caller works too, and chunks are claimed one by one, so a helper that is asleep, or absent
  * as in a forked child, costs only speed. A claimed chunk keeps the job's fields from changing. */
 static struct {
+    alignas(128) atomic_uint unclaimed;
+    atomic_uint unfinished, sleepers;
+    unsigned helpers;
     yk_copier *copier;
     uint8_t *to;
     const uint8_t *from;
     size_t size;
-    alignas(128) atomic_uint unclaimed;
-    alignas(128) atomic_uint unfinished;
-    alignas(128) atomic_uint sleepers;
     atomic_bool is_taken;
-    unsigned helpers;
     bool has_size;
 } crew;
 
