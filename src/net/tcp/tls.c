@@ -15,7 +15,7 @@
 enum {
     RECORD = SSL3_RT_MAX_PLAIN_LENGTH,
     CONTROL_BATCH = 2 * RECORD,
-    BULK_BATCH = 16 * RECORD,
+    BULK_BATCH = 32 * RECORD,
     /* AES-GCM is safe for about 2^24 records under one key, and OpenSSL does not count them. */
     RECORDS_PER_KEY = 1 << 22,
 };
