@@ -6,8 +6,6 @@
 
 enum { PATIENCE_NS = 100 * 1000 * 1000 };
 
-static _Thread_local bool is_callback_thread;
-
 static void run(struct yk_list_node *node)
 {
     struct yk_callback *callback = YK_CONTAINER_OF(node, struct yk_callback, in_list);
@@ -17,8 +15,8 @@ static void run(struct yk_list_node *node)
 static void *run_deferred(void *argument)
 {
     struct yk_client *client = argument;
-    is_callback_thread = true;
     yk_client_lock(client);
+    client->callbacks.thread = pthread_self();
     for (;;) {
         struct yk_list_node *node = yk_list_pop(&client->callbacks.deferred);
         if (!node) {
@@ -55,7 +53,7 @@ void yk_client_let_callbacks_run(struct yk_client *client)
     struct yk_callbacks *callbacks = &client->callbacks;
     uint64_t due = callbacks->deferred_count;
     if (callbacks->ran_count >= due || callbacks->ran_count < callbacks->given_up_count ||
-        is_callback_thread || client->is_forked)
+        pthread_equal(callbacks->thread, pthread_self()) || client->is_forked)
         return;
     uint64_t then = yk_clock_now() + PATIENCE_NS;
     struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};

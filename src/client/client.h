@@ -69,7 +69,7 @@ void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_or
 void yk_client_set_user_event(struct yk_client *client, struct yk_job *event, yk_status status);
 void yk_client_flush(struct yk_client *client);
 
-/* clFlush. Flushes of a queue that has much work in hand may be put off by two milliseconds. */
+/* clFlush. Flushes of a queue that has much work in hand may be put off by a tick or two. */
 void yk_client_flush_queue(struct yk_client *client, const struct yk_order *order);
 
 /* Flushes, and hears what has arrived, without waiting. */

@@ -39,6 +39,7 @@ struct yk_callbacks {
     pthread_cond_t bell, ran;
     struct yk_list deferred, caught;
     uint64_t deferred_count, ran_count, given_up_count;
+    pthread_t thread;
     bool is_catching, has_thread;
 };
 
