@@ -37,6 +37,8 @@ static void reset_part(struct yk_program_part *part, const char *options)
     part->build = part->exported = NULL;
     part->refusal = NULL;
     part->options = yk_duplicate_text(options ? options : "");
+    /* Nodes always ask for it. PoCL gives it unasked only to a build with no options at all. */
+    part->hides_argument_info = options && !strstr(options, "-cl-kernel-arg-info");
     part->status = CL_BUILD_IN_PROGRESS;
     part->type = CL_PROGRAM_BINARY_TYPE_NONE;
 }

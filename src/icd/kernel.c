@@ -218,6 +218,8 @@ cl_int yk_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const voi
         status = set_buffer(argument, size, value);
     else if (kind == YK_PARAMETER_LOCAL && !value)
         status = size > 0 ? CL_SUCCESS : CL_INVALID_ARG_SIZE;
+    else if (kind == YK_PARAMETER_OPAQUE && size != sizeof(void *))
+        status = CL_INVALID_ARG_SIZE;
     if (status == CL_SUCCESS) {
         argument->is_set = true;
         argument->size = size;
@@ -270,7 +272,10 @@ cl_int yk_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info
         return CL_INVALID_VALUE;
     const struct yk_answers *answers = &first_description(kernel)->parameters[index].answers;
     struct yk_span answer;
-    if (!yk_answers_find(answers, query, &answer))
+    cl_program program = kernel->program;
+    bool is_hidden = program->source.data &&
+                     yk_program_part(program, kernel->parts[0].device)->hides_argument_info;
+    if (is_hidden || !yk_answers_find(answers, query, &answer))
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     return yk_reply_bytes((struct yk_reply){room, value, size}, answer.data, answer.size);
 }

@@ -194,9 +194,21 @@ static void a_kernel_without_arguments_builds_and_runs(NO_STATE)
     }
 }
 
+static void arguments_have_no_names_unless_the_build_kept_them(NO_STATE)
+{
+    cl_program program = rig_program("kernel void sampled(sampler_t sampler) {}");
+    OK(clBuildProgram(program, 0, NULL, "-w", NULL, NULL));
+    cl_kernel kernel = rig_kernel(program, "sampled");
+    char name[64] = "";
+    assert_int_equal(clGetKernelArgInfo(kernel, 0, CL_KERNEL_ARG_NAME, sizeof name, name, NULL),
+                     CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    assert_int_equal(clSetKernelArg(kernel, 0, sizeof name, name), CL_INVALID_ARG_SIZE);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(arguments_have_no_names_unless_the_build_kept_them),
         TEST(a_kernel_without_arguments_builds_and_runs),
         TEST(arguments_of_every_kind_arrive),
         TEST(a_group_shares_local_memory),
