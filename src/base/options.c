@@ -13,6 +13,7 @@
 /* ---- Values ---- */
 
 static const char *const transport_names[] = {"auto", "shm", "tcp", "tls", NULL};
+static const char *const host_pointer_names[] = {"shared", "cached", NULL};
 static const char *const device_names[] = {"all", "cpu", "gpu", "fpga", NULL};
 
 /* Options, and the number of items of `cores`, which must yet be squared with `local_count`. */
@@ -107,6 +108,15 @@ static bool take_devices(struct draft *draft, const char *item)
     return true;
 }
 
+static bool take_host_pointers(struct draft *draft, const char *text)
+{
+    unsigned index;
+    if (!read_name(text, host_pointer_names, &index))
+        return false;
+    draft->options.host_pointers = (enum yk_host_pointers)index;
+    return true;
+}
+
 static bool take_stats(struct draft *draft, const char *text)
 {
     draft->options.stats = yk_duplicate_text(text);
@@ -115,7 +125,18 @@ static bool take_stats(struct draft *draft, const char *text)
 
 /* ---- The table ---- */
 
-enum option { NODE_COUNT, CORES, NODES, LISTEN, KEY, TRANSPORT, DEVICES, STATS, OPTION_COUNT };
+enum option {
+    NODE_COUNT,
+    CORES,
+    NODES,
+    LISTEN,
+    KEY,
+    TRANSPORT,
+    DEVICES,
+    HOST_POINTERS,
+    STATS,
+    OPTION_COUNT
+};
 
 enum { EVERY_SCOPE = YK_SCOPE_CLIENT | YK_SCOPE_RUN | YK_SCOPE_SERVE };
 
@@ -150,6 +171,11 @@ static const struct row {
                  "all, cpu, gpu or fpga",
                  "The kind of device to use, or a list with one kind for each node.",
                  "The kind of device to offer. Default: all."},
+    [HOST_POINTERS] = {"--host-pointers", "shared|cached", "YOKE_HOST_POINTERS",
+                       YK_SCOPE_CLIENT | YK_SCOPE_RUN, false, take_host_pointers,
+                       "shared or cached",
+                       "cached is faster if CL_MEM_USE_HOST_PTR memory is always mapped for use.",
+                       NULL},
     [STATS] = {"--stats", "FILE", "YOKE_STATS", YK_SCOPE_RUN, false, take_stats,
                "the name of a file to write",
                "Write the run's launches and bytes moved to FILE, as JSON.", NULL},
@@ -463,6 +489,7 @@ void yk_options_export(const struct yk_options *options)
         append_item(&list, device_names[yk_options_devices_of(options, i)]);
     export_list(DEVICES, &list);
     setenv(table[TRANSPORT].variable, transport_names[options->transport], 1);
+    setenv(table[HOST_POINTERS].variable, host_pointer_names[options->host_pointers], 1);
     if (options->key)
         setenv(table[KEY].variable, options->key, 1);
 }

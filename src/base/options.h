@@ -19,6 +19,12 @@ enum yk_scope {
 /* Set in every node's environment, so that a Yoke ICD that the node loads offers nothing. */
 #define YK_VARIABLE_INSIDE_NODE "YOKE_INSIDE_NODE"
 
+/* What becomes of CL_MEM_USE_HOST_PTR memory that a CPU device works on. */
+enum yk_host_pointers {
+    YK_HOST_POINTERS_SHARED, /* it is kept current, as CPU drivers keep it */
+    YK_HOST_POINTERS_CACHED, /* only while it is mapped, as the specification demands */
+};
+
 struct yk_options {
     char **nodes; /* addresses, as yk_address_parse reads them */
     size_t node_count;
@@ -26,6 +32,7 @@ struct yk_options {
     enum yk_transport transport;
     enum yk_device_kind *devices; /* none: all; one: for every node; more: one for each node */
     size_t device_kind_count;
+    enum yk_host_pointers host_pointers;
 
     size_t local_count; /* nodes to start here; in YK_SCOPE_RUN, 0 exactly when there are `nodes` */
     size_t *cores;      /* one count for each of those, or NULL for equal shares */

@@ -8,7 +8,10 @@ static bool is_within_limits(const struct yk_build_request *request)
     size_t text = request->text.size;
     bool fits = request->options.size <= YK_WIRE_MAX_OPTIONS_BYTES &&
                 request->folder.size <= YK_WIRE_MAX_NAME_BYTES &&
-                request->input_count <= YK_WIRE_MAX_ITEMS;
+                request->input_count <= YK_WIRE_MAX_ITEMS &&
+                request->constants.count <= YK_WIRE_MAX_ITEMS;
+    for (uint32_t i = 0; i < request->constants.count; i++)
+        text += request->constants.items[i].value.size;
     for (size_t list = 0; list < YK_COUNT_OF(lists); list++) {
         fits = fits && counts[list] <= YK_WIRE_MAX_ITEMS;
         for (uint32_t i = 0; fits && i < counts[list]; i++) {

@@ -9,6 +9,7 @@
 #include "base/arena.h"
 #include "base/options.h"
 #include "model/build.h"
+#include "model/question.h"
 #include "plan/gate.h"
 
 struct yk_client;
@@ -16,6 +17,7 @@ struct yk_client;
 struct yk_client_device {
     struct yk_memory memory;
     const char *node_name;
+    struct yk_span node_identity; /* the same in every run, unlike the name */
     struct yk_answers answers;
     uint32_t lane_users[YK_LANES_PER_DEVICE + 1];
 };
@@ -33,6 +35,11 @@ uint64_t yk_client_new_id(struct yk_client *client);
 
 uint32_t yk_client_take_lane(struct yk_client_device *device, bool timed);
 void yk_client_give_lane(struct yk_client_device *device, uint32_t lane);
+
+/* Asks the device's driver, and waits. The response points into `arena`. */
+yk_status yk_client_ask(struct yk_client *client, const struct yk_client_device *device,
+                        struct yk_question question, struct yk_arena *arena,
+                        struct yk_response *response);
 
 /* ---- Buffers */
 
@@ -61,6 +68,7 @@ struct yk_job {
     /* The client's own. */
     struct yk_list_node in_changers;
     struct yk_task *turn;
+    uint64_t not_before; /* the latest end among the timed commands that it waits for */
 };
 
 /* Waits while the window is full. With `will_wait` the caller waits next, which sends the job. */
@@ -68,6 +76,9 @@ void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_or
                       struct yk_command *const *wait_list, uint32_t wait_count, bool will_wait);
 void yk_client_set_user_event(struct yk_client *client, struct yk_job *event, yk_status status);
 void yk_client_flush(struct yk_client *client);
+
+/* Whether a command that has not ended may write to these addresses. */
+bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to);
 
 /* clFlush. Flushes of a queue that has much work in hand may be put off by a tick or two. */
 void yk_client_flush_queue(struct yk_client *client, const struct yk_order *order);

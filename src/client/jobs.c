@@ -47,7 +47,7 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     yk_exchange_post(client->exchange, node, &message);
 }
 
-static bool may_be_changed(const struct yk_client *client, uintptr_t from, uintptr_t to)
+bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to)
 {
     size_t checked = 0;
     YK_LIST_EACH (node, &client->changers) {
@@ -65,8 +65,8 @@ static void on_sealing(void *owner, struct yk_command *command)
     struct yk_record *record = &command->record;
     uintptr_t base = (uintptr_t)job_of(command)->user_memory;
     if (record->kind == YK_RECORD_WRITE &&
-        !may_be_changed(owner, base + record->user_region.offset,
-                        base + yk_region_end(&record->user_region)))
+        !yk_client_may_change(owner, base + record->user_region.offset,
+                              base + yk_region_end(&record->user_region)))
         record->flags |= YK_SOURCE_READY;
 }
 
@@ -92,9 +92,9 @@ static void on_turn(void *owner, struct yk_command *command, yk_status status)
 }
 
 /* Clocks agree only so well, so shift a node's times to where they can have been. */
-static void confine_times(uint64_t times[YK_TIME_ENDED + 1])
+static void confine_times(uint64_t times[YK_TIME_ENDED + 1], uint64_t not_before)
 {
-    uint64_t now = yk_clock_now(), earliest = times[YK_TIME_SUBMITTED];
+    uint64_t now = yk_clock_now(), earliest = YK_MAX(times[YK_TIME_SUBMITTED], not_before);
     uint64_t length = YK_MIN(times[YK_TIME_ENDED] - times[YK_TIME_STARTED], now - earliest);
     uint64_t start = YK_MAX(times[YK_TIME_STARTED], earliest);
     times[YK_TIME_STARTED] = YK_MIN(start, now - length);
@@ -110,7 +110,11 @@ static void on_ended(void *owner, struct yk_command *command)
     if (job->changes_to != 0)
         yk_list_remove(&client->changers, &job->in_changers);
     if (is_timed(job))
-        confine_times(job->times);
+        confine_times(job->times, job->not_before);
+    uint64_t ended_at = is_timed(job) ? job->times[YK_TIME_ENDED] : job->not_before;
+    for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
+         edge = edge->next_follower)
+        job_of(edge->to)->not_before = YK_MAX(job_of(edge->to)->not_before, ended_at);
     client->progress.has_news = true;
     job->progressed(job);
 }
@@ -129,8 +133,8 @@ yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
     if (!command || command->has_outcome || command->place.done.node != node)
         return YK_ERR_PROTOCOL;
     struct yk_job *job = job_of(command);
-    job->times[YK_TIME_STARTED] = report->start_time - client->nodes[node].clock_lead;
-    job->times[YK_TIME_ENDED] = report->end_time - client->nodes[node].clock_lead;
+    job->times[YK_TIME_STARTED] = report->start_time - client->nodes[node].clock.lead;
+    job->times[YK_TIME_ENDED] = report->end_time - client->nodes[node].clock.lead;
     yk_gate_report(&client->log.gate, command, report->status);
     return YK_OK;
 }
@@ -246,8 +250,10 @@ void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_or
         end_in_forked_child(job, YK_ERR_LINK);
         return;
     }
-    if (is_timed(job))
+    if (is_timed(job)) {
         job->times[YK_TIME_QUEUED] = yk_clock_now();
+        yk_session_watch_clock(client, job->command.record.where.node);
+    }
     if (job->changes_to != 0)
         yk_list_append(&client->changers, &job->in_changers);
     yk_gate_admit(&client->log.gate, &job->command, order, wait_list, wait_count);

@@ -8,8 +8,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { CLOCK_ROUNDS = 4 };
-
 /* For the fork handlers, which take no argument. */
 static struct yk_client *the_client;
 
@@ -19,24 +17,10 @@ static void tell(struct yk_client *client, uint32_t node, struct yk_message *mes
     yk_exchange_push(client->exchange, node);
 }
 
-static void ask_time(struct yk_client *client, uint32_t node)
+void yk_session_watch_clock(struct yk_client *client, uint32_t node)
 {
-    client->nodes[node].clock_asked_at = yk_clock_now();
-    tell(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
-}
-
-/* The quickest round trip bounds the error best. A reading within it may well be the same clock. */
-static void hear_time(struct yk_client *client, uint32_t number, uint64_t time)
-{
-    struct yk_client_node *node = &client->nodes[number];
-    uint64_t trip = yk_clock_now() - node->clock_asked_at,
-             since_asked = time - node->clock_asked_at;
-    if (node->clock_rounds++ == 0 || trip < node->clock_error) {
-        node->clock_error = trip;
-        node->clock_lead = since_asked <= trip ? 0 : since_asked - trip / 2;
-    }
-    if (node->clock_rounds < CLOCK_ROUNDS)
-        ask_time(client, number);
+    if (yk_node_clock_ask(&client->nodes[node].clock, yk_clock_now()))
+        tell(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
 }
 
 static void hear_welcome(struct yk_client *client, uint32_t number,
@@ -50,7 +34,7 @@ static void hear_welcome(struct yk_client *client, uint32_t number,
     if (kept.welcome.problem.size > 0)
         yk_warn("node %s: %.*s", node->name, (int)kept.welcome.problem.size,
                 (const char *)kept.welcome.problem.data);
-    ask_time(client, number);
+    yk_session_watch_clock(client, number);
 }
 
 /* Past the C library's buffer, as CPU drivers do, whose lock the program might be holding. */
@@ -82,6 +66,8 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
         return yk_jobs_hear_report(client, node, &message->report);
     case YK_MESSAGE_BUILT:
         return yk_builds_hear(client, node, message);
+    case YK_MESSAGE_RESPONSE:
+        return yk_questions_hear(client, node, message);
     case YK_MESSAGE_OUTPUT:
         print(message->text);
         return YK_OK;
@@ -89,7 +75,8 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
         hear_welcome(client, node, message);
         return YK_OK;
     case YK_MESSAGE_CLOCK:
-        hear_time(client, node, message->number);
+        yk_node_clock_hear(&client->nodes[node].clock, message->number, yk_clock_now());
+        yk_session_watch_clock(client, node);
         return YK_OK;
     case YK_MESSAGE_NODE_LOST:
         if (message->number == YK_HOST || message->number > client->node_count)
@@ -120,6 +107,7 @@ static void on_lost(void *owner, uint32_t node, yk_status cause)
             tell_of_loss(client, other, node);
     yk_jobs_fail_on_node(client, node);
     yk_builds_fail_on_node(client, node);
+    yk_questions_fail_on_node(client, node);
     client->progress.has_news = true;
 }
 
@@ -181,7 +169,7 @@ static bool all_have_answered(const void *subject)
 {
     const struct yk_client *client = subject;
     for (uint32_t node = 1; node <= client->node_count; node++)
-        if (client->nodes[node].clock_rounds < CLOCK_ROUNDS &&
+        if (!yk_node_clock_is_known(&client->nodes[node].clock) &&
             !yk_exchange_is_lost(client->exchange, node))
             return false;
     return true;
@@ -200,6 +188,7 @@ static void list_devices(struct yk_client *client)
             client->devices[client->device_count++] =
                 (struct yk_client_device){.memory = {number, i},
                                           .node_name = node->name,
+                                          .node_identity = node->welcome.identity,
                                           .answers = node->welcome.devices[i]};
         }
     }

@@ -3,6 +3,7 @@
 #define YK_CLIENT_STATE_H
 
 #include "client/client.h"
+#include "client/node_clock.h"
 #include "exchange/exchange.h"
 #include "plan/log.h"
 
@@ -14,9 +15,7 @@ struct yk_client_node {
     struct yk_arena arena;
     struct yk_welcome welcome;
     bool is_welcomed;
-    unsigned clock_rounds;
-    uint64_t clock_asked_at, clock_error;
-    uint64_t clock_lead; /* its clock less the host's, modulo 2^64 */
+    struct yk_node_clock clock;
 };
 
 enum yk_sleeper { YK_SLEEPER_NONE, YK_SLEEPER_PROGRAM, YK_SLEEPER_HELPER };
@@ -54,6 +53,7 @@ struct yk_client {
     struct yk_engine engine;
     struct yk_exchange *exchange;
     struct yk_table buffers, builds;
+    struct yk_list questions;
     struct yk_list changers; /* open jobs that write the program's memory */
     uint64_t last_id;
     struct yk_tally *tally;
@@ -75,6 +75,15 @@ void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
 /* builds.c */
 yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);
 void yk_builds_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* questions.c */
+yk_status yk_questions_hear(struct yk_client *client, uint32_t node,
+                            const struct yk_message *message);
+void yk_questions_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* session.c */
+/* Reads the node's clock again, unless that is under way or was done lately. */
+void yk_session_watch_clock(struct yk_client *client, uint32_t node);
 
 /* progress.c */
 yk_status yk_progress_start(struct yk_client *client);

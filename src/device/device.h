@@ -7,10 +7,16 @@
 #include "base/options.h"
 #include "model/build.h"
 #include "model/copy.h"
+#include "model/question.h"
 
 struct yk_device;
-struct yk_fence;    /* ends when the work that it came with, and all before it in its lane, has */
 struct yk_artefact; /* what a build made */
+
+/* Ends when the work that it came with, and all before it in its lane, has. All zeros is none. */
+struct yk_fence {
+    void *last;  /* the driver's event */
+    void *timed; /* that of the work itself, if other commands had to follow it */
+};
 
 struct yk_device_choice {
     enum yk_device_kind offered, wanted;
@@ -32,6 +38,16 @@ bool yk_device_is_cpu(const struct yk_device *device);
 /* Must succeed before any call below. Slow the first time. */
 yk_status yk_device_open(struct yk_device *device);
 
+/* For any question but a PARTITION. `artefact` is the question's build, or NULL. The response
+ * points into `arena`. */
+yk_status yk_device_answer(struct yk_device *device, const struct yk_question *question,
+                           const struct yk_artefact *artefact, struct yk_arena *arena,
+                           struct yk_span *bytes);
+
+/* Fills `devices` with new ones, at most `room`. They last as long as the process. */
+yk_status yk_device_partition(const struct yk_device *device, const struct yk_question *question,
+                              struct yk_device **devices, uint32_t room, uint32_t *count);
+
 /* A buffer that could not be allocated still exists, and gives its failure to whatever uses it. */
 yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
 void yk_device_free(struct yk_device *device, uint64_t buffer);
@@ -40,19 +56,20 @@ void yk_device_free(struct yk_device *device, uint64_t buffer);
 yk_status yk_device_check_uses(const struct yk_device *device,
                                const struct yk_instruction *instruction);
 
-/* The buffer's bytes, if the device computes in this process's memory; else NULL. */
-uint8_t *yk_device_address(const struct yk_device *device, uint64_t buffer);
+/* Says that a SEND or a RECEIVE begins. Returns the bytes of its buffer, if the device computes in
+ * this process's memory; else NULL. */
+uint8_t *yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer);
 
-/* Hands a LAUNCH, COPY or FILL to its lane, or just a fence for a JOIN. `artefact` is a launch's
- * build. `fence` may be NULL. The work may not start before the lane is flushed. */
+/* Hands a LAUNCH, COPY, FILL or PAINT to its lane, or just a fence for a JOIN. `artefact` is a
+ * launch's build. `fence` may be NULL. The work may not start before the lane is flushed. */
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
-                            struct yk_artefact *artefact, struct yk_fence **fence);
+                            struct yk_artefact *artefact, struct yk_fence *fence);
 void yk_device_flush(struct yk_device *device, uint32_t lane);
 void yk_device_finish(struct yk_device *device, uint32_t lane);
 
 /* Copies of one direction end in the order in which they were begun. */
 yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,
-                               struct yk_fence **fence);
+                               struct yk_fence *fence);
 
 /* Memory that the device copies quickly; NULL if there is none. It is kept for reuse. */
 uint8_t *yk_device_take_stage(struct yk_device *device, size_t size);
@@ -61,14 +78,14 @@ void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size)
 /* Tries to make memory that outlasts the device as quick as a stage. */
 bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size);
 
-bool yk_fence_has_ended(struct yk_fence *fence, yk_status *status);
+bool yk_fence_has_ended(const struct yk_fence *fence, yk_status *status);
 
 /* Of work in a timed lane: when it ran, in nanoseconds after it was enqueued. */
-bool yk_fence_times(struct yk_fence *fence, uint64_t *start, uint64_t *end);
+bool yk_fence_times(const struct yk_fence *fence, uint64_t *start, uint64_t *end);
 
 /* Has the eventfd written when the fence ends. Returns false if the driver cannot do that. */
-bool yk_fence_wake(struct yk_fence *fence, const int *eventfd);
-void yk_fence_release(struct yk_fence *fence);
+bool yk_fence_wake(const struct yk_fence *fence, const int *eventfd);
+void yk_fence_release(const struct yk_fence *fence);
 
 /* Runs the compiler in the present working folder, which may take long. `text` and `options` must
  * end with a zero byte. The result points into `arena`. Returns NULL if nothing was made. */

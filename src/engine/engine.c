@@ -31,15 +31,17 @@ static struct yk_task *create_task(const struct yk_instruction *instruction)
     const struct yk_launch *launch = &instruction->launch;
     size_t edges = instruction->dependency_count * sizeof(struct yk_task_edge);
     size_t uses = instruction->use_count * sizeof *instruction->uses;
+    size_t images = instruction->image_count * sizeof *instruction->images;
     size_t arguments = launch->argument_count * sizeof *launch->arguments;
-    struct yk_task *task = yk_alloc(sizeof *task + edges + uses + arguments + launch->values.size +
-                                    instruction->pattern.size);
+    struct yk_task *task = yk_alloc(sizeof *task + edges + uses + images + arguments +
+                                    launch->values.size + instruction->pattern.size);
     struct yk_instruction *copy = &task->instruction;
     char *end = (char *)(task + 1) + edges;
     *copy = *instruction;
     copy->dependencies = NULL;
     copy->dependency_count = 0;
     copy->uses = append_copy(&end, instruction->uses, uses);
+    copy->images = append_copy(&end, instruction->images, images);
     copy->launch.arguments = append_copy(&end, launch->arguments, arguments);
     copy->launch.values.data = append_copy(&end, launch->values.data, launch->values.size);
     copy->pattern.data = append_copy(&end, instruction->pattern.data, instruction->pattern.size);

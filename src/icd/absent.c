@@ -1,6 +1,6 @@
-/* The calls for what every device reports as absent: images and samplers, sub-devices, built-in and
- * native kernels, IL, sub-group queries, shared virtual memory, pipes, queues on devices, timers
- * and sharing with graphics. Each gives the code that the specification names for such a device. */
+/* The calls for what every device reports as absent: native kernels, shared virtual memory, pipes,
+ * queues on devices, destructors in programs, and sharing with graphics. Each gives the code that
+ * the specification names for such a device. */
 #include "icd/api.h"
 
 /* A refusal looks at the call's first handle and nothing else. */
@@ -30,120 +30,6 @@ static cl_int refuse_program(cl_program program, cl_int code)
 static cl_int refuse_device(cl_device_id device, cl_int code)
 {
     return yk_is(device, YK_HANDLE_DEVICE) ? code : CL_INVALID_DEVICE;
-}
-
-cl_int yk_clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties properties,
-                                    cl_bool enable, cl_command_queue_properties *old_properties)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_mem yk_clCreateImage2D(cl_context context, cl_mem_flags flags,
-                          const cl_image_format *image_format, size_t image_width,
-                          size_t image_height, size_t image_row_pitch, void *host_ptr,
-                          cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
-cl_mem yk_clCreateImage3D(cl_context context, cl_mem_flags flags,
-                          const cl_image_format *image_format, size_t image_width,
-                          size_t image_height, size_t image_depth, size_t image_row_pitch,
-                          size_t image_slice_pitch, void *host_ptr, cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
-cl_int yk_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
-                                     cl_mem_object_type image_type, cl_uint num_entries,
-                                     cl_image_format *image_formats, cl_uint *num_image_formats)
-{
-    if (!yk_is(context, YK_HANDLE_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    if (num_entries == 0 && image_formats)
-        return CL_INVALID_VALUE;
-    if (num_image_formats)
-        *num_image_formats = 0;
-    return CL_SUCCESS;
-}
-
-cl_int yk_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size,
-                         void *param_value, size_t *param_value_size_ret)
-{
-    return CL_INVALID_MEM_OBJECT;
-}
-
-cl_sampler yk_clCreateSampler(cl_context context, cl_bool normalized_coords,
-                              cl_addressing_mode addressing_mode, cl_filter_mode filter_mode,
-                              cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
-cl_int yk_clRetainSampler(cl_sampler sampler)
-{
-    return CL_INVALID_SAMPLER;
-}
-
-cl_int yk_clReleaseSampler(cl_sampler sampler)
-{
-    return CL_INVALID_SAMPLER;
-}
-
-cl_int yk_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size,
-                           void *param_value, size_t *param_value_size_ret)
-{
-    return CL_INVALID_SAMPLER;
-}
-
-cl_int yk_clEnqueueReadImage(cl_command_queue queue, cl_mem image, cl_bool blocking_read,
-                             const size_t *origin, const size_t *region, size_t row_pitch,
-                             size_t slice_pitch, void *ptr, cl_uint num_events_in_wait_list,
-                             const cl_event *event_wait_list, cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clEnqueueWriteImage(cl_command_queue queue, cl_mem image, cl_bool blocking_write,
-                              const size_t *origin, const size_t *region, size_t input_row_pitch,
-                              size_t input_slice_pitch, const void *ptr,
-                              cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                              cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clEnqueueCopyImage(cl_command_queue queue, cl_mem src_image, cl_mem dst_image,
-                             const size_t *src_origin, const size_t *dst_origin,
-                             const size_t *region, cl_uint num_events_in_wait_list,
-                             const cl_event *event_wait_list, cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem src_image, cl_mem dst_buffer,
-                                     const size_t *src_origin, const size_t *region,
-                                     size_t dst_offset, cl_uint num_events_in_wait_list,
-                                     const cl_event *event_wait_list, cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem src_buffer, cl_mem dst_image,
-                                     size_t src_offset, const size_t *dst_origin,
-                                     const size_t *region, cl_uint num_events_in_wait_list,
-                                     const cl_event *event_wait_list, cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-void *yk_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocking_map,
-                           cl_map_flags map_flags, const size_t *origin, const size_t *region,
-                           size_t *image_row_pitch, size_t *image_slice_pitch,
-                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                           cl_event *event, cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_queue(queue, CL_INVALID_OPERATION), errcode_ret);
 }
 
 cl_int yk_clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBACK *function)(void *),
@@ -235,34 +121,6 @@ cl_event yk_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_in
     return yk_created(NULL, refuse_context(context, CL_INVALID_CONTEXT), errcode_ret);
 }
 
-cl_int yk_clCreateSubDevices(cl_device_id device,
-                             const cl_device_partition_property *partition_properties,
-                             cl_uint num_entries, cl_device_id *out_devices, cl_uint *num_devices)
-{
-    return refuse_device(device, CL_INVALID_VALUE);
-}
-
-cl_mem yk_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format *image_format,
-                        const cl_image_desc *image_desc, void *host_ptr, cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
-cl_program yk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices,
-                                                const cl_device_id *device_list,
-                                                const char *kernel_names, cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_VALUE), errcode_ret);
-}
-
-cl_int yk_clEnqueueFillImage(cl_command_queue queue, cl_mem image, const void *fill_color,
-                             const size_t origin[3], const size_t region[3],
-                             cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                             cl_event *event)
-{
-    return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
 cl_mem yk_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target,
                                 cl_GLint miplevel, cl_GLuint texture, cl_int *errcode_ret)
 {
@@ -352,13 +210,6 @@ cl_int yk_clEnqueueSVMUnmap(cl_command_queue queue, void *pointer, cl_uint count
     return refuse_queue(queue, CL_INVALID_OPERATION);
 }
 
-cl_sampler yk_clCreateSamplerWithProperties(cl_context context,
-                                            const cl_sampler_properties *properties,
-                                            cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
 cl_int yk_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint count, const void *source)
 {
     return refuse_kernel(kernel, CL_INVALID_OPERATION);
@@ -370,45 +221,12 @@ cl_int yk_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info query, size_
     return refuse_kernel(kernel, CL_INVALID_OPERATION);
 }
 
-cl_int yk_clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id device,
-                                     cl_kernel_sub_group_info query, size_t size,
-                                     const void *source, size_t size_2, void *pointer,
-                                     size_t *size_ret)
-{
-    return refuse_kernel(kernel, CL_INVALID_OPERATION);
-}
-
-cl_program yk_clCreateProgramWithIL(cl_context context, const void *il, size_t length,
-                                    cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
-}
-
 cl_int yk_clEnqueueSVMMigrateMem(cl_command_queue queue, cl_uint num_svm_pointers,
                                  const void **svm_pointers, const size_t *sizes,
                                  cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
                                  const cl_event *event_wait_list, cl_event *event)
 {
     return refuse_queue(queue, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_timestamp,
-                                  cl_ulong *host_timestamp)
-{
-    return refuse_device(device, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clGetHostTimer(cl_device_id device, cl_ulong *host_timestamp)
-{
-    return refuse_device(device, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
-                                  cl_kernel_sub_group_info param_name, size_t input_value_size,
-                                  const void *input_value, size_t param_value_size,
-                                  void *param_value, size_t *param_value_size_ret)
-{
-    return refuse_kernel(kernel, CL_INVALID_OPERATION);
 }
 
 cl_int yk_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
@@ -423,20 +241,6 @@ cl_int yk_clSetProgramReleaseCallback(cl_program program,
                                       void *user_data)
 {
     return refuse_program(program, CL_INVALID_OPERATION);
-}
-
-cl_int yk_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
-                                             const void *spec_value)
-{
-    return refuse_program(program, CL_INVALID_OPERATION);
-}
-
-cl_mem yk_clCreateImageWithProperties(cl_context context, const cl_mem_properties *properties,
-                                      cl_mem_flags flags, const cl_image_format *image_format,
-                                      const cl_image_desc *image_desc, void *host_ptr,
-                                      cl_int *errcode_ret)
-{
-    return yk_created(NULL, refuse_context(context, CL_INVALID_OPERATION), errcode_ret);
 }
 
 // NOLINTEND(misc-unused-parameters)

@@ -15,10 +15,11 @@ struct call {
     void *user_data;
 };
 
-static bool is_chosen(const struct call *call, cl_device_id device)
+static bool is_chosen(const struct call *call, cl_program program,
+                      const struct yk_program_part *part)
 {
     for (cl_uint i = 0; i < call->device_count; i++)
-        if (call->devices[i] == device)
+        if (yk_program_part(program, call->devices[i]) == part)
             return true;
     return !call->devices;
 }
@@ -85,9 +86,11 @@ static cl_int build_parts(cl_program program, const struct call *call,
     YK_LOCKED();
     if (program->is_building || program->kernel_count > 0 || program->exports > 0)
         return CL_INVALID_OPERATION;
+    yk_loans_return(program);
+    request.constants = program->constants;
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
-        if (!is_chosen(call, part->device))
+        if (!is_chosen(call, program, part))
             continue;
         reset_part(part, call->options);
         if (refusal) {
@@ -116,7 +119,7 @@ static cl_int build_source(cl_program program, const struct call *call,
         headers[i] = request.headers[i].text;
     struct yk_sources sources;
     struct yk_error error;
-    yk_status gathered = yk_includes_gather(program->source, call->options, headers,
+    yk_status gathered = yk_includes_gather(program->text, call->options, headers,
                                             request.header_count, &sources, &error);
     free(headers);
     if (gathered != YK_OK)
@@ -138,6 +141,20 @@ static cl_int build_source(cl_program program, const struct call *call,
     return status;
 }
 
+static cl_int build_text(cl_program program, const struct call *call,
+                         struct yk_build_request request)
+{
+    if (program->origin == YK_PROGRAM_SOURCE)
+        return build_source(program, call, request);
+    if (program->origin != YK_PROGRAM_IL)
+        return CL_INVALID_OPERATION;
+    struct yk_build_request from_il = {.step = request.step,
+                                       .is_il = true,
+                                       .text = program->text,
+                                       .options = yk_span_of_text(call->options)};
+    return build_parts(program, call, from_il, NULL);
+}
+
 static cl_int notify_if_begun(cl_program program, const struct call *call, cl_int status)
 {
     if (call->notify && status != CL_INVALID_OPERATION)
@@ -154,12 +171,11 @@ cl_int yk_clBuildProgram(cl_program program, cl_uint device_count, const cl_devi
         return status;
     struct yk_build_request from_binary = {.step = YK_BUILD_FINISH,
                                            .options = yk_span_of_text(options)};
-    if (program->source.data)
-        status = build_source(program, &call, (struct yk_build_request){.step = YK_BUILD_WHOLE});
-    else if (program->parts[0].binary.data)
+    /* Built-in kernels are ready as they are, but programs written for PoCL build them. */
+    if (program->origin == YK_PROGRAM_BINARY)
         status = build_parts(program, &call, from_binary, NULL);
-    else
-        status = CL_INVALID_OPERATION; /* a linker made it */
+    else if (program->origin != YK_PROGRAM_BUILT_IN)
+        status = build_text(program, &call, (struct yk_build_request){.step = YK_BUILD_WHOLE});
     return notify_if_begun(program, &call, status);
 }
 
@@ -179,14 +195,12 @@ cl_int yk_clCompileProgram(cl_program program, cl_uint device_count, const cl_de
         if (!header_names[i])
             return CL_INVALID_VALUE;
     }
-    if (!program->source.data)
-        return CL_INVALID_OPERATION;
     struct yk_build_request request = {.step = YK_BUILD_COMPILE, .header_count = header_count};
     request.headers = yk_alloc_array(header_count, sizeof *request.headers);
     for (cl_uint i = 0; i < header_count; i++)
         request.headers[i] =
-            (struct yk_named_text){yk_span_of_text(header_names[i]), headers[i]->source};
-    status = build_source(program, &call, request);
+            (struct yk_named_text){yk_span_of_text(header_names[i]), headers[i]->text};
+    status = build_text(program, &call, request);
     free(request.headers);
     return notify_if_begun(program, &call, status);
 }
@@ -194,7 +208,8 @@ cl_int yk_clCompileProgram(cl_program program, cl_uint device_count, const cl_de
 static struct yk_build *linkable_build(cl_program input, cl_device_id device)
 {
     const struct yk_program_part *part = yk_program_part(input, device);
-    return part && (part->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
+    return part && part->device == device &&
+                   (part->type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT ||
                     part->type == CL_PROGRAM_BINARY_TYPE_LIBRARY)
                ? part->build
                : NULL;
@@ -268,9 +283,10 @@ static cl_program link_program(cl_context context, const struct call *call, cl_u
                                const cl_program *inputs, cl_int *status)
 {
     YK_LOCKED();
-    cl_program program = call->devices
-                             ? yk_program_create(context, call->device_count, call->devices)
-                             : yk_program_create(context, context->device_count, context->devices);
+    cl_program program = call->devices ? yk_program_create(context, YK_PROGRAM_LINKED,
+                                                           call->device_count, call->devices)
+                                       : yk_program_create(context, YK_PROGRAM_LINKED,
+                                                           context->device_count, context->devices);
     *status = check_inputs(program, count, inputs);
     if (*status == CL_SUCCESS)
         *status = link_parts(program, call->options, count, inputs);

@@ -9,11 +9,37 @@ struct notice {
     char *text;
 };
 
+static cl_uint place_of(cl_context context, cl_device_id device)
+{
+    cl_uint place = 0;
+    while (place < context->device_count && context->devices[place] != device)
+        place++;
+    return place;
+}
+
+cl_uint yk_context_place_of(cl_context context, cl_device_id device)
+{
+    cl_uint place = place_of(context, device);
+    while (place == context->device_count && device->parent)
+        place = place_of(context, device = device->parent);
+    return place;
+}
+
 bool yk_context_has_device(cl_context context, cl_device_id device)
 {
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (context->devices[i] == device)
-            return true;
+    return yk_is(device, YK_HANDLE_DEVICE) &&
+           yk_context_place_of(context, device) < context->device_count;
+}
+
+bool yk_context_offers(cl_context context, cl_device_info query)
+{
+    for (cl_uint i = 0; i < context->device_count; i++) {
+        struct yk_span answer = {0};
+        yk_answers_find(&context->devices[i]->answers, query, &answer);
+        for (size_t at = 0; at < answer.size; at++)
+            if (answer.data[at] != 0)
+                return true;
+    }
     return false;
 }
 
@@ -81,7 +107,7 @@ cl_context yk_clCreateContext(const cl_context_properties *properties, cl_uint c
     cl_context context = yk_handle_create(sizeof *context, YK_HANDLE_CONTEXT, destroy);
     context->devices = yk_alloc_array(count, sizeof *devices);
     for (cl_uint i = 0; i < count; i++)
-        if (!yk_context_has_device(context, devices[i]))
+        if (place_of(context, devices[i]) == context->device_count)
             context->devices[context->device_count++] = devices[i];
     context->properties =
         (struct yk_span){yk_duplicate(properties, properties_size), properties_size};

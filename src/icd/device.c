@@ -1,137 +1,96 @@
-/* A device answers as its driver did, except about what does not work through Yoke. */
-#include "icd/api.h"
+/* A device answers as its driver did, except about what differs through Yoke. */
+#include "icd/device.h"
+
 #include "icd/reply.h"
+#include "model/extensions.h"
 
 #include <string.h>
 
-/* Extensions that only add to the kernel language, or to queries that are carried. A name that
- * ends with an underscore stands for all that start so. */
-static const char *const CARRIED_EXTENSIONS[] = {
-    "cl_khr_byte_addressable_store",
-    "cl_khr_global_int32_",
-    "cl_khr_local_int32_",
-    "cl_khr_int64_",
-    "cl_khr_fp16",
-    "cl_khr_fp64",
-    "cl_khr_icd",
-    "cl_khr_extended_bit_ops",
-    "cl_khr_extended_async_copies",
-    "cl_khr_async_work_group_copy_fence",
-    "cl_khr_expect_assume",
-    "cl_nv_compiler_options",
-    "cl_nv_device_attribute_query",
-    "cl_nv_pragma_unroll",
-    "cl_nv_kernel_attribute",
-    "cl_amd_fp64",
-    "cl_amd_media_ops",
-    "cl_amd_media_ops2",
-    "cl_amd_printf",
-};
+enum { MAX_ADDED_ANSWERS = 96 };
 
-/* Features of OpenCL C that need host calls which Yoke lacks. */
-static const char *const ABSENT_FEATURES[] = {
-    "__opencl_c_images", "__opencl_c_3d_image_writes", "__opencl_c_read_write_images",
-    "__opencl_c_pipes",  "__opencl_c_device_enqueue",  "__opencl_c_subgroups",
-};
+/* Yoke provides these itself, whatever the driver has. */
+static const char OWN_EXTENSIONS[] = "cl_khr_device_uuid cl_yoke_device_node";
 
-static const char OWN_EXTENSION[] = "cl_yoke_device_node";
-
-static bool is_listed(const char *const *list, size_t count, const char *name, size_t length)
+void yk_device_set_answer(cl_device_id device, cl_device_info query, const void *value, size_t size)
 {
-    for (size_t i = 0; i < count; i++) {
-        size_t listed = strlen(list[i]);
-        bool is_prefix = list[i][listed - 1] == '_';
-        if ((is_prefix ? length >= listed : length == listed) && memcmp(list[i], name, listed) == 0)
-            return true;
-    }
-    return false;
+    struct yk_answers *answers = &device->answers;
+    uint8_t *kept = yk_arena_take(&device->arena, size, 1);
+    uint32_t at = 0;
+    while (at < answers->count && answers->items[at].query != query)
+        at++;
+    if (value)
+        memcpy(kept, value, size);
+    answers->items[at] = (struct yk_answer){query, {kept, size}};
+    answers->count += at == answers->count;
 }
 
-static bool is_carried_extension(const char *name, size_t length)
+static void set_and_free(cl_device_id device, cl_device_info query, struct yk_bytes *bytes)
 {
-    return is_listed(CARRIED_EXTENSIONS, YK_COUNT_OF(CARRIED_EXTENSIONS), name, length);
-}
-
-static bool is_carried_feature(const char *name, size_t length)
-{
-    return !is_listed(ABSENT_FEATURES, YK_COUNT_OF(ABSENT_FEATURES), name, length);
-}
-
-static cl_int reply_and_free(struct yk_reply reply, struct yk_bytes *bytes)
-{
-    cl_int status = yk_reply_bytes(reply, yk_bytes_data(bytes), yk_bytes_size(bytes));
+    yk_device_set_answer(device, query, yk_bytes_data(bytes), yk_bytes_size(bytes));
     yk_bytes_free(bytes);
-    return status;
 }
 
-static cl_int reply_extensions(struct yk_reply reply, const struct yk_answers *answers)
+/* Takes the next item off an answer that lists names with versions. */
+static bool next_versioned(struct yk_span *list, cl_name_version *item, struct yk_span *name)
 {
-    struct yk_bytes text = {0};
-    for (const char *name = yk_answers_text(answers, CL_DEVICE_EXTENSIONS); *name;) {
-        size_t length = strcspn(name, " ");
-        if (is_carried_extension(name, length)) {
-            yk_bytes_append(&text, name, length);
-            yk_bytes_append(&text, " ", 1);
-        }
-        name += length + (name[length] == ' ');
-    }
-    yk_bytes_append(&text, OWN_EXTENSION, sizeof OWN_EXTENSION);
-    return reply_and_free(reply, &text);
+    if (list->size < sizeof *item)
+        return false;
+    memcpy(item, list->data, sizeof *item);
+    *list = (struct yk_span){list->data + sizeof *item, list->size - sizeof *item};
+    item->name[sizeof item->name - 1] = '\0';
+    *name = yk_span_of_text(item->name);
+    return true;
 }
 
-static cl_int reply_versions(struct yk_reply reply, const struct yk_answers *answers, cl_uint query)
+static void list_extension(cl_device_id device, struct yk_span name, struct yk_bytes *text,
+                           struct yk_bytes *versions)
 {
-    bool of_extensions = query == CL_DEVICE_EXTENSIONS_WITH_VERSION;
+    cl_name_version listed = {.version = CL_MAKE_VERSION(1, 0, 0)}, item;
+    memcpy(listed.name, name.data, YK_MIN(name.size, sizeof listed.name - 1));
+    struct yk_span known = {0}, known_name;
+    yk_answers_find(&device->answers, CL_DEVICE_EXTENSIONS_WITH_VERSION, &known);
+    while (next_versioned(&known, &item, &known_name))
+        if (strcmp(item.name, listed.name) == 0)
+            listed.version = item.version;
+    yk_bytes_append(text, " ", yk_bytes_size(text) > 0);
+    yk_bytes_append(text, name.data, name.size);
+    yk_bytes_append(versions, &listed, sizeof listed);
+}
+
+static void list_extensions(cl_device_id device)
+{
+    struct yk_bytes text = {0}, versions = {0};
+    const char *drivers = yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS);
+    struct yk_span name;
+    for (const char *rest = drivers; yk_extensions_next(&rest, &name);)
+        if (yk_extension_carried(name))
+            list_extension(device, name, &text, &versions);
+    for (const char *rest = OWN_EXTENSIONS; yk_extensions_next(&rest, &name);)
+        if (!yk_extensions_have(drivers, (const char *)yk_arena_copy(&device->arena, name).data))
+            list_extension(device, name, &text, &versions);
+    yk_bytes_append(&text, "", 1);
+    set_and_free(device, CL_DEVICE_EXTENSIONS, &text);
+    set_and_free(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, &versions);
+}
+
+static void list_features(cl_device_id device)
+{
     struct yk_bytes kept = {0};
-    struct yk_span all;
-    cl_name_version item;
-    if (!yk_answers_find(answers, query, &all))
-        return CL_INVALID_VALUE;
-    for (size_t at = 0; at + sizeof item <= all.size; at += sizeof item) {
-        memcpy(&item, all.data + at, sizeof item);
-        size_t length = strnlen(item.name, sizeof item.name);
-        if ((of_extensions ? is_carried_extension : is_carried_feature)(item.name, length))
+    struct yk_span all = {0}, name;
+    yk_answers_find(&device->answers, CL_DEVICE_OPENCL_C_FEATURES, &all);
+    for (cl_name_version item; next_versioned(&all, &item, &name);)
+        if (yk_feature_is_carried(name))
             yk_bytes_append(&kept, &item, sizeof item);
-    }
-    if (of_extensions) {
-        item = (cl_name_version){.version = CL_MAKE_VERSION(1, 0, 0)};
-        memcpy(item.name, OWN_EXTENSION, sizeof OWN_EXTENSION);
-        yk_bytes_append(&kept, &item, sizeof item);
-    }
-    return reply_and_free(reply, &kept);
+    set_and_free(device, CL_DEVICE_OPENCL_C_FEATURES, &kept);
 }
 
-/* The size of the zeros that say a feature is absent, or SIZE_MAX if the query is not of those. */
-static size_t size_of_absence(cl_device_info query)
+static void deny_absent_features(cl_device_id device)
 {
     static const struct {
         cl_device_info query;
         size_t size;
-    } ABSENT[] = {
+    } ZEROS[] = {
         {CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof(cl_bool)},
-        {CL_DEVICE_IMAGE_SUPPORT, sizeof(cl_bool)},
-        {CL_DEVICE_MAX_READ_IMAGE_ARGS, sizeof(cl_uint)},
-        {CL_DEVICE_MAX_WRITE_IMAGE_ARGS, sizeof(cl_uint)},
-        {CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, sizeof(cl_uint)},
-        {CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof(size_t)},
-        {CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof(size_t)},
-        {CL_DEVICE_IMAGE3D_MAX_WIDTH, sizeof(size_t)},
-        {CL_DEVICE_IMAGE3D_MAX_HEIGHT, sizeof(size_t)},
-        {CL_DEVICE_IMAGE3D_MAX_DEPTH, sizeof(size_t)},
-        {CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, sizeof(size_t)},
-        {CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, sizeof(size_t)},
-        {CL_DEVICE_IMAGE_PITCH_ALIGNMENT, sizeof(cl_uint)},
-        {CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, sizeof(cl_uint)},
-        {CL_DEVICE_MAX_SAMPLERS, sizeof(cl_uint)},
-        {CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id)},
-        {CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof(cl_uint)},
-        {CL_DEVICE_PARTITION_PROPERTIES, sizeof(cl_device_partition_property)},
-        {CL_DEVICE_PARTITION_AFFINITY_DOMAIN, sizeof(cl_device_affinity_domain)},
-        {CL_DEVICE_PARTITION_TYPE, 0},
-        {CL_DEVICE_BUILT_IN_KERNELS, sizeof ""},
-        {CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, 0},
-        {CL_DEVICE_IL_VERSION, sizeof ""},
-        {CL_DEVICE_ILS_WITH_VERSION, 0},
         {CL_DEVICE_SVM_CAPABILITIES, sizeof(cl_device_svm_capabilities)},
         {CL_DEVICE_PIPE_SUPPORT, sizeof(cl_bool)},
         {CL_DEVICE_MAX_PIPE_ARGS, sizeof(cl_uint)},
@@ -143,58 +102,73 @@ static size_t size_of_absence(cl_device_info query)
         {CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, sizeof(cl_uint)},
         {CL_DEVICE_MAX_ON_DEVICE_QUEUES, sizeof(cl_uint)},
         {CL_DEVICE_MAX_ON_DEVICE_EVENTS, sizeof(cl_uint)},
-        {CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof(cl_uint)},
-        {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, sizeof(cl_bool)},
     };
-    for (size_t i = 0; i < YK_COUNT_OF(ABSENT); i++)
-        if (ABSENT[i].query == query)
-            return ABSENT[i].size;
-    return SIZE_MAX;
+    for (size_t i = 0; i < YK_COUNT_OF(ZEROS); i++)
+        yk_device_set_answer(device, ZEROS[i].query, NULL, ZEROS[i].size);
+}
+
+cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id parent)
+{
+    cl_device_id device = yk_handle_create(sizeof *device, YK_HANDLE_DEVICE, NULL);
+    struct yk_answers *answers = &device->answers;
+    device->remote = remote;
+    device->parent = parent;
+    answers->items = yk_arena_take(&device->arena, remote->answers.count + MAX_ADDED_ANSWERS,
+                                   sizeof *answers->items);
+    for (; answers->count < remote->answers.count; answers->count++)
+        answers->items[answers->count] = remote->answers.items[answers->count];
+    yk_device_modernise(device);
+    list_extensions(device);
+    list_features(device);
+    deny_absent_features(device);
+    yk_device_identify(device);
+
+    device->type =
+        yk_answers_number(answers, CL_DEVICE_TYPE, 0) & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
+    device->alignment = YK_MAX(yk_answers_number(answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) / 8, 1);
+    device->max_group_items = yk_answers_number(answers, CL_DEVICE_MAX_WORK_GROUP_SIZE, 1);
+    for (size_t i = 0; i < 3; i++)
+        device->max_group_sizes[i] = yk_answers_size_at(answers, CL_DEVICE_MAX_WORK_ITEM_SIZES, i);
+    device->largest_buffer = yk_answers_number(answers, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0);
+    device->smallest_refused_buffer = UINT64_MAX;
+    device->local_memory = yk_answers_number(answers, CL_DEVICE_LOCAL_MEM_SIZE, 0);
+    device->takes_uneven_groups =
+        yk_answers_number(answers, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, 0);
+    device->has_narrow_addresses = yk_answers_number(answers, CL_DEVICE_ADDRESS_BITS, 64) == 32;
+    return device;
+}
+
+static cl_int reply_reference_count(struct yk_reply reply, cl_device_id device)
+{
+    YK_LOCKED();
+    return yk_reply_uint(reply, device->handle.program_references);
 }
 
 cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, void *value,
                           size_t *size)
 {
-    static const cl_ulong ZEROS = 0;
     struct yk_reply reply = {room, value, size};
     if (!yk_is(device, YK_HANDLE_DEVICE))
         return CL_INVALID_DEVICE;
-    if (size_of_absence(query) != SIZE_MAX)
-        return yk_reply_bytes(reply, &ZEROS, size_of_absence(query));
-    const struct yk_answers *answers = &device->remote->answers;
     switch (query) {
     case CL_DEVICE_PLATFORM:
         return yk_reply_pointer(reply, &yk_platform);
     case CL_DEVICE_TYPE:
         return yk_reply_ulong(reply, device->type);
+    case CL_DEVICE_PARENT_DEVICE:
+        return yk_reply_pointer(reply, device->parent);
     case CL_DEVICE_REFERENCE_COUNT:
-        return yk_reply_uint(reply, 1);
+        return reply_reference_count(reply, device);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
         return yk_reply_ulong(reply, CL_EXEC_KERNEL);
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:
         return yk_reply_ulong(reply,
                               CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
-    case CL_DEVICE_EXTENSIONS:
-        return reply_extensions(reply, answers);
-    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
-    case CL_DEVICE_OPENCL_C_FEATURES:
-        return reply_versions(reply, answers, query);
     case CL_DEVICE_NODE_INDEX_YOKE:
         return yk_reply_uint(reply, device->remote->memory.node - 1);
     case CL_DEVICE_NODE_NAME_YOKE:
         return yk_reply_text(reply, device->remote->node_name);
     default:
-        return yk_reply_answer(reply, answers, query);
+        return yk_reply_answer(reply, &device->answers, query);
     }
-}
-
-/* Every device is a root device, which has no count to change. */
-cl_int yk_clRetainDevice(cl_device_id device)
-{
-    return yk_is(device, YK_HANDLE_DEVICE) ? CL_SUCCESS : CL_INVALID_DEVICE;
-}
-
-cl_int yk_clReleaseDevice(cl_device_id device)
-{
-    return yk_clRetainDevice(device);
 }

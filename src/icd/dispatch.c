@@ -21,10 +21,20 @@ static void *address_of(void (*function)(void))
 /* Loaders define functions of the exported names too, so these hand out the internal ones. */
 void *yk_clGetExtensionFunctionAddress(const char *func_name)
 {
-    if (func_name && strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0)
-        return address_of((void (*)(void))yk_clGetPlatformIDs);
-    if (func_name && strcmp(func_name, "clGetPlatformInfo") == 0)
-        return address_of((void (*)(void))yk_clGetPlatformInfo);
+    static const struct {
+        const char *name;
+        void (*function)(void);
+    } FUNCTIONS[] = {
+        {"clIcdGetPlatformIDsKHR", (void (*)(void))yk_clGetPlatformIDs},
+        {"clGetPlatformInfo", (void (*)(void))yk_clGetPlatformInfo},
+        {"clCreateCommandQueueWithPropertiesKHR",
+         (void (*)(void))yk_clCreateCommandQueueWithProperties},
+        {"clCreateProgramWithILKHR", (void (*)(void))yk_clCreateProgramWithIL},
+        {"clGetKernelSubGroupInfoKHR", (void (*)(void))yk_clGetKernelSubGroupInfo},
+    };
+    for (size_t i = 0; func_name && i < YK_COUNT_OF(FUNCTIONS); i++)
+        if (strcmp(func_name, FUNCTIONS[i].name) == 0)
+            return address_of(FUNCTIONS[i].function);
     return NULL;
 }
 

@@ -1,5 +1,8 @@
 #include "icd/enqueue.h"
 
+#include "icd/memory.h"
+#include "icd/sharing.h"
+
 enum { FEW_EVENTS = 8 };
 
 cl_int yk_enqueue_check(const struct yk_enqueue *call)
@@ -17,15 +20,31 @@ cl_int yk_enqueue_check(const struct yk_enqueue *call)
     return CL_SUCCESS;
 }
 
+cl_int yk_enqueue_check_handle(const struct yk_enqueue *call, cl_mem memory)
+{
+    if (!yk_is(memory, YK_HANDLE_MEMORY))
+        return CL_INVALID_MEM_OBJECT;
+    return memory->context == call->queue->context ? CL_SUCCESS : CL_INVALID_CONTEXT;
+}
+
+cl_int yk_enqueue_check_memory(const struct yk_enqueue *call, cl_mem memory)
+{
+    cl_int status = yk_enqueue_check_handle(call, memory);
+    if (status != CL_SUCCESS)
+        return status;
+    if (memory->origin != 0 && memory->origin % call->queue->device->alignment != 0)
+        return CL_MISALIGNED_SUB_BUFFER_OFFSET;
+    return yk_memory_refusal(memory, call->queue->device);
+}
+
 cl_int yk_enqueue_check_buffer(const struct yk_enqueue *call, cl_mem buffer)
 {
-    if (!yk_is(buffer, YK_HANDLE_MEMORY))
-        return CL_INVALID_MEM_OBJECT;
-    if (buffer->context != call->queue->context)
-        return CL_INVALID_CONTEXT;
-    return buffer->origin == 0 || buffer->origin % call->queue->device->alignment == 0
-               ? CL_SUCCESS
-               : CL_MISALIGNED_SUB_BUFFER_OFFSET;
+    return yk_is_image(buffer) ? CL_INVALID_MEM_OBJECT : yk_enqueue_check_memory(call, buffer);
+}
+
+cl_int yk_enqueue_check_image(const struct yk_enqueue *call, cl_mem image)
+{
+    return yk_is_image(image) ? yk_enqueue_check_memory(call, image) : CL_INVALID_MEM_OBJECT;
 }
 
 cl_event yk_enqueue_create(const struct yk_enqueue *call, enum yk_record_kind kind,
@@ -60,13 +79,38 @@ uint32_t yk_enqueue_add_use(cl_event command, cl_mem buffer, struct yk_region re
 {
     struct yk_record *record = &command->job.command.record;
     region.offset += buffer->origin;
-    record->uses[record->use_count] =
-        (struct yk_use){yk_memory_root(buffer)->buffer.id, region, access};
+    record->uses[record->use_count] = (struct yk_use){buffer->root->buffer.id, region, access};
     command->memories[record->use_count] = yk_handle_hold(buffer);
     return record->use_count++;
 }
 
-static void submit(const struct yk_enqueue *call, cl_event command)
+void yk_enqueue_add_image(cl_event command, cl_mem image, enum yk_access access,
+                          struct yk_image *place)
+{
+    struct yk_record *record = &command->job.command.record;
+    if (record->image_count++ == 0)
+        record->images = place;
+    place->shape = image->pixels->shape;
+    place->use = yk_enqueue_add_use(command, image, yk_region_of(0, image->size), access);
+}
+
+void yk_enqueue_add_change(cl_event command, const uint8_t *address, size_t size)
+{
+    struct yk_job *job = &command->job;
+    uintptr_t from = (uintptr_t)address;
+    job->changes_from = job->changes_to ? YK_MIN(job->changes_from, from) : from;
+    job->changes_to = YK_MAX(job->changes_to, from + size);
+}
+
+bool yk_enqueue_would_park(const struct yk_enqueue *call)
+{
+    for (cl_uint i = 0; i < call->wait_count; i++)
+        if (call->wait_list[i]->job.command.state == YK_COMMAND_PARKED)
+            return true;
+    return yk_order_has_parked(&call->queue->order);
+}
+
+void yk_enqueue_admit(const struct yk_enqueue *call, cl_event command)
 {
     struct yk_command *few[FEW_EVENTS];
     struct yk_command **wait_list =
@@ -77,6 +121,7 @@ static void submit(const struct yk_enqueue *call, cl_event command)
         /* The gate points to a user event until it is set, even if the program lets go of it. */
         if (!event->queue && wait_list[i]->state != YK_COMMAND_ENDED && !event->is_awaited) {
             event->is_awaited = true;
+            yk_platform.awaited_user_events++;
             yk_handle_hold(event);
         }
     }
@@ -94,7 +139,7 @@ static cl_int outcome_of(cl_event command)
     cl_int status = yk_event_tell_status(command);
     /* Bytes must not look good after a kernel failed unseen. But a launch that ran must not look
      * refused, or the program might run it again. */
-    if (command->job.command.record.kind != YK_RECORD_LAUNCH)
+    if (yk_event_work(command)->job.command.record.kind != YK_RECORD_LAUNCH)
         status = yk_status_first(status, yk_queue_take_late_failure(command->queue));
     return status;
 }
@@ -102,7 +147,10 @@ static cl_int outcome_of(cl_event command)
 cl_int yk_enqueue_submit(const struct yk_enqueue *call, cl_event command)
 {
     yk_handle_hold(command);
-    submit(call, command);
+    if (yk_platform.shared_buffers > 0)
+        command = yk_sharing_admit(call, command);
+    else
+        yk_enqueue_admit(call, command);
     cl_int status = call->blocks ? outcome_of(command) : CL_SUCCESS;
     if (status == CL_SUCCESS && call->event) {
         command->handle.program_references = 1;

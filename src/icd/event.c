@@ -1,6 +1,9 @@
 /* Events, user events and their callbacks. */
 #include "icd/api.h"
 #include "icd/reply.h"
+#include "icd/sharing.h"
+
+#include "base/clock.h"
 
 #include <stdio.h>
 
@@ -17,7 +20,9 @@ static cl_int execution_status(cl_event event)
 {
     const struct yk_command *command = &event->job.command;
     if (command->state == YK_COMMAND_ENDED)
-        return event->queue ? yk_public_status(command->status) : command->status;
+        return event->queue ? yk_public_status(yk_status_first(
+                                  yk_event_work(event)->job.command.status, command->status))
+                            : command->status;
     return command->state == YK_COMMAND_PLANNED || !event->queue ? CL_SUBMITTED : CL_QUEUED;
 }
 
@@ -25,7 +30,10 @@ static cl_int execution_status(cl_event event)
 cl_int yk_event_tell_status(cl_event event)
 {
     cl_int status = execution_status(event);
-    if (status < 0 && event->queue && event->queue->late_record == event->job.command.record.number)
+    yk_sharing_note_news();
+    if (status < 0 && event->queue &&
+        (event->queue->late_record == event->job.command.record.number ||
+         event->queue->late_record == yk_event_work(event)->job.command.record.number))
         event->queue->late_failure = YK_OK;
     return status;
 }
@@ -35,6 +43,7 @@ static void run_listener(struct yk_callback *callback)
     struct listener *listener = YK_CONTAINER_OF(callback, struct listener, callback);
     listener->notify(listener->event, listener->status, listener->user_data);
     YK_LOCKED();
+    yk_sharing_note_news();
     yk_handle_drop(listener->event);
     yk_client_flush(yk_platform.client);
     free(listener);
@@ -52,6 +61,7 @@ static void defer_due_listeners(cl_event event)
             listener->status = reached < 0 ? reached : stage;
             yk_list_remove(&event->listeners, node);
             yk_client_count_listeners(yk_platform.client, event->queue ? -1 : 0);
+            yk_sharing_note_news();
             yk_client_defer(yk_platform.client, &listener->callback);
         }
     }
@@ -93,6 +103,7 @@ void yk_event_progressed(struct yk_job *job)
 void yk_event_destroy(void *object)
 {
     cl_event event = object;
+    yk_handle_drop(event->work);
     yk_handle_drop(event->queue ? (void *)event->queue : event->context);
 }
 
@@ -117,6 +128,8 @@ cl_int yk_clSetUserEventStatus(cl_event event, cl_int status)
     YK_LOCKED();
     if (event->job.command.state == YK_COMMAND_ENDED)
         return CL_INVALID_OPERATION;
+    yk_sharing_note_news();
+    yk_platform.awaited_user_events -= event->is_awaited;
     yk_client_set_user_event(yk_platform.client, &event->job, status);
     if (event->is_awaited)
         yk_handle_drop(event);
@@ -213,10 +226,28 @@ cl_int yk_clGetEventProfilingInfo(cl_event event, cl_profiling_info query, size_
     if (!yk_is(event, YK_HANDLE_EVENT))
         return CL_INVALID_EVENT;
     YK_LOCKED();
-    if (!(event->job.command.record.flags & YK_TIMED) || execution_status(event) != CL_COMPLETE)
+    const struct yk_job *job = &yk_event_work(event)->job;
+    yk_sharing_note_news();
+    if (!(job->command.record.flags & YK_TIMED) || execution_status(event) != CL_COMPLETE)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     if (query < CL_PROFILING_COMMAND_QUEUED || query > CL_PROFILING_COMMAND_COMPLETE)
         return CL_INVALID_VALUE;
     size_t which = YK_MIN(query - CL_PROFILING_COMMAND_QUEUED, YK_TIME_ENDED);
-    return yk_reply_ulong((struct yk_reply){room, value, size}, event->job.times[which]);
+    return yk_reply_ulong((struct yk_reply){room, value, size}, job->times[which]);
+}
+
+/* Profiling times are on the host's clock, so that is every device's clock too. */
+cl_int yk_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl_ulong *host_time)
+{
+    if (!yk_is(device, YK_HANDLE_DEVICE))
+        return CL_INVALID_DEVICE;
+    if (!device_time || !host_time)
+        return CL_INVALID_VALUE;
+    *device_time = *host_time = yk_clock_now();
+    return CL_SUCCESS;
+}
+
+cl_int yk_clGetHostTimer(cl_device_id device, cl_ulong *host_time)
+{
+    return yk_clGetDeviceAndHostTimer(device, host_time, host_time);
 }

@@ -1,6 +1,8 @@
-/* Kernels and their arguments. Both live in the client until a launch captures them. */
+/* Kernels, and asking about them. They live in the client alone. */
 #include "icd/program.h"
 #include "icd/reply.h"
+
+#include "model/extensions.h"
 
 #include <string.h>
 
@@ -11,6 +13,10 @@ static void destroy(void *object)
         free(kernel->arguments[i].value);
     free(kernel->arguments);
     free(kernel->parts);
+    for (struct yk_kernel_part *part = kernel->borrowed, *next; part; part = next) {
+        next = part->next_borrowed;
+        free(part);
+    }
     kernel->program->kernel_count--;
     yk_handle_drop(kernel->program);
 }
@@ -20,20 +26,12 @@ static const struct yk_kernel_description *first_description(cl_kernel kernel)
     return kernel->parts[0].description;
 }
 
-struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device)
+static const struct yk_kernel_description *find_in_build(const struct yk_build *build,
+                                                         const char *name)
 {
-    for (cl_uint i = 0; i < kernel->part_count; i++)
-        if (kernel->parts[i].device == device)
-            return &kernel->parts[i];
-    return NULL;
-}
-
-static const struct yk_kernel_description *find_in_part(const struct yk_program_part *part,
-                                                        const char *name)
-{
-    for (uint32_t i = 0; yk_part_is_executable(part) && i < part->build->result.kernel_count; i++)
-        if (strcmp(yk_kernel_name(&part->build->result.kernels[i]), name) == 0)
-            return &part->build->result.kernels[i];
+    for (uint32_t i = 0; i < build->result.kernel_count; i++)
+        if (strcmp(yk_kernel_name(&build->result.kernels[i]), name) == 0)
+            return &build->result.kernels[i];
     return NULL;
 }
 
@@ -43,30 +41,72 @@ static enum yk_parameter_kind plain_kind(const struct yk_parameter *parameter)
     return parameter->kind == YK_PARAMETER_CONSTANT ? YK_PARAMETER_GLOBAL : parameter->kind;
 }
 
+static bool may_stand_for(const struct yk_parameter *guessed, const struct yk_parameter *other)
+{
+    return guessed->may_be_handle && other->kind >= YK_PARAMETER_READ_ONLY_IMAGE;
+}
+
 static bool have_same_parameters(const struct yk_kernel_description *a,
                                  const struct yk_kernel_description *b)
 {
     if (a->parameter_count != b->parameter_count)
         return false;
-    for (uint32_t i = 0; i < a->parameter_count; i++)
-        if (plain_kind(&a->parameters[i]) != plain_kind(&b->parameters[i]))
+    for (uint32_t i = 0; i < a->parameter_count; i++) {
+        const struct yk_parameter *one = &a->parameters[i], *other = &b->parameters[i];
+        if (plain_kind(one) != plain_kind(other) && !may_stand_for(one, other) &&
+            !may_stand_for(other, one))
             return false;
+    }
     return true;
 }
 
-static struct yk_kernel_part describe_part(const struct yk_program_part *part,
+static struct yk_kernel_part describe_part(cl_device_id device, struct yk_build *build,
                                            const struct yk_kernel_description *description)
 {
     const struct yk_answers *answers = &description->answers;
     struct yk_kernel_part it = {
-        .device = part->device,
-        .build = part->build,
+        .device = device,
+        .build = build,
         .description = description,
         .stated_group_items = yk_answers_number(answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
         .local_memory = yk_answers_number(answers, CL_KERNEL_LOCAL_MEM_SIZE, 0)};
     for (size_t i = 0; i < 3; i++)
         it.required_group[i] = yk_answers_size_at(answers, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, i);
     return it;
+}
+
+static struct yk_kernel_part *borrow_part(cl_kernel kernel, cl_device_id device)
+{
+    for (struct yk_kernel_part *part = kernel->borrowed; part; part = part->next_borrowed)
+        if (part->device == device)
+            return part;
+    struct yk_build *build = yk_loan_take(kernel->program, device);
+    const struct yk_kernel_description *description =
+        build ? find_in_build(build, yk_kernel_name(first_description(kernel))) : NULL;
+    if (!description || description->parameter_count != kernel->argument_count)
+        return NULL;
+    struct yk_kernel_part part = describe_part(device, build, description);
+    part.next_borrowed = kernel->borrowed;
+    return kernel->borrowed = yk_duplicate(&part, sizeof part);
+}
+
+struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device)
+{
+    for (cl_uint i = 0; i < kernel->part_count; i++)
+        if (kernel->parts[i].device == device)
+            return &kernel->parts[i];
+    if (!yk_context_has_device(kernel->program->context, device))
+        return NULL;
+    YK_LOCKED();
+    return borrow_part(kernel, device);
+}
+
+static const struct yk_parameter *best_described(cl_kernel kernel, cl_uint index)
+{
+    for (cl_uint i = 0; i < kernel->part_count; i++)
+        if (kernel->parts[i].description->parameters[index].answers.count > 0)
+            return &kernel->parts[i].description->parameters[index];
+    return &first_description(kernel)->parameters[index];
 }
 
 static cl_int create(cl_program program, const char *name, cl_kernel *created)
@@ -77,10 +117,12 @@ static cl_int create(cl_program program, const char *name, cl_kernel *created)
     program->kernel_count++;
     bool agree = true;
     for (cl_uint i = 0; i < program->part_count; i++) {
-        const struct yk_kernel_description *description = find_in_part(&program->parts[i], name);
+        const struct yk_program_part *part = &program->parts[i];
+        const struct yk_kernel_description *description =
+            yk_part_is_executable(part) ? find_in_build(part->build, name) : NULL;
         if (!description)
             continue;
-        kernel->parts[kernel->part_count++] = describe_part(&program->parts[i], description);
+        kernel->parts[kernel->part_count++] = describe_part(part->device, part->build, description);
         agree = agree && have_same_parameters(first_description(kernel), description);
     }
     if (kernel->part_count == 0 || !agree) {
@@ -89,6 +131,8 @@ static cl_int create(cl_program program, const char *name, cl_kernel *created)
     }
     kernel->argument_count = first_description(kernel)->parameter_count;
     kernel->arguments = yk_alloc_array(kernel->argument_count, sizeof *kernel->arguments);
+    for (cl_uint i = 0; i < kernel->argument_count; i++)
+        kernel->arguments[i].parameter = best_described(kernel, i);
     kernel->tally_number = yk_client_tally_kernel(yk_platform.client, name);
     *created = kernel;
     return CL_SUCCESS;
@@ -145,7 +189,7 @@ cl_kernel yk_clCloneKernel(cl_kernel source, cl_int *errcode_ret)
         struct yk_kernel_argument *argument = &kernel->arguments[i];
         *argument = source->arguments[i];
         if (argument->value)
-            argument->value = yk_duplicate(argument->value, argument->size);
+            argument->value = yk_duplicate(argument->value, argument->value_room);
     }
     return yk_created(kernel, status, errcode_ret);
 }
@@ -158,83 +202,6 @@ cl_int yk_clRetainKernel(cl_kernel kernel)
 cl_int yk_clReleaseKernel(cl_kernel kernel)
 {
     return yk_handle_release(kernel, YK_HANDLE_KERNEL, CL_INVALID_KERNEL);
-}
-
-static cl_int set_buffer(struct yk_kernel_argument *argument, size_t size, const void *value)
-{
-    if (size != sizeof(cl_mem))
-        return CL_INVALID_ARG_SIZE;
-    cl_mem memory = NULL;
-    if (value)
-        memcpy(&memory, value, sizeof memory);
-    if (memory && !yk_table_find(&yk_platform.memories, (uintptr_t)memory))
-        return CL_INVALID_MEM_OBJECT;
-    argument->memory = memory;
-    argument->serial = memory ? memory->serial : 0;
-    return CL_SUCCESS;
-}
-
-/* A driver that checks no size, as PoCL with a struct, leaves the word to the others. */
-static bool takes_size(cl_kernel kernel, cl_uint index, size_t size)
-{
-    bool is_checked = false;
-    for (cl_uint i = 0; i < kernel->part_count; i++) {
-        const struct yk_parameter *parameter = &kernel->parts[i].description->parameters[index];
-        is_checked |= parameter->size != 0;
-        if (parameter->size != 0 && (size == parameter->size || size == parameter->other_size))
-            return true;
-    }
-    return !is_checked && size > 0 && size <= YK_MAX_VALUE_BYTES;
-}
-
-static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void *value)
-{
-    struct yk_kernel_argument *argument = &kernel->arguments[index];
-    if (!value)
-        return CL_INVALID_ARG_VALUE;
-    if (!takes_size(kernel, index, size))
-        return CL_INVALID_ARG_SIZE;
-    if (argument->size != size) {
-        free(argument->value);
-        argument->value = yk_alloc(size);
-    }
-    memcpy(argument->value, value, size);
-    return CL_SUCCESS;
-}
-
-cl_int yk_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value)
-{
-    if (!yk_is(kernel, YK_HANDLE_KERNEL))
-        return CL_INVALID_KERNEL;
-    if (index >= kernel->argument_count)
-        return CL_INVALID_ARG_INDEX;
-    YK_LOCKED();
-    struct yk_kernel_argument *argument = &kernel->arguments[index];
-    enum yk_parameter_kind kind = plain_kind(&first_description(kernel)->parameters[index]);
-    cl_int status = CL_INVALID_ARG_VALUE; /* no image, sampler, pipe or device queue can exist */
-    if (kind == YK_PARAMETER_VALUE)
-        status = set_value(kernel, index, size, value);
-    else if (kind == YK_PARAMETER_GLOBAL)
-        status = set_buffer(argument, size, value);
-    else if (kind == YK_PARAMETER_LOCAL && !value)
-        status = size > 0 ? CL_SUCCESS : CL_INVALID_ARG_SIZE;
-    else if (kind == YK_PARAMETER_OPAQUE && size != sizeof(void *))
-        status = CL_INVALID_ARG_SIZE;
-    if (status == CL_SUCCESS) {
-        argument->is_set = true;
-        argument->size = size;
-    }
-    return status;
-}
-
-uint64_t yk_kernel_local_memory(cl_kernel kernel, const struct yk_kernel_part *part)
-{
-    uint64_t total = part->local_memory;
-    for (cl_uint i = 0; i < kernel->argument_count; i++)
-        if (part->description->parameters[i].kind == YK_PARAMETER_LOCAL &&
-            __builtin_add_overflow(total, kernel->arguments[i].size, &total))
-            return UINT64_MAX;
-    return total;
 }
 
 cl_int yk_clGetKernelInfo(cl_kernel kernel, cl_kernel_info query, size_t room, void *value,
@@ -273,11 +240,16 @@ cl_int yk_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info
     const struct yk_answers *answers = &first_description(kernel)->parameters[index].answers;
     struct yk_span answer;
     cl_program program = kernel->program;
-    bool is_hidden = program->source.data &&
+    bool is_hidden = program->origin == YK_PROGRAM_SOURCE &&
                      yk_program_part(program, kernel->parts[0].device)->hides_argument_info;
     if (is_hidden || !yk_answers_find(answers, query, &answer))
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
     return yk_reply_bytes((struct yk_reply){room, value, size}, answer.data, answer.size);
+}
+
+static const struct yk_kernel_part *part_asked_of(cl_kernel kernel, cl_device_id device)
+{
+    return !device && kernel->part_count == 1 ? kernel->parts : yk_kernel_part(kernel, device);
 }
 
 cl_int yk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -287,14 +259,64 @@ cl_int yk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     struct yk_reply reply = {room, value, size};
     if (!yk_is(kernel, YK_HANDLE_KERNEL))
         return CL_INVALID_KERNEL;
-    const struct yk_kernel_part *part =
-        !device && kernel->part_count == 1 ? kernel->parts : yk_kernel_part(kernel, device);
+    const struct yk_kernel_part *part = part_asked_of(kernel, device);
     if (!part)
         return CL_INVALID_DEVICE;
-    if (query < CL_KERNEL_WORK_GROUP_SIZE || query > CL_KERNEL_PRIVATE_MEM_SIZE)
-        return CL_INVALID_VALUE;
+    if (query >= CL_KERNEL_FUNCTION_NAME && query <= CL_KERNEL_ATTRIBUTES)
+        return CL_INVALID_VALUE; /* among the same answers, but of another call */
     YK_LOCKED();
     if (query == CL_KERNEL_LOCAL_MEM_SIZE)
         return yk_reply_ulong(reply, yk_kernel_local_memory(kernel, part));
     return yk_reply_answer(reply, &part->description->answers, query);
+}
+
+static bool has_sub_groups(cl_device_id device)
+{
+    const char *extensions = yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS);
+    return yk_answers_number(&device->answers, CL_DEVICE_MAX_NUM_SUB_GROUPS, 0) > 0 ||
+           yk_extensions_have(extensions, "cl_khr_subgroups") ||
+           yk_extensions_have(extensions, "cl_intel_subgroups");
+}
+
+/* The answer depends on the input, so the driver is asked each time. */
+cl_int yk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
+                                  cl_kernel_sub_group_info query, size_t input_size,
+                                  const void *input, size_t room, void *value, size_t *size)
+{
+    enum { FIXED = 3, MOST = 3 };
+    if (!yk_is(kernel, YK_HANDLE_KERNEL))
+        return CL_INVALID_KERNEL;
+    const struct yk_kernel_part *part = part_asked_of(kernel, device);
+    if (!part)
+        return CL_INVALID_DEVICE;
+    if (!has_sub_groups(part->device))
+        return CL_INVALID_OPERATION;
+    size_t count = input ? input_size / sizeof(size_t) : 0;
+    if (count > MOST || (input && input_size % sizeof(size_t) != 0))
+        return CL_INVALID_VALUE;
+    uint64_t numbers[FIXED + MOST] = {(uint64_t)(part->description - part->build->result.kernels),
+                                      query, value || room ? room : MOST * sizeof(size_t)};
+    for (size_t i = 0; i < count; i++)
+        numbers[FIXED + i] = ((const size_t *)input)[i];
+    struct yk_question question = {.kind = YK_QUESTION_SUB_GROUPS,
+                                   .build = part->build->id,
+                                   .count = (uint32_t)(FIXED + count),
+                                   .numbers = numbers};
+    struct yk_arena arena = {0};
+    struct yk_response response;
+    YK_LOCKED();
+    cl_int status = yk_public_status(
+        yk_client_ask(yk_platform.client, part->device->remote, question, &arena, &response));
+    if (status == CL_SUCCESS)
+        status = yk_reply_bytes((struct yk_reply){room, value, size}, response.bytes.data,
+                                response.bytes.size);
+    yk_arena_free(&arena);
+    return status;
+}
+
+cl_int yk_clGetKernelSubGroupInfoKHR(cl_kernel kernel, cl_device_id device,
+                                     cl_kernel_sub_group_info query, size_t input_size,
+                                     const void *input, size_t room, void *value, size_t *size)
+{
+    return yk_clGetKernelSubGroupInfo(kernel, device, query, input_size, input, room, value, size);
 }

@@ -57,81 +57,82 @@ static bool is_empty(const struct yk_launch *launch)
     return false;
 }
 
+/* What a launch's record needs room for. */
+struct needs {
+    uint32_t uses, images;
+    size_t value_bytes;
+};
+
 static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
-                              const struct yk_kernel_part *part, uint32_t *buffers, size_t *values)
+                              const struct yk_kernel_part *part, struct needs *needs)
 {
     for (cl_uint i = 0; i < kernel->argument_count; i++) {
         const struct yk_kernel_argument *argument = &kernel->arguments[i];
         if (!argument->is_set)
             return CL_INVALID_KERNEL_ARGS;
-        *values += argument->value ? argument->size : 0;
-        if (!argument->memory)
+        needs->value_bytes += argument->kind == YK_ARGUMENT_VALUE ? argument->size : 0;
+        if (argument->kind != YK_ARGUMENT_BUFFER && argument->kind != YK_ARGUMENT_IMAGE)
             continue;
         if (!yk_table_find(&yk_platform.memories, (uintptr_t)argument->memory) ||
             argument->memory->serial != argument->serial)
             return CL_INVALID_MEM_OBJECT; /* released since it was set */
-        cl_int status = yk_enqueue_check_buffer(call, argument->memory);
+        cl_int status = yk_enqueue_check_memory(call, argument->memory);
         if (status != CL_SUCCESS)
             return status;
-        ++*buffers;
+        needs->uses++;
+        needs->images += argument->kind == YK_ARGUMENT_IMAGE;
     }
-    return *values <= YK_MAX_VALUE_BYTES &&
+    return needs->value_bytes <= YK_MAX_VALUE_BYTES &&
                    yk_kernel_local_memory(kernel, part) <= part->device->local_memory
                ? CL_SUCCESS
                : CL_OUT_OF_RESOURCES;
 }
 
 /* `const` proves nothing, since a kernel can cast it away. */
-static enum yk_access access_of(const struct yk_parameter *parameter, cl_mem buffer)
+static enum yk_access access_of(const struct yk_kernel_argument *argument)
 {
-    return parameter->kind == YK_PARAMETER_CONSTANT || (buffer->flags & CL_MEM_READ_ONLY)
+    enum yk_parameter_kind kind = argument->parameter->kind;
+    return kind == YK_PARAMETER_CONSTANT || kind == YK_PARAMETER_READ_ONLY_IMAGE ||
+                   (argument->memory->flags & CL_MEM_READ_ONLY)
                ? YK_ACCESS_READ
                : YK_ACCESS_UPDATE;
 }
 
-static void capture_arguments(cl_event command, cl_kernel kernel, const struct yk_kernel_part *part,
+/* `captured` has room for the arguments, then the images, then the values. */
+static void capture_arguments(cl_event command, cl_kernel kernel, const struct needs *needs,
                               struct yk_argument *captured)
 {
-    struct yk_launch *launch = &command->job.command.record.launch;
-    uint8_t *values = (uint8_t *)(captured + kernel->argument_count);
+    struct yk_record *record = &command->job.command.record;
+    struct yk_launch *launch = &record->launch;
+    struct yk_image *images = (struct yk_image *)(captured + kernel->argument_count);
+    uint8_t *values = (uint8_t *)(images + needs->images);
     launch->argument_count = kernel->argument_count;
     launch->arguments = captured;
     launch->values.data = values;
     for (cl_uint i = 0; i < kernel->argument_count; i++) {
         const struct yk_kernel_argument *argument = &kernel->arguments[i];
-        const struct yk_parameter *parameter = &part->description->parameters[i];
-        cl_mem buffer = argument->memory;
-        if (argument->value) {
-            captured[i] = (struct yk_argument){YK_ARGUMENT_VALUE, argument->size};
+        cl_mem memory = argument->memory;
+        captured[i] = (struct yk_argument){argument->kind, argument->size};
+        if (argument->kind == YK_ARGUMENT_VALUE) {
             memcpy(values + launch->values.size, argument->value, argument->size);
             launch->values.size += argument->size;
-        } else if (buffer) {
-            uint32_t use = yk_enqueue_add_use(command, buffer, yk_region_of(0, buffer->size),
-                                              access_of(parameter, buffer));
-            captured[i] = (struct yk_argument){YK_ARGUMENT_BUFFER, use};
-        } else if (parameter->kind == YK_PARAMETER_LOCAL) {
-            captured[i] = (struct yk_argument){YK_ARGUMENT_LOCAL, argument->size};
-        } else {
-            captured[i] = (struct yk_argument){YK_ARGUMENT_NULL, 0};
+        } else if (argument->kind == YK_ARGUMENT_BUFFER) {
+            captured[i].number = yk_enqueue_add_use(command, memory, yk_region_of(0, memory->size),
+                                                    access_of(argument));
+        } else if (argument->kind == YK_ARGUMENT_IMAGE) {
+            captured[i].number = record->image_count;
+            yk_enqueue_add_image(command, memory, access_of(argument),
+                                 &images[record->image_count]);
         }
     }
-}
-
-static bool would_be_parked(const struct yk_enqueue *call)
-{
-    for (cl_uint i = 0; i < call->wait_count; i++)
-        if (call->wait_list[i]->job.command.state == YK_COMMAND_PARKED)
-            return true;
-    return yk_order_has_parked(&call->queue->order);
 }
 
 static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_kernel_part *part,
                           const struct yk_launch *launch, uint64_t group_items)
 {
-    uint32_t buffers = 0;
-    size_t values = 0;
+    struct needs needs = {0};
     YK_LOCKED();
-    cl_int status = check_arguments(call, kernel, part, &buffers, &values);
+    cl_int status = check_arguments(call, kernel, part, &needs);
     if (status != CL_SUCCESS)
         return status;
     if (is_empty(launch))
@@ -140,17 +141,19 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it. Only
      * the driver can say, so the first such launch waits for its outcome. */
     uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
-    call->blocks =
-        group_items > YK_MAX(part->stated_group_items, *largest_run) && !would_be_parked(call);
+    call->blocks = group_items > YK_MAX(part->stated_group_items, *largest_run) &&
+                   !yk_enqueue_would_park(call);
     void *extra;
     cl_event command =
-        yk_enqueue_create(call, YK_RECORD_LAUNCH, buffers,
-                          kernel->argument_count * sizeof(struct yk_argument) + values, &extra);
+        yk_enqueue_create(call, YK_RECORD_LAUNCH, needs.uses,
+                          kernel->argument_count * sizeof(struct yk_argument) +
+                              needs.images * sizeof(struct yk_image) + needs.value_bytes,
+                          &extra);
     command->job.command.record.launch = *launch;
     command->job.tally_kernel = kernel->tally_number;
     command->build = part->build;
     part->build->references++;
-    capture_arguments(command, kernel, part, extra);
+    capture_arguments(command, kernel, &needs, extra);
     status = yk_enqueue_submit(call, command);
     if (status == CL_SUCCESS && call->blocks)
         *largest_run = YK_MAX(*largest_run, group_items);

@@ -1,53 +1,70 @@
 /* Mapping and migrating. The host's copy of a buffer is one more replica: a map brings bytes there
- * only if it lacks them, and after an unmap they stay there until a device needs them. */
-#include "icd/enqueue.h"
+ * only if it lacks them, and after an unmap they stay there until a device needs them. An image is
+ * mapped with the program's pitches, so there a map is a read and an unmap is a write. */
+#include "icd/image.h"
+#include "icd/memory.h"
+#include "icd/transfer.h"
 
 enum { MAX_MIGRATED = 65536 };
 
-static cl_int check_map(const struct yk_enqueue *call, cl_mem buffer, cl_map_flags flags,
-                        size_t offset, size_t size)
+static cl_int check_map_flags(cl_mem memory, cl_map_flags flags)
 {
-    cl_int status = yk_enqueue_check(call);
-    if (status == CL_SUCCESS)
-        status = yk_enqueue_check_buffer(call, buffer);
-    if (status != CL_SUCCESS)
-        return status;
-    if (size == 0 || size > buffer->size || offset > buffer->size - size ||
-        (flags != CL_MAP_WRITE_INVALIDATE_REGION &&
-         (flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE))))
+    if (flags != CL_MAP_WRITE_INVALIDATE_REGION &&
+        (flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)))
         return CL_INVALID_VALUE;
     bool reads = flags & CL_MAP_READ, writes = flags & ~(cl_map_flags)CL_MAP_READ;
-    if ((reads && (buffer->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))) ||
-        (writes && (buffer->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))))
+    if ((reads && (memory->flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))) ||
+        (writes && (memory->flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))))
         return CL_INVALID_OPERATION;
     return CL_SUCCESS;
 }
 
-static void may_change(struct yk_job *job, const uint8_t *address, size_t size)
+static cl_int map_buffer(const struct yk_enqueue *call, cl_mem buffer, cl_map_flags flags,
+                         struct yk_mapping *mapping)
 {
-    uintptr_t from = (uintptr_t)address;
-    job->changes_from = job->changes_to ? YK_MIN(job->changes_from, from) : from;
-    job->changes_to = YK_MAX(job->changes_to, from + size);
+    enum yk_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? YK_ACCESS_OVERWRITE
+                            : mapping->writes                       ? YK_ACCESS_UPDATE
+                                                                    : YK_ACCESS_READ;
+    if (yk_memory_make_host_copy(buffer->root) != CL_SUCCESS)
+        return CL_MAP_FAILURE;
+    mapping->address = buffer->root->buffer.host + buffer->origin + mapping->region.offset;
+    cl_event command = yk_enqueue_create(call, YK_RECORD_TOUCH, 1, 0, NULL);
+    yk_enqueue_add_use(command, buffer, mapping->region, access);
+    yk_enqueue_add_change(command, mapping->address, mapping->region.width);
+    return yk_enqueue_submit(call, command);
 }
 
-static cl_int map(const struct yk_enqueue *call, cl_mem buffer, enum yk_access access,
-                  struct yk_mapping *mapping)
+static cl_int map_image(const struct yk_enqueue *call, cl_mem image, cl_map_flags flags,
+                        struct yk_mapping *mapping)
 {
-    YK_LOCKED();
-    cl_mem root = yk_memory_root(buffer);
-    if (yk_memory_make_host_copy(root) != CL_SUCCESS)
+    struct yk_pixels *pixels = image->pixels;
+    if (!pixels->host)
+        pixels->host = yk_memory_allocate(yk_pixels_host_bytes(pixels), true, &pixels->host_block);
+    if (!pixels->host)
         return CL_MAP_FAILURE;
-    mapping->address = root->buffer.host + buffer->origin + mapping->offset;
-    cl_event command = yk_enqueue_create(call, YK_RECORD_TOUCH, 1, 0, NULL);
-    yk_enqueue_add_use(command, buffer, yk_region_of(mapping->offset, mapping->size), access);
-    may_change(&command->job, mapping->address, mapping->size);
-    cl_int status = yk_enqueue_submit(call, command);
+    mapping->address = pixels->host + mapping->host_region.offset;
+    mapping->host_region.offset = 0;
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+        return yk_enqueue_nothing(call, YK_ROLE_WORK);
+    return yk_transfer_submit(call, true, image, mapping->region, mapping->address,
+                              mapping->host_region);
+}
+
+static void *map(const struct yk_enqueue *call, cl_mem memory, cl_map_flags flags,
+                 struct yk_mapping mapping, cl_int *errcode_ret)
+{
+    cl_int status = check_map_flags(memory, flags);
     if (status != CL_SUCCESS)
-        return status;
-    buffer->mappings = yk_grow(buffer->mappings, &buffer->mapping_capacity,
-                               buffer->mapping_count + 1, sizeof *mapping);
-    buffer->mappings[buffer->mapping_count++] = *mapping;
-    return CL_SUCCESS;
+        return yk_created(NULL, status, errcode_ret);
+    YK_LOCKED();
+    mapping.writes = flags != CL_MAP_READ; /* drivers take no flags at all as both */
+    status = (memory->pixels ? map_image : map_buffer)(call, memory, flags, &mapping);
+    if (status == CL_SUCCESS) {
+        memory->mappings = yk_grow(memory->mappings, &memory->mapping_capacity,
+                                   memory->mapping_count + 1, sizeof mapping);
+        memory->mappings[memory->mapping_count++] = mapping;
+    }
+    return yk_created(mapping.address, status, errcode_ret);
 }
 
 void *yk_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
@@ -55,40 +72,65 @@ void *yk_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
                             const cl_event *wait_list, cl_event *event, cl_int *errcode_ret)
 {
     struct yk_enqueue call = {queue, CL_COMMAND_MAP_BUFFER, wait_count, wait_list, event, blocks};
-    /* Drivers take no flags at all as both. */
-    struct yk_mapping mapping = {NULL, offset, size, flags != CL_MAP_READ};
-    enum yk_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? YK_ACCESS_OVERWRITE
-                            : mapping.writes                        ? YK_ACCESS_UPDATE
-                                                                    : YK_ACCESS_READ;
-    cl_int status = check_map(&call, buffer, flags, offset, size);
+    cl_int status = yk_enqueue_check(&call);
     if (status == CL_SUCCESS)
-        status = map(&call, buffer, access, &mapping);
-    return yk_created(mapping.address, status, errcode_ret);
+        status = yk_enqueue_check_buffer(&call, buffer);
+    if (status == CL_SUCCESS && (size == 0 || size > buffer->size || offset > buffer->size - size))
+        status = CL_INVALID_VALUE;
+    if (status != CL_SUCCESS)
+        return yk_created(NULL, status, errcode_ret);
+    return map(&call, buffer, flags, (struct yk_mapping){.region = yk_region_of(offset, size)},
+               errcode_ret);
 }
 
-cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem buffer, void *address,
+void *yk_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocks, cl_map_flags flags,
+                           const size_t *origin, const size_t *extent, size_t *row_pitch,
+                           size_t *slice_pitch, cl_uint wait_count, const cl_event *wait_list,
+                           cl_event *event, cl_int *errcode_ret)
+{
+    struct yk_enqueue call = {queue, CL_COMMAND_MAP_IMAGE, wait_count, wait_list, event, blocks};
+    cl_int status = yk_image_check_box(&call, image, origin, extent);
+    if (status == CL_SUCCESS &&
+        (!row_pitch || (!slice_pitch && yk_pixels_host_slice_pitch(image->pixels) != 0)))
+        status = CL_INVALID_VALUE;
+    if (status != CL_SUCCESS)
+        return yk_created(NULL, status, errcode_ret);
+    const struct yk_pixels *pixels = image->pixels;
+    *row_pitch = pixels->host_row_pitch;
+    if (slice_pitch)
+        *slice_pitch = yk_pixels_host_slice_pitch(pixels);
+    struct yk_mapping mapping = {.region = yk_box_region(pixels->pitch, origin, extent),
+                                 .host_region = yk_box_region(pixels->host_pitch, origin, extent)};
+    return map(&call, image, flags, mapping, errcode_ret);
+}
+
+cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *address,
                                   cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
     struct yk_enqueue call = {queue, CL_COMMAND_UNMAP_MEM_OBJECT, wait_count, wait_list, event,
                               false};
     cl_int status = yk_enqueue_check(&call);
     if (status == CL_SUCCESS)
-        status = yk_enqueue_check_buffer(&call, buffer);
-    if (status != CL_SUCCESS && status != CL_MISALIGNED_SUB_BUFFER_OFFSET)
+        status = yk_enqueue_check_handle(&call, memory);
+    if (status == CL_SUCCESS)
+        status = yk_memory_refusal(memory, queue->device);
+    if (status != CL_SUCCESS)
         return status;
     YK_LOCKED();
-    size_t at = buffer->mapping_count;
-    while (at > 0 && buffer->mappings[at - 1].address != address)
+    size_t at = memory->mapping_count;
+    while (at > 0 && memory->mappings[at - 1].address != address)
         at--;
     if (at == 0)
         return CL_INVALID_VALUE;
-    struct yk_mapping mapping = buffer->mappings[at - 1];
-    buffer->mappings[at - 1] = buffer->mappings[--buffer->mapping_count];
+    struct yk_mapping mapping = memory->mappings[at - 1];
+    memory->mappings[at - 1] = memory->mappings[--memory->mapping_count];
     if (!mapping.writes)
         return yk_enqueue_nothing(&call, YK_ROLE_WORK);
+    if (memory->pixels)
+        return yk_transfer_submit(&call, false, memory, mapping.region, address,
+                                  mapping.host_region);
     cl_event command = yk_enqueue_create(&call, YK_RECORD_TOUCH, 1, 0, NULL);
-    yk_enqueue_add_use(command, buffer, yk_region_of(mapping.offset, mapping.size),
-                       YK_ACCESS_OVERWRITE);
+    yk_enqueue_add_use(command, memory, mapping.region, YK_ACCESS_OVERWRITE);
     return yk_enqueue_submit(&call, command);
 }
 
@@ -103,8 +145,10 @@ static cl_int check_migration(const struct yk_enqueue *call, cl_uint count, cons
     if (count == 0 || !buffers || (flags & ~known))
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < count; i++) {
-        status = yk_enqueue_check_buffer(call, buffers[i]);
-        if (status != CL_SUCCESS && status != CL_MISALIGNED_SUB_BUFFER_OFFSET)
+        status = yk_enqueue_check_handle(call, buffers[i]);
+        if (status == CL_SUCCESS && !(flags & CL_MIGRATE_MEM_OBJECT_HOST))
+            status = yk_memory_refusal(buffers[i], call->queue->device);
+        if (status != CL_SUCCESS)
             return status;
     }
     return count <= MAX_MIGRATED ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
@@ -124,7 +168,7 @@ cl_int yk_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, cons
         return yk_enqueue_nothing(&call, YK_ROLE_WORK);
     bool to_host = flags & CL_MIGRATE_MEM_OBJECT_HOST;
     for (cl_uint i = 0; to_host && i < count; i++)
-        if (yk_memory_make_host_copy(yk_memory_root(buffers[i])) != CL_SUCCESS)
+        if (yk_memory_make_host_copy(buffers[i]->root) != CL_SUCCESS)
             return CL_OUT_OF_HOST_MEMORY;
     cl_event command =
         yk_enqueue_create(&call, to_host ? YK_RECORD_TOUCH : YK_RECORD_MARK, count, 0, NULL);
@@ -132,8 +176,8 @@ cl_int yk_clEnqueueMigrateMemObjects(cl_command_queue queue, cl_uint count, cons
         cl_mem buffer = buffers[i];
         yk_enqueue_add_use(command, buffer, yk_region_of(0, buffer->size), YK_ACCESS_READ);
         if (to_host)
-            may_change(&command->job, yk_memory_root(buffer)->buffer.host + buffer->origin,
-                       buffer->size);
+            yk_enqueue_add_change(command, buffer->root->buffer.host + buffer->origin,
+                                  buffer->size);
     }
     return yk_enqueue_submit(&call, command);
 }

@@ -22,6 +22,7 @@ enum yk_handle_type {
     YK_HANDLE_PROGRAM,
     YK_HANDLE_KERNEL,
     YK_HANDLE_EVENT,
+    YK_HANDLE_SAMPLER,
 };
 
 /* The first member of every object. Loaders find the dispatch table through it. */
@@ -39,16 +40,29 @@ struct _cl_platform_id {
     struct yk_client *client; /* NULL until devices are first asked for */
     cl_uint device_count;
     cl_device_id *devices;
-    struct yk_table memories; /* by handle, since a kernel argument may be anything */
+    struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
+    /* See sharing.c. */
+    bool shares_host_pointers;
+    size_t shared_buffers, awaited_user_events;
+    uint64_t epoch;
+    struct yk_list owing_queues;
 };
 
+/* Devices, sub-devices too, last as long as the process, so nothing needs to hold one. */
 struct _cl_device_id {
     struct yk_handle handle;
     struct yk_client_device *remote;
+    cl_device_id parent;
+    struct yk_arena arena;
+    struct yk_answers answers; /* the driver's, as Yoke corrects them */
     cl_device_type type;
     size_t alignment, max_group_items, max_group_sizes[3];
-    uint64_t max_allocation, local_memory;
+    uint64_t local_memory;
     bool takes_uneven_groups, has_narrow_addresses;
+    /* What the driver has been asked so far. */
+    uint64_t largest_buffer, smallest_refused_buffer;
+    struct yk_format_list *format_lists;
+    struct yk_partition *partitions;
 };
 
 typedef void(CL_CALLBACK *yk_context_notify)(const char *, const void *, size_t, void *);
@@ -62,6 +76,8 @@ struct _cl_context {
     void *user_data;
 };
 
+enum { YK_MAX_OWED = 16 };
+
 struct _cl_command_queue {
     struct yk_handle handle;
     cl_context context;
@@ -73,26 +89,50 @@ struct _cl_command_queue {
     uint32_t lane;
     yk_status late_failure; /* for the next call that waits on the queue */
     uint64_t late_record;   /* the command that it is of */
+    struct yk_list_node in_owing;
+    uint32_t owed_count; /* shared buffers that it wrote, whose bytes the program is still to get */
+    cl_mem owed[YK_MAX_OWED];
 };
 
 struct yk_mapping {
     uint8_t *address;
-    size_t offset, size;
+    struct yk_region region;
+    struct yk_region host_region; /* of an image, from `address` on */
     bool writes;
+};
+
+/* What an image has that a buffer has not. A pitch is the step along each of the shape's axes. */
+struct yk_pixels {
+    struct yk_image_shape shape;
+    size_t pitch[3];       /* among its own bytes */
+    size_t host_pitch[3];  /* as the program gave them, and as maps show them */
+    size_t host_row_pitch; /* which no axis has in an array of 1D images */
+    uint8_t *host; /* where maps show them; NULL until the first, unless it is the program's */
+    void *host_block;
 };
 
 struct _cl_mem {
     struct yk_handle handle;
     cl_context context;
-    cl_mem parent;
+    cl_mem parent, root;      /* the former is NULL in a root */
+    struct yk_pixels *pixels; /* NULL in a buffer */
+    cl_int *refusals;         /* why each device of the context cannot hold it; NULL if all can */
     cl_mem_flags flags;
-    uint64_t serial; /* tells it from an earlier object at the same address */
-    size_t origin, size;
-    struct yk_buffer buffer; /* of a root */
-    void *host_block;        /* what to free, if the host's copy is not the program's memory */
+    uint64_t serial;            /* tells it from an earlier object at the same address */
+    size_t origin, size;        /* within the root */
+    struct yk_buffer buffer;    /* of a root */
+    void *host_block;           /* what to free, if the host's copy is not the program's memory */
+    struct yk_sharing *sharing; /* of a root in the program's memory, or NULL */
     bool has_properties;
     struct yk_mapping *mappings;
     size_t mapping_count, mapping_capacity;
+};
+
+struct _cl_sampler {
+    struct yk_handle handle;
+    cl_context context;
+    uint32_t number; /* as YK_ARGUMENT_SAMPLER has it */
+    struct yk_span properties;
 };
 
 /* A program's state on one device. */
@@ -108,10 +148,21 @@ struct yk_program_part {
     struct yk_build *exported;
 };
 
+enum yk_program_origin {
+    YK_PROGRAM_SOURCE,
+    YK_PROGRAM_IL,
+    YK_PROGRAM_BINARY,
+    YK_PROGRAM_BUILT_IN,
+    YK_PROGRAM_LINKED,
+};
+
 struct _cl_program {
     struct yk_handle handle;
     cl_context context;
-    struct yk_span source; /* its data is NULL unless it was created with source */
+    enum yk_program_origin origin;
+    struct yk_span text;         /* the source, the IL, or the names of built-in kernels */
+    struct yk_answers constants; /* of IL, by id */
+    struct yk_loan *loans;       /* see loan.c */
     cl_uint part_count;
     cl_uint kernel_count, exports; /* either rules out another build */
     struct yk_program_part *parts;
@@ -125,12 +176,16 @@ struct yk_kernel_part {
     const struct yk_kernel_description *description;
     size_t required_group[3], stated_group_items;
     uint64_t local_memory;
+    struct yk_kernel_part *next_borrowed;
 };
 
 struct yk_kernel_argument {
+    const struct yk_parameter *parameter; /* from a device whose driver describes it, if any does */
     bool is_set;
-    size_t size;
+    enum yk_argument_kind kind;
+    size_t size; /* of a value or of local memory; a sampler's number */
     uint8_t *value;
+    size_t value_room;
     cl_mem memory; /* not retained, as the specification demands */
     uint64_t serial;
 };
@@ -139,7 +194,7 @@ struct _cl_kernel {
     struct yk_handle handle;
     cl_program program;
     cl_uint part_count, argument_count;
-    struct yk_kernel_part *parts;
+    struct yk_kernel_part *parts, *borrowed;
     struct yk_kernel_argument *arguments;
     uint32_t tally_number;
 };
@@ -154,6 +209,7 @@ struct _cl_event {
     struct yk_build *build; /* held until the command ends, as are `memories` */
     cl_mem *memories;       /* one for each use of the record */
     struct yk_list listeners;
+    cl_event work; /* if this only returns shared bytes after the program's command: that command */
     bool is_awaited; /* a user event that holds itself, for the commands behind it */
 };
 
@@ -200,17 +256,21 @@ cl_int yk_public_status(yk_status status);
 void *yk_created(void *object, cl_int status, cl_int *errcode_ret);
 
 /* Helpers that several kinds of object need. */
+cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id parent);
+/* The place in the context of the device or of its nearest ancestor; `device_count` if none. */
+cl_uint yk_context_place_of(cl_context context, cl_device_id device);
 bool yk_context_has_device(cl_context context, cl_device_id device);
+/* Whether any device of the context answers the query with more than zeros. */
+bool yk_context_offers(cl_context context, cl_device_info query);
 void yk_context_tell(cl_context context, const char *text);
 cl_int yk_queue_take_late_failure(cl_command_queue queue);
-cl_int yk_memory_make_host_copy(cl_mem root);
 void yk_event_progressed(struct yk_job *job);
 cl_int yk_event_tell_status(cl_event event);
 void yk_event_destroy(void *object);
 
-static inline cl_mem yk_memory_root(cl_mem memory)
+static inline cl_event yk_event_work(cl_event event)
 {
-    return memory->parent ? memory->parent : memory;
+    return event->work ? event->work : event;
 }
 
 #endif

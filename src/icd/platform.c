@@ -22,34 +22,16 @@ static bool is_offered(void)
     return options.node_count > 0;
 }
 
-static cl_device_id create_device(struct yk_client_device *remote)
-{
-    const struct yk_answers *answers = &remote->answers;
-    cl_device_id device = yk_handle_create(sizeof *device, YK_HANDLE_DEVICE, NULL);
-    device->remote = remote;
-    device->type =
-        yk_answers_number(answers, CL_DEVICE_TYPE, 0) & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
-    device->alignment = YK_MAX(yk_answers_number(answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) / 8, 1);
-    device->max_group_items = yk_answers_number(answers, CL_DEVICE_MAX_WORK_GROUP_SIZE, 1);
-    for (size_t i = 0; i < 3; i++)
-        device->max_group_sizes[i] = yk_answers_size_at(answers, CL_DEVICE_MAX_WORK_ITEM_SIZES, i);
-    device->max_allocation = yk_answers_number(answers, CL_DEVICE_MAX_MEM_ALLOC_SIZE, 0);
-    device->local_memory = yk_answers_number(answers, CL_DEVICE_LOCAL_MEM_SIZE, 0);
-    device->takes_uneven_groups =
-        yk_answers_number(answers, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, 0);
-    device->has_narrow_addresses = yk_answers_number(answers, CL_DEVICE_ADDRESS_BITS, 64) == 32;
-    return device;
-}
-
 static void connect_to_nodes(void)
 {
     size_t count;
+    yk_platform.shares_host_pointers = options.host_pointers == YK_HOST_POINTERS_SHARED;
     yk_platform.client = yk_client_open(&options);
     struct yk_client_device *remotes = yk_client_devices(yk_platform.client, &count);
     yk_platform.devices = yk_alloc_array(count, sizeof *yk_platform.devices);
     yk_platform.device_count = (cl_uint)count;
     for (size_t i = 0; i < count; i++)
-        yk_platform.devices[i] = create_device(&remotes[i]);
+        yk_platform.devices[i] = yk_device_create(&remotes[i], NULL);
 }
 
 cl_int yk_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -88,7 +70,7 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return yk_reply_bytes(reply, EXTENSIONS, sizeof EXTENSIONS);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:
-        return yk_reply_ulong(reply, 0);
+        return yk_reply_ulong(reply, 1);
     case CL_PLATFORM_ICD_SUFFIX_KHR:
         return yk_reply_text(reply, "YOKE");
     default:

@@ -1,4 +1,4 @@
-/* Creating programs, and asking about them. A program's binaries are its drivers' own. */
+/* The life of a program, and asking about it. */
 #include "icd/program.h"
 #include "icd/reply.h"
 
@@ -16,16 +16,28 @@ static void destroy(void *object)
         free((void *)part->binary.data);
     }
     free(program->parts);
-    free((void *)program->source.data);
+    free((void *)program->text.data);
+    for (uint32_t i = 0; i < program->constants.count; i++)
+        free((void *)program->constants.items[i].value.data);
+    free(program->constants.items);
+    yk_loans_return(program);
     yk_handle_drop(program->context);
 }
 
-struct yk_program_part *yk_program_part(cl_program program, cl_device_id device)
+static struct yk_program_part *own_part(cl_program program, cl_device_id device)
 {
     for (cl_uint i = 0; i < program->part_count; i++)
         if (program->parts[i].device == device)
             return &program->parts[i];
     return NULL;
+}
+
+struct yk_program_part *yk_program_part(cl_program program, cl_device_id device)
+{
+    struct yk_program_part *part = NULL;
+    for (; !part && yk_is(device, YK_HANDLE_DEVICE); device = device->parent)
+        part = own_part(program, device);
+    return part;
 }
 
 const struct yk_program_part *yk_program_executable(cl_program program)
@@ -36,105 +48,18 @@ const struct yk_program_part *yk_program_executable(cl_program program)
     return NULL;
 }
 
-cl_program yk_program_create(cl_context context, cl_uint count, const cl_device_id *devices)
+cl_program yk_program_create(cl_context context, enum yk_program_origin origin, cl_uint count,
+                             const cl_device_id *devices)
 {
     cl_program program = yk_handle_create(sizeof *program, YK_HANDLE_PROGRAM, destroy);
     program->context = yk_handle_hold(context);
+    program->origin = origin;
     program->parts = yk_alloc_array(count, sizeof *program->parts);
     for (cl_uint i = 0; i < count; i++)
-        if (!yk_program_part(program, devices[i]))
+        if (!own_part(program, devices[i]))
             program->parts[program->part_count++] =
                 (struct yk_program_part){.device = devices[i], .status = CL_BUILD_NONE};
     return program;
-}
-
-static size_t length_of(const char **strings, const size_t *lengths, cl_uint index)
-{
-    /* A length that takes in the final zero is a common slip, which drivers forgive. */
-    return lengths && lengths[index] ? strnlen(strings[index], lengths[index])
-                                     : strlen(strings[index]);
-}
-
-cl_program yk_clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
-                                        const size_t *lengths, cl_int *errcode_ret)
-{
-    if (!yk_is(context, YK_HANDLE_CONTEXT))
-        return yk_created(NULL, CL_INVALID_CONTEXT, errcode_ret);
-    if (count == 0 || !strings)
-        return yk_created(NULL, CL_INVALID_VALUE, errcode_ret);
-    size_t size = 0;
-    for (cl_uint i = 0; i < count; i++) {
-        if (!strings[i])
-            return yk_created(NULL, CL_INVALID_VALUE, errcode_ret);
-        size += length_of(strings, lengths, i);
-    }
-    uint8_t *source = malloc(size + 1), *end = source;
-    if (!source)
-        return yk_created(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
-    for (cl_uint i = 0; i < count; i++)
-        end = mempcpy(end, strings[i], length_of(strings, lengths, i));
-    *end = '\0';
-    YK_LOCKED();
-    cl_program program = yk_program_create(context, context->device_count, context->devices);
-    program->source = (struct yk_span){source, size};
-    return yk_created(program, CL_SUCCESS, errcode_ret);
-}
-
-static cl_int check_binaries(cl_context context, cl_uint count, const cl_device_id *devices,
-                             const size_t *lengths, const unsigned char **binaries,
-                             cl_int *statuses)
-{
-    if (!yk_is(context, YK_HANDLE_CONTEXT))
-        return CL_INVALID_CONTEXT;
-    if (count == 0 || !devices || !lengths || !binaries)
-        return CL_INVALID_VALUE;
-    cl_int status = CL_SUCCESS;
-    for (cl_uint i = 0; i < count; i++) {
-        if (!yk_context_has_device(context, devices[i]))
-            return CL_INVALID_DEVICE;
-        cl_int own = lengths[i] > 0 && binaries[i] ? CL_SUCCESS : CL_INVALID_VALUE;
-        if (statuses)
-            statuses[i] = own;
-        status = yk_status_first(status, own);
-    }
-    return status;
-}
-
-static void start_loading(struct yk_program_part *part, const unsigned char *binary, size_t size)
-{
-    if (part->build)
-        return;
-    part->binary = (struct yk_span){yk_duplicate(binary, size), size};
-    part->build =
-        yk_client_build(yk_platform.client, part->device->remote,
-                        (struct yk_build_request){.step = YK_BUILD_LOAD, .text = part->binary});
-}
-
-cl_program yk_clCreateProgramWithBinary(cl_context context, cl_uint count,
-                                        const cl_device_id *devices, const size_t *lengths,
-                                        const unsigned char **binaries, cl_int *statuses,
-                                        cl_int *errcode_ret)
-{
-    cl_int status = check_binaries(context, count, devices, lengths, binaries, statuses);
-    if (status != CL_SUCCESS)
-        return yk_created(NULL, status, errcode_ret);
-    YK_LOCKED();
-    cl_program program = yk_program_create(context, count, devices);
-    for (cl_uint i = 0; i < count; i++)
-        start_loading(yk_program_part(program, devices[i]), binaries[i], lengths[i]);
-    for (cl_uint i = 0; i < count; i++) {
-        struct yk_program_part *part = yk_program_part(program, devices[i]);
-        const struct yk_build_result *result = &part->build->result;
-        yk_client_wait_for_build(yk_platform.client, part->build);
-        part->type = (cl_program_binary_type)yk_answers_number(
-            &result->answers, CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
-        if (statuses)
-            statuses[i] = yk_public_status(result->status);
-        status = yk_status_first(status, yk_public_status(result->status));
-    }
-    if (status != CL_SUCCESS)
-        yk_handle_drop(program);
-    return yk_created(program, status, errcode_ret);
 }
 
 cl_int yk_clRetainProgram(cl_program program)
@@ -154,28 +79,26 @@ static struct yk_span binary_of(const struct yk_program_part *part)
 }
 
 /* Binaries stay on the nodes until somebody asks, since some drivers work hard to make them. */
-static cl_int fetch_binaries(cl_program program)
+static void start_export(cl_program program, struct yk_program_part *part)
 {
-    struct yk_client *client = yk_platform.client;
-    cl_int status = CL_SUCCESS;
+    if (part->status == CL_BUILD_SUCCESS && !part->exported &&
+        program->origin != YK_PROGRAM_BUILT_IN)
+        part->exported = yk_client_build(yk_platform.client, part->device->remote,
+                                         (struct yk_build_request){.step = YK_BUILD_EXPORT,
+                                                                   .input_count = 1,
+                                                                   .inputs = &part->build->id});
+}
+
+cl_int yk_program_fetch_binary(cl_program program, struct yk_program_part *part,
+                               struct yk_span *binary)
+{
+    start_export(program, part);
     program->exports++;
-    for (cl_uint i = 0; i < program->part_count; i++) {
-        struct yk_program_part *part = &program->parts[i];
-        if (part->status == CL_BUILD_SUCCESS && !part->exported)
-            part->exported = yk_client_build(client, part->device->remote,
-                                             (struct yk_build_request){.step = YK_BUILD_EXPORT,
-                                                                       .input_count = 1,
-                                                                       .inputs = &part->build->id});
-    }
-    for (cl_uint i = 0; i < program->part_count; i++) {
-        struct yk_build *exported = program->parts[i].exported;
-        if (exported) {
-            yk_client_wait_for_build(client, exported);
-            status = yk_status_first(status, yk_public_status(exported->result.status));
-        }
-    }
+    if (part->exported)
+        yk_client_wait_for_build(yk_platform.client, part->exported);
     program->exports--;
-    return status;
+    *binary = binary_of(part);
+    return part->exported ? yk_public_status(part->exported->result.status) : CL_SUCCESS;
 }
 
 /* Checks the room for an answer with one item for each device, and gives its size. */
@@ -194,10 +117,13 @@ static cl_int reply_list(struct yk_reply reply, cl_program program, cl_program_i
     cl_int status = reserve_list(reply, program, sizeof(void *));
     if (status != CL_SUCCESS || !reply.value)
         return status;
-    if (query != CL_PROGRAM_DEVICES)
-        status = fetch_binaries(program);
-    for (cl_uint i = 0; status == CL_SUCCESS && i < program->part_count; i++) {
-        struct yk_span binary = binary_of(&program->parts[i]);
+    for (cl_uint i = 0; query != CL_PROGRAM_DEVICES && i < program->part_count; i++)
+        start_export(program, &program->parts[i]);
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        struct yk_span binary = {0};
+        if (query != CL_PROGRAM_DEVICES)
+            status = yk_status_first(status,
+                                     yk_program_fetch_binary(program, &program->parts[i], &binary));
         if (query == CL_PROGRAM_DEVICES)
             ((cl_device_id *)reply.value)[i] = program->parts[i].device;
         else if (query == CL_PROGRAM_BINARY_SIZES)
@@ -243,9 +169,11 @@ cl_int yk_clGetProgramInfo(cl_program program, cl_program_info query, size_t roo
     case CL_PROGRAM_NUM_DEVICES:
         return yk_reply_uint(reply, program->part_count);
     case CL_PROGRAM_SOURCE:
-        return yk_reply_text(reply, program->source.data ? (const char *)program->source.data : "");
+        return yk_reply_text(
+            reply, program->origin == YK_PROGRAM_SOURCE ? (const char *)program->text.data : "");
     case CL_PROGRAM_IL:
-        return yk_reply_bytes(reply, NULL, 0);
+        return yk_reply_bytes(reply, program->text.data,
+                              program->origin == YK_PROGRAM_IL ? program->text.size : 0);
     case CL_PROGRAM_DEVICES:
     case CL_PROGRAM_BINARY_SIZES:
     case CL_PROGRAM_BINARIES:

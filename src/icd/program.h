@@ -5,9 +5,10 @@
 #include "icd/api.h"
 
 /* Needs the lock. A device named twice counts once. */
-cl_program yk_program_create(cl_context context, cl_uint count, const cl_device_id *devices);
+cl_program yk_program_create(cl_context context, enum yk_program_origin origin, cl_uint count,
+                             const cl_device_id *devices);
 
-/* NULL if the program is not for that device. */
+/* The part for the device or its nearest ancestor; NULL if there is none. */
 struct yk_program_part *yk_program_part(cl_program program, cl_device_id device);
 
 static inline bool yk_part_is_executable(const struct yk_program_part *part)
@@ -23,7 +24,16 @@ static inline const char *yk_kernel_name(const struct yk_kernel_description *des
     return yk_answers_text(&description->answers, CL_KERNEL_FUNCTION_NAME);
 }
 
-/* NULL if the kernel was not built for that device. */
+/* The part's binary, from its node if need be. Needs the lock, and may wait. */
+cl_int yk_program_fetch_binary(cl_program program, struct yk_program_part *part,
+                               struct yk_span *binary);
+
+/* loan.c: an executable for a device that the program was not built for, or NULL. Needs the lock,
+ * may wait, and lasts until the loans are returned. */
+struct yk_build *yk_loan_take(cl_program program, cl_device_id device);
+void yk_loans_return(cl_program program);
+
+/* NULL if the kernel cannot run on that device. Without the lock. */
 struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device);
 
 /* The local memory of a launch with the present arguments. */

@@ -1,6 +1,7 @@
 /* Command queues. */
 #include "icd/api.h"
 #include "icd/reply.h"
+#include "icd/sharing.h"
 
 static const cl_command_queue_properties HOST_FLAGS =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -20,6 +21,14 @@ static cl_int check_owners(cl_context context, cl_device_id device)
     return yk_context_has_device(context, device) ? CL_SUCCESS : CL_INVALID_DEVICE;
 }
 
+static void adopt_flags(cl_command_queue queue, cl_command_queue_properties flags)
+{
+    queue->flags = flags;
+    queue->order.out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    queue->chain = queue->order.out_of_order ? 0 : yk_client_new_id(yk_platform.client);
+    queue->lane = yk_client_take_lane(queue->device->remote, flags & CL_QUEUE_PROFILING_ENABLE);
+}
+
 cl_command_queue yk_clCreateCommandQueue(cl_context context, cl_device_id device,
                                          cl_command_queue_properties flags, cl_int *errcode_ret)
 {
@@ -32,10 +41,7 @@ cl_command_queue yk_clCreateCommandQueue(cl_context context, cl_device_id device
     cl_command_queue queue = yk_handle_create(sizeof *queue, YK_HANDLE_QUEUE, destroy);
     queue->context = yk_handle_hold(context);
     queue->device = device;
-    queue->flags = flags;
-    queue->order.out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-    queue->chain = queue->order.out_of_order ? 0 : yk_client_new_id(yk_platform.client);
-    queue->lane = yk_client_take_lane(device->remote, flags & CL_QUEUE_PROFILING_ENABLE);
+    adopt_flags(queue, flags);
     return yk_created(queue, CL_SUCCESS, errcode_ret);
 }
 
@@ -86,7 +92,11 @@ cl_int yk_clRetainCommandQueue(cl_command_queue queue)
 
 cl_int yk_clReleaseCommandQueue(cl_command_queue queue)
 {
-    yk_clFlush(queue);
+    if (yk_is(queue, YK_HANDLE_QUEUE)) {
+        YK_LOCKED();
+        yk_sharing_return(queue);
+        yk_client_flush_queue(yk_platform.client, &queue->order);
+    }
     return yk_handle_release(queue, YK_HANDLE_QUEUE, CL_INVALID_COMMAND_QUEUE);
 }
 
@@ -144,17 +154,44 @@ static bool has_finished(const void *subject)
     return yk_order_has_reached(finish->order, finish->sequence);
 }
 
+/* The caller holds the queue. */
+static bool drain(cl_command_queue queue)
+{
+    yk_sharing_return(queue);
+    struct finish finish = {&queue->order, queue->order.last_sequence};
+    bool has_drained = yk_client_wait(yk_platform.client, has_finished, &finish);
+    yk_sharing_note_news();
+    return has_drained;
+}
+
 cl_int yk_clFinish(cl_command_queue queue)
 {
     if (!yk_is(queue, YK_HANDLE_QUEUE))
         return CL_INVALID_COMMAND_QUEUE;
     YK_LOCKED();
-    struct finish finish = {&queue->order, queue->order.last_sequence};
     yk_handle_hold(queue);
-    cl_int status = yk_client_wait(yk_platform.client, has_finished, &finish)
-                        ? yk_queue_take_late_failure(queue)
-                        : CL_OUT_OF_RESOURCES;
+    cl_int status = drain(queue) ? yk_queue_take_late_failure(queue) : CL_OUT_OF_RESOURCES;
     yk_client_let_callbacks_run(yk_platform.client);
     yk_handle_drop(queue);
     return status;
+}
+
+cl_int yk_clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_properties changed,
+                                    cl_bool enable, cl_command_queue_properties *old_flags)
+{
+    if (!yk_is(queue, YK_HANDLE_QUEUE))
+        return CL_INVALID_COMMAND_QUEUE;
+    if (changed & ~HOST_FLAGS)
+        return CL_INVALID_VALUE;
+    YK_LOCKED();
+    if (old_flags)
+        *old_flags = queue->flags;
+    cl_command_queue_properties flags = enable ? queue->flags | changed : queue->flags & ~changed;
+    bool changes_order = (flags ^ queue->flags) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    while (changes_order && (queue->order.open.first || queue->owed_count > 0))
+        if (!drain(queue))
+            return CL_OUT_OF_RESOURCES;
+    yk_client_give_lane(queue->device->remote, queue->lane);
+    adopt_flags(queue, flags);
+    return CL_SUCCESS;
 }

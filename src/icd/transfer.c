@@ -1,5 +1,5 @@
 /* Reading, writing, copying and filling buffers. */
-#include "icd/enqueue.h"
+#include "icd/transfer.h"
 
 #include <string.h>
 
@@ -40,29 +40,33 @@ static cl_int check_call(const struct yk_enqueue *call, cl_mem buffer)
     return status == CL_SUCCESS ? yk_enqueue_check_buffer(call, buffer) : status;
 }
 
-static cl_int transfer(const struct yk_enqueue *call, bool reads, cl_mem buffer,
-                       struct yk_region region, const void *host, struct yk_region host_region)
+cl_int yk_transfer_submit(const struct yk_enqueue *call, bool reads, cl_mem memory,
+                          struct yk_region region, const void *host, struct yk_region host_region)
+{
+    cl_event command =
+        yk_enqueue_create(call, reads ? YK_RECORD_READ : YK_RECORD_WRITE, 1, 0, NULL);
+    yk_enqueue_add_use(command, memory, region, reads ? YK_ACCESS_READ : YK_ACCESS_OVERWRITE);
+    command->job.command.record.user_region = host_region;
+    command->job.user_memory = (uint8_t *)host;
+    if (reads)
+        yk_enqueue_add_change(command, (const uint8_t *)host + host_region.offset,
+                              yk_region_end(&host_region) - host_region.offset);
+    return yk_enqueue_submit(call, command);
+}
+
+cl_int yk_transfer_with_host(const struct yk_enqueue *call, bool reads, cl_mem memory,
+                             struct yk_region region, const void *host,
+                             struct yk_region host_region)
 {
     cl_mem_flags forbidding =
         CL_MEM_HOST_NO_ACCESS | (reads ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY);
     if (!host)
         return CL_INVALID_VALUE;
-    if (buffer->flags & forbidding)
+    if (memory->flags & forbidding)
         return CL_INVALID_OPERATION;
     YK_LOCKED();
-    if (region.width == 0)
-        return yk_enqueue_nothing(call, YK_ROLE_WORK);
-    cl_event command =
-        yk_enqueue_create(call, reads ? YK_RECORD_READ : YK_RECORD_WRITE, 1, 0, NULL);
-    yk_enqueue_add_use(command, buffer, region, reads ? YK_ACCESS_READ : YK_ACCESS_OVERWRITE);
-    struct yk_job *job = &command->job;
-    job->command.record.user_region = host_region;
-    job->user_memory = (uint8_t *)host;
-    if (reads) {
-        job->changes_from = (uintptr_t)host + host_region.offset;
-        job->changes_to = (uintptr_t)host + yk_region_end(&host_region);
-    }
-    return yk_enqueue_submit(call, command);
+    return region.width == 0 ? yk_enqueue_nothing(call, YK_ROLE_WORK)
+                             : yk_transfer_submit(call, reads, memory, region, host, host_region);
 }
 
 static cl_int transfer_run(struct yk_enqueue call, cl_mem buffer, size_t offset, size_t size,
@@ -73,8 +77,8 @@ static cl_int transfer_run(struct yk_enqueue call, cl_mem buffer, size_t offset,
         return status;
     if (!lies_within(buffer, offset, size))
         return CL_INVALID_VALUE;
-    return transfer(&call, call.type == CL_COMMAND_READ_BUFFER, buffer, yk_region_of(offset, size),
-                    host, yk_region_of(0, size));
+    return yk_transfer_with_host(&call, call.type == CL_COMMAND_READ_BUFFER, buffer,
+                                 yk_region_of(offset, size), host, yk_region_of(0, size));
 }
 
 static cl_int transfer_rectangle(struct yk_enqueue call, cl_mem buffer, struct rectangle in_buffer,
@@ -87,8 +91,8 @@ static cl_int transfer_rectangle(struct yk_enqueue call, cl_mem buffer, struct r
     if (!to_region(in_buffer, extent, buffer->size, &region) ||
         !to_region(in_host, extent, UINTPTR_MAX - (uintptr_t)host, &host_region))
         return CL_INVALID_VALUE;
-    return transfer(&call, call.type == CL_COMMAND_READ_BUFFER_RECT, buffer, region, host,
-                    host_region);
+    return yk_transfer_with_host(&call, call.type == CL_COMMAND_READ_BUFFER_RECT, buffer, region,
+                                 host, host_region);
 }
 
 cl_int yk_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
@@ -133,13 +137,13 @@ cl_int yk_clEnqueueWriteBufferRect(cl_command_queue queue, cl_mem buffer, cl_boo
                               extent);
 }
 
-static cl_int copy(const struct yk_enqueue *call, cl_mem source, struct yk_region from,
-                   cl_mem target, struct yk_region to)
+cl_int yk_transfer_copy(const struct yk_enqueue *call, cl_mem source, struct yk_region from,
+                        cl_mem target, struct yk_region to)
 {
     struct yk_region from_in_root = from, to_in_root = to;
     from_in_root.offset += source->origin;
     to_in_root.offset += target->origin;
-    if (from.width > 0 && yk_memory_root(source) == yk_memory_root(target) &&
+    if (from.width > 0 && source->root == target->root &&
         yk_region_overlaps(&from_in_root, &to_in_root))
         return CL_MEM_COPY_OVERLAP;
     YK_LOCKED();
@@ -167,8 +171,8 @@ cl_int yk_clEnqueueCopyBuffer(cl_command_queue queue, cl_mem source, cl_mem targ
         return status;
     if (!lies_within(source, source_offset, size) || !lies_within(target, target_offset, size))
         return CL_INVALID_VALUE;
-    return copy(&call, source, yk_region_of(source_offset, size), target,
-                yk_region_of(target_offset, size));
+    return yk_transfer_copy(&call, source, yk_region_of(source_offset, size), target,
+                            yk_region_of(target_offset, size));
 }
 
 cl_int yk_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem target,
@@ -190,7 +194,7 @@ cl_int yk_clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem 
         !to_region(in_target, extent, target->size, &to) ||
         (source == target && from.row_pitch != to.row_pitch && from.slice_pitch != to.slice_pitch))
         return CL_INVALID_VALUE;
-    return copy(&call, source, from, target, to);
+    return yk_transfer_copy(&call, source, from, target, to);
 }
 
 cl_int yk_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void *pattern,

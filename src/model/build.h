@@ -6,12 +6,13 @@
 #include "model/answers.h"
 
 enum yk_build_step {
-    YK_BUILD_WHOLE,   /* `text` to an executable */
-    YK_BUILD_COMPILE, /* `text` and `headers` to an object */
-    YK_BUILD_LINK,    /* `inputs` to an executable or a library */
-    YK_BUILD_LOAD,    /* `text` is a driver's binary, which is taken as it is */
-    YK_BUILD_FINISH,  /* `text` is a driver's binary, which is made an executable */
-    YK_BUILD_EXPORT,  /* nothing is made; the result has the driver's binary of inputs[0] */
+    YK_BUILD_WHOLE,    /* `text` to an executable */
+    YK_BUILD_COMPILE,  /* `text` and `headers` to an object */
+    YK_BUILD_LINK,     /* `inputs` to an executable or a library */
+    YK_BUILD_LOAD,     /* `text` is a driver's binary, which is taken as it is */
+    YK_BUILD_FINISH,   /* `text` is a driver's binary, which is made an executable */
+    YK_BUILD_EXPORT,   /* nothing is made; the result has the driver's binary of inputs[0] */
+    YK_BUILD_BUILT_IN, /* `text` names kernels that the device has */
     YK_BUILD_STEP_COUNT,
 };
 
@@ -23,6 +24,8 @@ struct yk_build_request {
     uint64_t build; /* chosen by the client, and never used twice */
     uint32_t device;
     enum yk_build_step step;
+    bool is_il; /* `text` is in an intermediate language, for WHOLE, COMPILE or LOAD */
+    struct yk_answers constants; /* its specialization constants, by id */
     struct yk_span text, options;
     struct yk_span folder; /* the program's working folder */
     uint32_t file_count, header_count, input_count;
@@ -36,7 +39,11 @@ enum yk_parameter_kind {
     YK_PARAMETER_GLOBAL,
     YK_PARAMETER_CONSTANT,
     YK_PARAMETER_LOCAL,
-    YK_PARAMETER_OPAQUE, /* an image, sampler, pipe or queue */
+    YK_PARAMETER_READ_ONLY_IMAGE,
+    YK_PARAMETER_IMAGE,
+    YK_PARAMETER_SAMPLER,
+    /* The driver takes no plain bytes for it, and does not say what it is. */
+    YK_PARAMETER_OPAQUE,
 };
 
 struct yk_parameter {
@@ -44,6 +51,8 @@ struct yk_parameter {
     /* Of a value: the sizes that the driver takes. Zeros if it takes any. There are two because
      * some drivers take a vector of three without its padding. */
     uint32_t size, other_size;
+    /* The driver gave no type, or a typedef's name, so it may be an image or a sampler too. */
+    bool may_be_handle;
     struct yk_answers answers;
 };
 

@@ -13,6 +13,14 @@ static bool is_fill(const struct yk_instruction *instruction)
            instruction->uses[0].region.width % size == 0;
 }
 
+static bool fits_its_use(const struct yk_instruction *instruction, const struct yk_image *image)
+{
+    if (image->use >= instruction->use_count)
+        return false;
+    const struct yk_region *region = &instruction->uses[image->use].region;
+    return yk_region_row_count(region) == 1 && region->width == yk_image_bytes(&image->shape);
+}
+
 static bool suits_operation(const struct yk_instruction *instruction)
 {
     bool in_lane = instruction->lane != 0;
@@ -32,7 +40,11 @@ static bool suits_operation(const struct yk_instruction *instruction)
     case YK_OP_FILL:
         return is_fill(instruction);
     case YK_OP_LAUNCH:
-        return in_lane && yk_launch_is_well_formed(&instruction->launch, instruction->use_count);
+        return in_lane && yk_launch_is_well_formed(&instruction->launch, instruction->use_count,
+                                                   instruction->image_count);
+    case YK_OP_PAINT:
+        return in_lane && instruction->use_count == 1 && instruction->image_count == 1 &&
+               instruction->pattern.size == YK_COLOUR_BYTES;
     case YK_OP_TURN:
         return !in_lane && instruction->use_count == 0;
     default:
@@ -47,6 +59,9 @@ bool yk_instruction_is_well_formed(const struct yk_instruction *instruction)
     for (uint32_t i = 0; i < instruction->use_count; i++)
         if (instruction->uses[i].access > YK_ACCESS_REPLACE ||
             !yk_region_fits(&instruction->uses[i].region, UINT64_MAX))
+            return false;
+    for (uint32_t i = 0; i < instruction->image_count; i++)
+        if (!fits_its_use(instruction, &instruction->images[i]))
             return false;
     return suits_operation(instruction);
 }

@@ -2,14 +2,16 @@
 #ifndef YK_MODEL_INSTRUCTION_H
 #define YK_MODEL_INSTRUCTION_H
 
+#include "model/image.h"
 #include "model/launch.h"
 #include "model/region.h"
 
 enum {
     YK_HOST = 0,
-    YK_MAX_DEVICES = 256, /* on one node */
+    YK_MAX_DEVICES = 4096, /* on one node, with the sub-devices */
     YK_MAX_DEPENDENCIES = 64,
     YK_MAX_PATTERN_BYTES = 128,
+    YK_COLOUR_BYTES = 16,
     YK_LANES_PER_DEVICE = 64,
 };
 
@@ -42,6 +44,7 @@ enum yk_operation {
     YK_OP_LAUNCH,
     YK_OP_TURN,    /* host: ends when everything that `record` waits for has ended, anywhere */
     YK_OP_DISCARD, /* host: the bytes of uses[0] are stale, and their pages may go */
+    YK_OP_PAINT,   /* part of images[0] with the colour in `pattern`, as its driver rounds that */
     YK_OP_COUNT,
 };
 
@@ -79,9 +82,10 @@ struct yk_instruction {
     uint32_t lane;
     uint32_t peer;
     uint64_t tag;
-    uint32_t dependency_count, use_count;
+    uint32_t dependency_count, use_count, image_count;
     uint64_t *dependencies;
     struct yk_use *uses;
+    struct yk_image *images; /* of a LAUNCH or a PAINT */
     struct yk_span pattern;
     struct yk_launch launch;
 };

@@ -9,10 +9,22 @@
 enum { YK_MAX_ARGUMENTS = 8192, YK_MAX_VALUE_BYTES = 65536 };
 
 enum yk_argument_kind {
-    YK_ARGUMENT_VALUE,  /* `number` bytes, the next ones of `values` */
-    YK_ARGUMENT_BUFFER, /* the view of a buffer that uses[number] describes */
-    YK_ARGUMENT_LOCAL,  /* `number` bytes of local memory */
-    YK_ARGUMENT_NULL,   /* a null pointer */
+    YK_ARGUMENT_VALUE,   /* `number` bytes, the next ones of `values` */
+    YK_ARGUMENT_BUFFER,  /* the view of a buffer that uses[number] describes */
+    YK_ARGUMENT_LOCAL,   /* `number` bytes of local memory */
+    YK_ARGUMENT_NULL,    /* a null pointer */
+    YK_ARGUMENT_IMAGE,   /* the instruction's images[number] */
+    YK_ARGUMENT_SAMPLER, /* the sampler of that number */
+    YK_ARGUMENT_KIND_COUNT,
+};
+
+/* There are so few samplers that a number says all about one: these bits, and above them its
+ * addressing mode, counted from CL_ADDRESS_NONE. */
+enum {
+    YK_SAMPLER_NORMALIZED = 1,
+    YK_SAMPLER_LINEAR = 2,
+    YK_SAMPLER_ADDRESSING_STEP = 4,
+    YK_SAMPLER_COUNT = 5 * YK_SAMPLER_ADDRESSING_STEP,
 };
 
 struct yk_argument {
@@ -31,6 +43,7 @@ struct yk_launch {
     struct yk_span values;
 };
 
-bool yk_launch_is_well_formed(const struct yk_launch *launch, uint32_t use_count);
+bool yk_launch_is_well_formed(const struct yk_launch *launch, uint32_t use_count,
+                              uint32_t image_count);
 
 #endif

@@ -35,6 +35,10 @@ enum yk_record_kind {
     YK_RECORD_COPY,
     YK_RECORD_FILL,
     YK_RECORD_LAUNCH,
+    YK_RECORD_PAINT,
+    /* The program may have changed the host's copy of uses[0] by itself. Where that copy is
+     * current, it becomes the only one. */
+    YK_RECORD_RECLAIM,
 };
 
 /* Flags of a record, beside YK_OBSERVED and YK_TIMED. */
@@ -51,9 +55,10 @@ struct yk_record {
     struct yk_memory where; /* the queue's device */
     uint32_t lane;
     uint64_t chain; /* not 0: each record of a chain comes after the earlier ones, by its edges */
-    uint32_t edge_count, use_count;
+    uint32_t edge_count, use_count, image_count;
     const struct yk_edge *edges;
     struct yk_use *uses;
+    struct yk_image *images;
     struct yk_region user_region;
     struct yk_span pattern;
     struct yk_launch launch;

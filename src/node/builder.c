@@ -22,7 +22,7 @@ static char *text_of(struct yk_build_job *job, struct yk_span span)
 static yk_status enter_tree(struct yk_builder *builder, struct yk_build_job *job)
 {
     const struct yk_build_request *request = &job->request;
-    if (request->step != YK_BUILD_WHOLE && request->step != YK_BUILD_COMPILE)
+    if (request->is_il || (request->step != YK_BUILD_WHOLE && request->step != YK_BUILD_COMPILE))
         return YK_OK;
     struct yk_sources sources = {.folder = text_of(job, request->folder),
                                  .file_count = request->file_count};

@@ -17,7 +17,7 @@ enum {
 /* Tasks, or one copy, that end together. */
 struct batch {
     struct yk_list_node in_lane;
-    struct yk_fence *fence; /* NULL if they end as soon as the batches before them have */
+    struct yk_fence fence; /* none if they end as soon as the batches before them have */
     size_t task_count;
     struct yk_copy *copy;
     yk_status status;
@@ -92,12 +92,12 @@ void yk_lanes_begin_copy(struct yk_session *session, struct yk_copy *copy)
 }
 
 /* `fence` is that of the newest task, if it has one. */
-static void close_batch(struct lane *lane, struct yk_fence *fence)
+static void close_batch(struct lane *lane, struct yk_fence fence)
 {
     struct batch *batch = yk_alloc(sizeof *batch);
     *batch = lane->open;
     batch->fence = fence;
-    if (!fence && lane->open_has_work) {
+    if (!fence.last && lane->open_has_work) {
         struct yk_instruction marker = {.operation = YK_OP_JOIN, .lane = lane->number};
         batch->status = yk_device_enqueue(lane->device, &marker, NULL, &batch->fence);
         /* Without a fence, only this keeps memory from being freed under a running kernel. */
@@ -129,7 +129,7 @@ static void issue_next(struct yk_session *session, struct lane *lane)
     /* A GPU starts sooner on a kernel that has no event, and a marker behind it costs less. */
     bool own_fence = closes && (lane->backlog.first || (instruction->flags & YK_TIMED) ||
                                 yk_device_is_cpu(lane->device));
-    struct yk_fence *fence = NULL;
+    struct yk_fence fence = {0};
     if (task->status == YK_OK && instruction->operation != YK_OP_JOIN) {
         const struct yk_program *program =
             instruction->operation == YK_OP_LAUNCH
@@ -173,8 +173,8 @@ static void end_tasks(struct yk_session *session, struct lane *lane, const struc
         struct yk_task *task = yk_task_of(yk_list_pop(&lane->issued));
         bool started = task->start_time != 0;
         uint64_t start, end;
-        if (started && (task->instruction.flags & YK_TIMED) && batch->fence &&
-            yk_fence_times(batch->fence, &start, &end)) {
+        if (started && (task->instruction.flags & YK_TIMED) && batch->fence.last &&
+            yk_fence_times(&batch->fence, &start, &end)) {
             task->end_time = task->start_time + end;
             task->start_time += start;
         }
@@ -186,7 +186,7 @@ static void end_tasks(struct yk_session *session, struct lane *lane, const struc
 static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
 {
     struct batch *batch = oldest_batch(lane);
-    if (!batch || (batch->fence && !yk_fence_has_ended(batch->fence, &batch->status)))
+    if (!batch || (batch->fence.last && !yk_fence_has_ended(&batch->fence, &batch->status)))
         return false;
     yk_list_remove(&lane->batches, &batch->in_lane);
     end_tasks(session, lane, batch);
@@ -203,8 +203,7 @@ static void release_spent(struct yk_session *session)
 {
     for (struct yk_list_node *node; (node = yk_list_pop(&session->spent_batches));) {
         struct batch *batch = YK_CONTAINER_OF(node, struct batch, in_lane);
-        if (batch->fence)
-            yk_fence_release(batch->fence);
+        yk_fence_release(&batch->fence);
         free(batch);
     }
 }
@@ -239,8 +238,8 @@ bool yk_lanes_arm(struct yk_session *session)
     bool armed = true;
     YK_LIST_EACH (node, &session->busy_lanes) {
         struct batch *batch = oldest_batch(lane_of(node));
-        if (batch && batch->fence && !batch->wakes)
-            batch->wakes = yk_fence_wake(batch->fence, &session->waker);
+        if (batch && batch->fence.last && !batch->wakes)
+            batch->wakes = yk_fence_wake(&batch->fence, &session->waker);
         armed &= batch && batch->wakes;
     }
     return armed;

@@ -7,6 +7,7 @@
 struct yk_node_config {
     const struct yk_key *key; /* NULL behind a local address */
     enum yk_device_kind devices;
+    const char *title; /* what tells it from the machine's other nodes in every run, or NULL */
     /* Nodes that share a machine deal out its devices, other than CPUs: this one is number
      * `sibling` of `sibling_count`, from 0. A node alone is 0 of 1. */
     uint32_t sibling, sibling_count;

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 enum {
     /* A wake-up costs more than most commands, so an idle node looks for work this long first. */
@@ -45,9 +46,13 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     session->device_count = discover_devices(session, &choice, &problem);
     for (uint32_t i = 0; i < session->device_count; i++)
         answers[i] = *yk_device_answers(session->devices[i]);
-    struct yk_message message = {
-        .type = YK_MESSAGE_WELCOME,
-        .welcome = {yk_span_of_text(problem.text), session->device_count, answers}};
+    char host[256] = "", identity[sizeof host + YK_ADDRESS_TEXT_SIZE];
+    gethostname(host, sizeof host - 1);
+    snprintf(identity, sizeof identity, "%s %s", host, config->title ? config->title : "");
+    struct yk_message message = {.type = YK_MESSAGE_WELCOME,
+                                 .welcome = {yk_span_of_text(problem.text),
+                                             yk_span_of_text(identity), session->device_count,
+                                             answers}};
     yk_exchange_post(session->exchange, YK_HOST, &message);
     yk_exchange_push(session->exchange, YK_HOST);
     return YK_OK;
@@ -73,6 +78,8 @@ static yk_status on_message(void *owner, uint32_t from, const struct yk_message 
         return yk_tasks_submit(session, &message->instruction);
     case YK_MESSAGE_BUILD:
         return yk_programs_build(session, message);
+    case YK_MESSAGE_QUESTION:
+        return yk_questions_answer(session, &message->question);
     case YK_MESSAGE_DROP_BUILD:
         yk_programs_drop(session, message->number);
         return YK_OK;

@@ -71,4 +71,7 @@ yk_status yk_programs_build(struct yk_session *session, const struct yk_message 
 bool yk_programs_poll(struct yk_session *session);
 void yk_programs_drop(struct yk_session *session, uint64_t build);
 
+/* questions.c */
+yk_status yk_questions_answer(struct yk_session *session, const struct yk_question *question);
+
 #endif

@@ -84,8 +84,7 @@ static void start_transfer(struct yk_session *session, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
     if (instruction->use_count > 0 && task->status == YK_OK)
-        task->memory =
-            yk_device_address(session->devices[instruction->device], instruction->uses->buffer);
+        task->memory = yk_device_open_transfer(session->devices[instruction->device], instruction);
     if (instruction->flags & YK_TIMED)
         task->start_time = yk_clock_now();
     yk_exchange_start(session->exchange, task);

@@ -296,6 +296,18 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
     }
 }
 
+void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica *replica,
+                               const struct yk_region *run, uint64_t writer,
+                               struct yk_emitter *emitter)
+{
+    for (uint64_t start = run->offset, end, standing; start < yk_region_end(run); start = end) {
+        end = standing_run(replica, start, yk_region_end(run), &standing);
+        struct yk_region part = yk_region_of(start, end - start);
+        if (standing != STALE)
+            yk_directory_note_write(buffer, replica, &part, writer, emitter);
+    }
+}
+
 void yk_directory_note_copy(struct yk_replica *replica, const struct yk_region *region,
                             uint64_t writer, bool current, struct yk_emitter *emitter)
 {

@@ -67,6 +67,11 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
                              const struct yk_region *region, uint64_t writer,
                              struct yk_emitter *emitter);
 
+/* The same, for just those bytes of a run that are current in the replica. */
+void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica *replica,
+                               const struct yk_region *run, uint64_t writer,
+                               struct yk_emitter *emitter);
+
 /* The replica is written, but no other changes: it gains a current copy, or stays stale. */
 void yk_directory_note_copy(struct yk_replica *replica, const struct yk_region *region,
                             uint64_t writer, bool current, struct yk_emitter *emitter);

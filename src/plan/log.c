@@ -63,7 +63,7 @@ static void plan(struct yk_log *log, struct yk_command *command)
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;
-        cancelled.use_count = 0;
+        cancelled.use_count = cancelled.image_count = 0;
         record = &cancelled;
     }
     yk_table_insert(&log->open, record->number, command);

@@ -112,6 +112,8 @@ static struct yk_place plan_on_device(struct yk_planner *planner, const struct y
 {
     struct yk_instruction instruction = {.operation = operation,
                                          .lane = operation == YK_OP_RECEIVE ? 0 : record->lane,
+                                         .image_count = record->image_count,
+                                         .images = record->images,
                                          .pattern = record->pattern,
                                          .launch = record->launch};
     struct yk_dependencies dependencies;
@@ -157,6 +159,22 @@ static struct yk_place plan_touch(struct yk_planner *planner, const struct yk_re
     yk_dependencies_add(&dependencies, turn, true);
     return place_at_host(planner, record,
                          emit_with_uses(planner, record, HOST_MEMORY, turn, &dependencies, &touch));
+}
+
+static struct yk_place plan_reclaim(struct yk_planner *planner, const struct yk_record *record)
+{
+    const struct yk_region *run = &record->uses[0].region;
+    struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[0].buffer);
+    struct yk_replica *replica = yk_directory_find_replica(buffer, HOST_MEMORY);
+    struct yk_instruction reclaim = {.operation = YK_OP_JOIN, .flags = reporting_flags(record)};
+    struct yk_dependencies dependencies;
+    uint64_t turn = emit_turn(planner, record);
+    yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
+    yk_dependencies_add(&dependencies, turn, true);
+    yk_directory_depend(replica, run, true, &dependencies);
+    yk_emitter_emit(&dependencies, &reclaim);
+    yk_directory_note_rewrite(buffer, replica, run, reclaim.number, &planner->emitter);
+    return place_at_host(planner, record, reclaim.number);
 }
 
 /* Brings one supply to `target` in the program's memory. Bytes that nobody wrote read as zeros. */
@@ -257,6 +275,10 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
         return plan_on_device(planner, record, YK_OP_FILL);
     case YK_RECORD_LAUNCH:
         return plan_on_device(planner, record, YK_OP_LAUNCH);
+    case YK_RECORD_PAINT:
+        return plan_on_device(planner, record, YK_OP_PAINT);
+    case YK_RECORD_RECLAIM:
+        return plan_reclaim(planner, record);
     }
     return (struct yk_place){{0, 0}, {0, 0}};
 }

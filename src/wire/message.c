@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-enum { MAX_ANSWERS = 1024, MAX_DECODED_BYTES = 256 << 20 };
+enum { MAX_ANSWERS = YK_WIRE_MAX_ITEMS, MAX_DECODED_BYTES = 256 << 20 };
 
 static void code_any(struct yk_codec *codec, uint64_t *value)
 {
@@ -17,6 +17,13 @@ static uint32_t code_choice(struct yk_codec *codec, uint32_t value, uint32_t las
 {
     yk_codec_small(codec, &value, last);
     return value;
+}
+
+static void code_numbers(struct yk_codec *codec, uint64_t **numbers, uint32_t *count, uint32_t most)
+{
+    *numbers = yk_codec_array(codec, *numbers, count, most, sizeof **numbers);
+    for (uint32_t i = 0; i < *count; i++)
+        code_any(codec, &(*numbers)[i]);
 }
 
 static void code_region(struct yk_codec *codec, struct yk_region *region)
@@ -45,10 +52,30 @@ static void code_launch(struct yk_codec *codec, struct yk_launch *launch)
                                        YK_MAX_ARGUMENTS, sizeof *launch->arguments);
     for (uint32_t i = 0; i < launch->argument_count; i++) {
         struct yk_argument *argument = &launch->arguments[i];
-        argument->kind = code_choice(codec, argument->kind, YK_ARGUMENT_NULL);
+        argument->kind = code_choice(codec, argument->kind, YK_ARGUMENT_KIND_COUNT - 1);
         code_any(codec, &argument->number);
     }
     yk_codec_span(codec, &launch->values, YK_MAX_VALUE_BYTES);
+}
+
+static void code_images(struct yk_codec *codec, struct yk_instruction *it)
+{
+    it->images =
+        yk_codec_array(codec, it->images, &it->image_count, YK_MAX_ARGUMENTS, sizeof *it->images);
+    for (uint32_t i = 0; i < it->image_count; i++) {
+        struct yk_image *image = &it->images[i];
+        yk_codec_small(codec, &image->use, YK_WIRE_MAX_ITEMS);
+        yk_codec_small(codec, &image->shape.type, UINT32_MAX);
+        yk_codec_small(codec, &image->shape.channel_order, UINT32_MAX);
+        yk_codec_small(codec, &image->shape.channel_type, UINT32_MAX);
+        yk_codec_small(codec, &image->shape.kernel_access, UINT32_MAX);
+        code_any(codec, &image->shape.buffer_row_pitch);
+        for (size_t axis = 0; axis < 3; axis++) {
+            code_any(codec, &image->shape.size[axis]);
+            code_any(codec, &image->origin[axis]);
+            code_any(codec, &image->extent[axis]);
+        }
+    }
 }
 
 static void code_instruction(struct yk_codec *codec, struct yk_message *message)
@@ -60,10 +87,7 @@ static void code_instruction(struct yk_codec *codec, struct yk_message *message)
     yk_codec_small(codec, &it->flags, YK_REPORTS | YK_OBSERVED | YK_TIMED);
     yk_codec_small(codec, &it->device, YK_MAX_DEVICES - 1);
     yk_codec_small(codec, &it->lane, YK_LANES_PER_DEVICE);
-    it->dependencies = yk_codec_array(codec, it->dependencies, &it->dependency_count,
-                                      YK_MAX_DEPENDENCIES, sizeof *it->dependencies);
-    for (uint32_t i = 0; i < it->dependency_count; i++)
-        code_any(codec, &it->dependencies[i]);
+    code_numbers(codec, &it->dependencies, &it->dependency_count, YK_MAX_DEPENDENCIES);
     it->uses = yk_codec_array(codec, it->uses, &it->use_count, YK_WIRE_MAX_ITEMS, sizeof *it->uses);
     for (uint32_t i = 0; i < it->use_count; i++) {
         yk_codec_number(codec, &it->uses[i].buffer, UINT64_MAX / YK_MAX_DEVICES);
@@ -77,6 +101,10 @@ static void code_instruction(struct yk_codec *codec, struct yk_message *message)
         yk_codec_span(codec, &it->pattern, YK_MAX_PATTERN_BYTES);
     } else if (it->operation == YK_OP_LAUNCH) {
         code_launch(codec, &it->launch);
+        code_images(codec, it);
+    } else if (it->operation == YK_OP_PAINT) {
+        yk_codec_span(codec, &it->pattern, YK_COLOUR_BYTES);
+        code_images(codec, it);
     }
 }
 
@@ -100,14 +128,39 @@ static void code_hello(struct yk_codec *codec, struct yk_message *message)
         yk_codec_span(codec, &hello->addresses[i], YK_WIRE_MAX_NAME_BYTES);
 }
 
+static void code_devices(struct yk_codec *codec, struct yk_answers **devices, uint32_t *count)
+{
+    *devices = yk_codec_array(codec, *devices, count, YK_MAX_DEVICES, sizeof **devices);
+    for (uint32_t i = 0; i < *count; i++)
+        code_answers(codec, &(*devices)[i]);
+}
+
 static void code_welcome(struct yk_codec *codec, struct yk_message *message)
 {
     struct yk_welcome *welcome = &message->welcome;
     yk_codec_span(codec, &welcome->problem, YK_WIRE_MAX_NAME_BYTES);
-    welcome->devices = yk_codec_array(codec, welcome->devices, &welcome->device_count,
-                                      YK_MAX_DEVICES, sizeof *welcome->devices);
-    for (uint32_t i = 0; i < welcome->device_count; i++)
-        code_answers(codec, &welcome->devices[i]);
+    yk_codec_span(codec, &welcome->identity, YK_WIRE_MAX_NAME_BYTES);
+    code_devices(codec, &welcome->devices, &welcome->device_count);
+}
+
+static void code_question(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_question *question = &message->question;
+    code_any(codec, &question->id);
+    question->kind = code_choice(codec, question->kind, YK_QUESTION_KIND_COUNT - 1);
+    yk_codec_small(codec, &question->device, YK_MAX_DEVICES - 1);
+    code_any(codec, &question->build);
+    code_numbers(codec, &question->numbers, &question->count, YK_MAX_QUESTION_NUMBERS);
+}
+
+static void code_response(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_response *response = &message->response;
+    code_any(codec, &response->id);
+    yk_codec_status(codec, &response->status);
+    yk_codec_span(codec, &response->bytes, YK_WIRE_MAX_TEXT_BYTES);
+    yk_codec_small(codec, &response->first_device, YK_MAX_DEVICES - 1);
+    code_devices(codec, &response->devices, &response->device_count);
 }
 
 static void code_named_texts(struct yk_codec *codec, struct yk_named_text **texts, uint32_t *count)
@@ -125,15 +178,14 @@ static void code_build(struct yk_codec *codec, struct yk_message *message)
     code_any(codec, &build->build);
     yk_codec_small(codec, &build->device, YK_MAX_DEVICES - 1);
     build->step = code_choice(codec, build->step, YK_BUILD_STEP_COUNT - 1);
+    build->is_il = code_choice(codec, build->is_il, true);
+    code_answers(codec, &build->constants);
     yk_codec_span(codec, &build->text, YK_WIRE_MAX_TEXT_BYTES);
     yk_codec_span(codec, &build->options, YK_WIRE_MAX_OPTIONS_BYTES);
     yk_codec_span(codec, &build->folder, YK_WIRE_MAX_NAME_BYTES);
     code_named_texts(codec, &build->files, &build->file_count);
     code_named_texts(codec, &build->headers, &build->header_count);
-    build->inputs = yk_codec_array(codec, build->inputs, &build->input_count, YK_WIRE_MAX_ITEMS,
-                                   sizeof *build->inputs);
-    for (uint32_t i = 0; i < build->input_count; i++)
-        code_any(codec, &build->inputs[i]);
+    code_numbers(codec, &build->inputs, &build->input_count, YK_WIRE_MAX_ITEMS);
 }
 
 static void code_kernel(struct yk_codec *codec, struct yk_kernel_description *kernel)
@@ -146,6 +198,7 @@ static void code_kernel(struct yk_codec *codec, struct yk_kernel_description *ke
         parameter->kind = code_choice(codec, parameter->kind, YK_PARAMETER_OPAQUE);
         yk_codec_small(codec, &parameter->size, YK_MAX_VALUE_BYTES);
         yk_codec_small(codec, &parameter->other_size, YK_MAX_VALUE_BYTES);
+        parameter->may_be_handle = code_choice(codec, parameter->may_be_handle, true);
         code_answers(codec, &parameter->answers);
     }
 }
@@ -197,6 +250,8 @@ static const struct {
     [YK_MESSAGE_BUILD] = {code_build, YK_WIRE_MAX_BODY_BYTES},
     [YK_MESSAGE_DROP_BUILD] = {code_number, 64},
     [YK_MESSAGE_NODE_LOST] = {code_number, 64},
+    [YK_MESSAGE_QUESTION] = {code_question, 128 << 10},
+    [YK_MESSAGE_RESPONSE] = {code_response, YK_WIRE_MAX_BODY_BYTES},
     [YK_MESSAGE_WELCOME] = {code_welcome, 64 << 20},
     [YK_MESSAGE_REPORT] = {code_report, 64},
     [YK_MESSAGE_BUILT] = {code_built, YK_WIRE_MAX_BODY_BYTES},

@@ -6,9 +6,10 @@
 #include "base/arena.h"
 #include "model/build.h"
 #include "model/instruction.h"
+#include "model/question.h"
 
 enum {
-    YK_WIRE_VERSION = 1,
+    YK_WIRE_VERSION = 2,
     YK_WIRE_HEADER_BYTES = 6,
     YK_WIRE_MAX_BODY_BYTES = 512 << 20,
     YK_WIRE_MAX_TEXT_BYTES = 128 << 20,   /* a source, a binary or a build log */
@@ -26,7 +27,9 @@ enum yk_message_type {
     YK_MESSAGE_BUILD,
     YK_MESSAGE_DROP_BUILD, /* `number` is never used again */
     YK_MESSAGE_NODE_LOST,  /* `number` is gone, so expect no link from it */
+    YK_MESSAGE_QUESTION,
     /* From a node to the client. */
+    YK_MESSAGE_RESPONSE,
     YK_MESSAGE_WELCOME,
     YK_MESSAGE_REPORT,
     YK_MESSAGE_BUILT,
@@ -46,7 +49,8 @@ struct yk_hello {
 };
 
 struct yk_welcome {
-    struct yk_span problem; /* why it has no device at all, if so */
+    struct yk_span problem;  /* why it has no device at all, if so */
+    struct yk_span identity; /* tells the node from others, and is the same in every run */
     uint32_t device_count;
     struct yk_answers *devices;
 };
@@ -70,6 +74,8 @@ struct yk_message {
         struct yk_instruction instruction;
         struct yk_build_request build;
         struct yk_welcome welcome;
+        struct yk_question question;
+        struct yk_response response;
         struct yk_report report;
         struct yk_build_result built;
         struct yk_parcel parcel; /* READY too, with no bytes */

@@ -28,4 +28,13 @@ test_overwritten_bytes_are_not_fetched_nor_mapped_ones_twice() {
     moves overwrite_and_map $kib $((mib / 2)) 0
 }
 
+test_shared_host_memory_returns_once_for_each_wait_and_leaves_when_changed() {
+    moves host_pointers $((2 * mib + 4 * kib)) $((4 * kib)) 0
+    moves constant_host_pointer $((2 * kib)) $kib 0
+}
+
+test_cached_host_memory_moves_like_any_other() {
+    YOKE_HOST_POINTERS=cached moves host_pointers $((mib + kib)) $kib 0
+}
+
 run_tests

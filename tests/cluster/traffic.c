@@ -54,9 +54,39 @@ static void overwrite_and_map(NO_STATE)
     }
 }
 
+/* The table is read-only and changes once; the sum is waited for after every other launch. */
+static void host_pointers(NO_STATE)
+{
+    uint8_t *table = rig_bytes(MIB, 7), *model = rig_bytes(KIB, 8);
+    cl_mem shared = rig_buffer(CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, MIB, table);
+    cl_mem sum = rig_buffer(CL_MEM_USE_HOST_PTR, KIB, rig_bytes(KIB, 8));
+    cl_kernel mix = rig_kernel(NULL, "mix_in");
+    for (int step = 0; step < 8; step++) {
+        table[MIB - 1] ^= step == 4;
+        OK(launch_mix(rig.queues[0], mix, sum, shared, KIB, UNORDERED));
+        mix_on_host(model, table, KIB);
+        if (step % 2)
+            OK(clFinish(rig.queues[0]));
+    }
+    ASSERT_HOLDS(rig.queues[0], sum, model, KIB);
+}
+
+/* A constant table without CL_MEM_READ_ONLY must not be written back. */
+static void constant_host_pointer(NO_STATE)
+{
+    static const uint8_t TABLE[KIB] = {1, 2, 3};
+    uint8_t *model = rig_bytes(KIB, 9);
+    cl_mem sum = rig_buffer_of(model, KIB);
+    OK(launch_mix(rig.queues[0], rig_kernel(NULL, "mix_in"), sum,
+                  rig_buffer(CL_MEM_USE_HOST_PTR, KIB, (void *)TABLE), KIB, UNORDERED));
+    mix_on_host(model, TABLE, KIB);
+    ASSERT_HOLDS(rig.queues[0], sum, model, KIB);
+}
+
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {TEST(chain), TEST(read_only), TEST(halves),
-                                       TEST(overwrite_and_map)};
+    const struct CMUnitTest tests[] = {TEST(chain),         TEST(read_only),
+                                       TEST(halves),        TEST(overwrite_and_map),
+                                       TEST(host_pointers), TEST(constant_host_pointer)};
     return RUN_TESTS(tests, argc, argv);
 }

@@ -185,7 +185,8 @@ static void a_client_reads_back_what_a_run_exports(void **state)
 {
     (void)state;
     setenv("YOKE_STATS", "outer.json", 1);
-    accept_as(YK_SCOPE_RUN, WORDS("--nodes", "@Here, [::1]:9", "--key=/k", "--devices=all,gpu"));
+    accept_as(YK_SCOPE_RUN, WORDS("--nodes", "@Here, [::1]:9", "--key=/k", "--devices=all,gpu",
+                                  "--host-pointers", "Cached"));
     yk_options_export(&options);
     assert_null(getenv("YOKE_STATS"));
     yk_options_free(&options);
@@ -194,6 +195,7 @@ static void a_client_reads_back_what_a_run_exports(void **state)
     assert_string_equal(options.nodes[0], "@Here");
     assert_string_equal(options.nodes[1], "[::1]:9");
     assert_string_equal(options.key, "/k");
+    assert_int_equal(options.host_pointers, YK_HOST_POINTERS_CACHED);
     assert_int_equal(yk_options_transport_of(&options, 0), YK_TRANSPORT_SHM);
     assert_int_equal(yk_options_transport_of(&options, 1), YK_TRANSPORT_TLS);
     assert_int_equal(yk_options_devices_of(&options, 1), YK_DEVICES_GPU);

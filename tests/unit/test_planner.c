@@ -347,6 +347,24 @@ static void forgetting_frees_each_replica_after_its_last_use(void **state)
     assert_int_equal(planner.buffers.count, 0);
 }
 
+static void a_reclaim_spares_the_bytes_that_the_host_lacks(void **state)
+{
+    (void)state;
+    declare(YK_HOST_HAS_IT);
+    reads(A, 0, SIZE);
+    updates(A, 100, 50);
+    struct yk_point reclaim =
+        command(YK_RECORD_RECLAIM, A, yk_region_of(0, 1000), YK_ACCESS_UPDATE);
+    assert_int_equal(count_latest(YK_OP_SEND), 0);
+    struct yk_point reader = reads(A, 0, SIZE);
+    uint64_t sent = 0;
+    for (size_t i = latest; i < emitted_count; i++)
+        if (emitted[i].instruction.operation == YK_OP_SEND)
+            sent += yk_region_bytes(&emitted[i].use.region);
+    assert_int_equal(sent, 950);
+    assert_true(follows(reader, reclaim));
+}
+
 #define PLANNER_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -365,6 +383,7 @@ int main(void)
         PLANNER_TEST(a_write_waits_for_its_turn_unless_its_source_is_ready),
         PLANNER_TEST(a_writer_follows_every_reader_although_the_history_stays_small),
         PLANNER_TEST(first_contents_are_discarded_once_they_are_all_stale),
+        PLANNER_TEST(a_reclaim_spares_the_bytes_that_the_host_lacks),
         PLANNER_TEST(forgetting_frees_each_replica_after_its_last_use),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "wire/codec.h"
 #include "wire/mark.h"
 
+#include <CL/cl.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
@@ -164,14 +165,63 @@ static void a_build_and_its_result_arrive_unchanged(void **state)
     assert_text(build.files[0].text, "int a;");
 
     struct yk_answer answer = {UINT32_MAX, yk_span_of_text("name")};
-    struct yk_parameter parameter = {YK_PARAMETER_VALUE, 16, 12, {1, &answer}};
+    struct yk_parameter parameter = {YK_PARAMETER_VALUE, 16, 12, true, {1, &answer}};
     struct yk_kernel_description kernel = {.parameter_count = 1, .parameters = &parameter};
     message = (struct yk_message){.type = YK_MESSAGE_BUILT,
                                   .built = {.status = -11, .kernel_count = 1, .kernels = &kernel}};
     struct yk_build_result built = round_trip(message).built;
     assert_int_equal(built.status, -11);
     assert_int_equal(built.kernels[0].parameters[0].other_size, 12);
+    assert_true(built.kernels[0].parameters[0].may_be_handle);
     assert_text(built.kernels[0].parameters[0].answers.items[0].value, "name");
+}
+
+static void a_paint_arrives_unchanged_and_must_fit_its_use(void **state)
+{
+    (void)state;
+    struct yk_image image = {
+        0, {CL_MEM_OBJECT_IMAGE3D, CL_RG, CL_FLOAT, 1, {3, 4, 5}, 0}, {1, 2, 3}, {2, 1, 1}};
+    struct yk_use use = {9, yk_region_of(0, 3 * 4 * 5 * 8), YK_ACCESS_UPDATE};
+    struct yk_instruction sent = {.operation = YK_OP_PAINT,
+                                  .lane = 1,
+                                  .use_count = 1,
+                                  .image_count = 1,
+                                  .uses = &use,
+                                  .images = &image,
+                                  .pattern = yk_span_of_text("0123456789abcdef")};
+    struct yk_instruction got =
+        round_trip((struct yk_message){.type = YK_MESSAGE_INSTRUCTION, .instruction = sent})
+            .instruction;
+    assert_memory_equal(&got.images->shape, &image.shape, sizeof image.shape);
+    assert_memory_equal(got.images->origin, image.origin, sizeof image.origin);
+    assert_memory_equal(got.images->extent, image.extent, sizeof image.extent);
+    assert_text(got.pattern, "0123456789abcdef");
+    assert_true(yk_instruction_is_well_formed(&got));
+    got.images->shape.size[2]++;
+    assert_false(yk_instruction_is_well_formed(&got));
+    got.images->shape.size[2] = (UINT64_C(1) << 59) + 5; /* the right size, if it wrapped around */
+    assert_false(yk_instruction_is_well_formed(&got));
+    image.use = 1;
+    assert_false(yk_instruction_is_well_formed(&sent));
+}
+
+static void a_question_and_its_response_arrive_unchanged(void **state)
+{
+    (void)state;
+    struct yk_question sent = {7, YK_QUESTION_SUB_GROUPS, 300, 8, 2, (uint64_t[]){1, UINT64_MAX}};
+    struct yk_question question =
+        round_trip((struct yk_message){.type = YK_MESSAGE_QUESTION, .question = sent}).question;
+    assert_true(question.id == 7 && question.kind == sent.kind && question.device == 300 &&
+                question.build == 8 && question.count == 2 && question.numbers[1] == UINT64_MAX);
+
+    struct yk_answers device = {1, &(struct yk_answer){5, yk_span_of_text("name")}};
+    struct yk_response told = {7, -18, yk_span_of_text("bytes"), 3, 1, &device};
+    struct yk_response response =
+        round_trip((struct yk_message){.type = YK_MESSAGE_RESPONSE, .response = told}).response;
+    assert_true(response.id == 7 && response.status == -18 && response.first_device == 3 &&
+                response.device_count == 1);
+    assert_text(response.bytes, "bytes");
+    assert_text(response.devices[0].items[0].value, "name");
 }
 
 static void part_of_a_frame_is_no_error_but_a_short_or_long_body_is(void **state)
@@ -257,6 +307,10 @@ int main(void)
         cmocka_unit_test_setup_teardown(random_transfers_arrive_unchanged, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_kept_launch_outlasts_its_frame, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_build_and_its_result_arrive_unchanged, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_paint_arrives_unchanged_and_must_fit_its_use, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_question_and_its_response_arrive_unchanged, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(part_of_a_frame_is_no_error_but_a_short_or_long_body_is,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_bad_header_is_refused_before_its_body_arrives, set_up,

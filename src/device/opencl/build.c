@@ -35,14 +35,39 @@ static cl_int compile_object(const struct yk_device *device, cl_program program,
     return status;
 }
 
+static cl_program from_il(const struct yk_device *device, const struct yk_build_request *request,
+                          cl_int *status)
+{
+    __typeof__(&clCreateProgramWithIL) create = clCreateProgramWithIL;
+    if (yk_driver_version(device) < 210)
+        yk_driver_find_function(device, "clCreateProgramWithILKHR", &create);
+    *status = CL_INVALID_OPERATION;
+    if (!create || !*yk_answers_text(&device->answers, CL_DEVICE_IL_VERSION))
+        return NULL;
+    cl_program program = create(device->context, request->text.data, request->text.size, status);
+    if (*status != CL_SUCCESS)
+        return NULL;
+    for (uint32_t i = 0; *status == CL_SUCCESS && i < request->constants.count; i++) {
+        const struct yk_answer *constant = &request->constants.items[i];
+        *status = yk_driver_version(device) < 220
+                      ? CL_INVALID_OPERATION
+                      : clSetProgramSpecializationConstant(
+                            program, constant->query, constant->value.size, constant->value.data);
+    }
+    return program;
+}
+
 static cl_program compile_with(const struct yk_device *device,
                                const struct yk_build_request *request, const char *added_option,
                                struct yk_arena *arena, cl_int *status)
 {
-    cl_program program = from_text(device, request->text, status);
+    cl_program program =
+        request->is_il ? from_il(device, request, status)
+                       : from_text(device, yk_driver_adapt_source(device, request, arena), status);
     if (*status != CL_SUCCESS)
-        return NULL;
-    char *options = yk_format("%s %s", added_option, (const char *)request->options.data);
+        return program;
+    char *options =
+        yk_format("%s %s", added_option, yk_driver_adapt_options(device, request->options, arena));
     *status = request->step == YK_BUILD_COMPILE
                   ? compile_object(device, program, request, options, arena)
                   : clBuildProgram(program, 1, &device->id, options, NULL, NULL);
@@ -79,16 +104,32 @@ static cl_program link_inputs(const struct yk_device *device,
 }
 
 static cl_program load(const struct yk_device *device, const struct yk_build_request *request,
-                       cl_int *status)
+                       struct yk_arena *arena, cl_int *status)
 {
+    if (request->is_il)
+        return from_il(device, request, status);
     const unsigned char *binary = request->text.data;
     cl_program program = clCreateProgramWithBinary(device->context, 1, &device->id,
                                                    &request->text.size, &binary, NULL, status);
     if (*status != CL_SUCCESS)
         return NULL;
     if (request->step == YK_BUILD_FINISH)
-        *status = clBuildProgram(program, 1, &device->id, (const char *)request->options.data, NULL,
-                                 NULL);
+        *status =
+            clBuildProgram(program, 1, &device->id,
+                           yk_driver_adapt_options(device, request->options, arena), NULL, NULL);
+    return program;
+}
+
+/* The specification has such a program ready at once, but PoCL wants it built. */
+static cl_program find_built_in(const struct yk_device *device,
+                                const struct yk_build_request *request, cl_int *status)
+{
+    cl_program program = clCreateProgramWithBuiltInKernels(
+        device->context, 1, &device->id, (const char *)request->text.data, status);
+    if (*status != CL_SUCCESS)
+        return NULL;
+    cl_int built = clBuildProgram(program, 1, &device->id, "", NULL, NULL);
+    *status = built == CL_INVALID_OPERATION ? CL_SUCCESS : built;
     return program;
 }
 
@@ -145,7 +186,7 @@ static bool has_kernels(const struct yk_build_request *request, const struct yk_
     if (request->step == YK_BUILD_LINK)
         return yk_answers_number(answers, CL_PROGRAM_BINARY_TYPE, 0) !=
                CL_PROGRAM_BINARY_TYPE_LIBRARY;
-    return request->step == YK_BUILD_WHOLE || request->step == YK_BUILD_FINISH;
+    return request->step != YK_BUILD_COMPILE && request->step != YK_BUILD_LOAD;
 }
 
 struct yk_artefact *yk_device_build(struct yk_device *device,
@@ -163,7 +204,9 @@ struct yk_artefact *yk_device_build(struct yk_device *device,
     if (request->step == YK_BUILD_LINK)
         program = link_inputs(device, request, inputs, arena, &result->status);
     else if (request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH)
-        program = load(device, request, &result->status);
+        program = load(device, request, arena, &result->status);
+    else if (request->step == YK_BUILD_BUILT_IN)
+        program = find_built_in(device, request, &result->status);
     else
         program = compile(device, request, arena, &result->status);
     if (!program)

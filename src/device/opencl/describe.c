@@ -1,6 +1,9 @@
 /* Collects what a driver says of a device, a program or a kernel. */
 #include "device/opencl/driver.h"
 
+#include "model/extensions.h"
+
+#include <CL/cl_ext.h>
 #include <string.h>
 
 enum { MAX_ANSWER_BYTES = 16 << 20 };
@@ -21,6 +24,33 @@ void yk_driver_ask(yk_driver_query *ask, const void *subject, cl_uint first, cl_
         if (size == 0 || ask(subject, query, size, value, NULL) == CL_SUCCESS)
             items[answers->count++] = (struct yk_answer){query, {value, size}};
     }
+}
+
+static cl_int ask_device(const void *subject, cl_uint query, size_t size, void *value,
+                         size_t *size_needed)
+{
+    return clGetDeviceInfo(((const struct yk_device *)subject)->id, query, size, value,
+                           size_needed);
+}
+
+struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id)
+{
+    struct yk_device *device = yk_alloc(sizeof *device);
+    struct yk_answers *answers = &device->answers;
+    device->platform = platform;
+    device->id = id;
+    device->era = 1;
+    yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
+                  &device->arena, answers);
+    device->type = yk_answers_number(answers, CL_DEVICE_TYPE, 0);
+    const char *extensions = yk_answers_text(answers, CL_DEVICE_EXTENSIONS);
+    for (struct yk_span name; yk_extensions_next(&extensions, &name);) {
+        const struct yk_extension *extension = yk_extension_carried(name);
+        if (extension && extension->first_query > CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED)
+            yk_driver_ask(ask_device, device, extension->first_query, extension->last_query,
+                          &device->arena, answers);
+    }
+    return device;
 }
 
 struct subject {
@@ -69,12 +99,16 @@ static enum yk_parameter_kind guess_kind(const struct subject *it)
 static enum yk_parameter_kind kind_of(const struct subject *it, const struct yk_answers *answers)
 {
     const char *type = yk_answers_text(answers, CL_KERNEL_ARG_TYPE_NAME);
-    bool is_pointer = strchr(type, '*');
     uint64_t access =
         yk_answers_number(answers, CL_KERNEL_ARG_ACCESS_QUALIFIER, CL_KERNEL_ARG_ACCESS_NONE);
-    if (strcmp(type, "sampler_t") == 0 || strcmp(type, "queue_t") == 0 ||
-        (!is_pointer && access != CL_KERNEL_ARG_ACCESS_NONE && strncmp(type, "image", 5) == 0))
+    if (strcmp(type, "queue_t") == 0 ||
+        (yk_answers_number(answers, CL_KERNEL_ARG_TYPE_QUALIFIER, 0) & CL_KERNEL_ARG_TYPE_PIPE))
         return YK_PARAMETER_OPAQUE;
+    if (strcmp(type, "sampler_t") == 0)
+        return YK_PARAMETER_SAMPLER;
+    if (!strchr(type, '*') && access != CL_KERNEL_ARG_ACCESS_NONE)
+        return access == CL_KERNEL_ARG_ACCESS_READ_ONLY ? YK_PARAMETER_READ_ONLY_IMAGE
+                                                        : YK_PARAMETER_IMAGE;
     switch (yk_answers_number(answers, CL_KERNEL_ARG_ADDRESS_QUALIFIER, 0)) {
     case CL_KERNEL_ARG_ADDRESS_GLOBAL:
         return YK_PARAMETER_GLOBAL;
@@ -104,6 +138,17 @@ static void measure_value(const struct subject *it, size_t most, struct yk_param
     }
 }
 
+/* The built-in types that have the size of a handle, pointers, and structs or unions. */
+static bool names_plain_type(const char *type)
+{
+    static const char *const PLAIN[] = {"long",   "ulong",   "double", "float2", "int2",  "uint2",
+                                        "short4", "ushort4", "half4",  "char8",  "uchar8"};
+    for (size_t i = 0; i < YK_COUNT_OF(PLAIN); i++)
+        if (strcmp(type, PLAIN[i]) == 0)
+            return true;
+    return strchr(type, '*') || strchr(type, ' ');
+}
+
 void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
                                struct yk_arena *arena, struct yk_kernel_description *description)
 {
@@ -112,8 +157,12 @@ void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
     yk_driver_ask(ask_kernel, &it, CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS, arena, answers);
     yk_driver_ask(ask_kernel, &it, CL_KERNEL_ATTRIBUTES, CL_KERNEL_ATTRIBUTES, arena, answers);
     /* Before any argument is tried, since local arguments count in the size of local memory. */
-    yk_driver_ask(ask_work_group, &it, CL_KERNEL_WORK_GROUP_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE, arena,
+    yk_driver_ask(ask_work_group, &it, CL_KERNEL_WORK_GROUP_SIZE, CL_KERNEL_GLOBAL_WORK_SIZE, arena,
                   answers);
+    if (yk_extensions_have(yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS),
+                           "cl_intel_required_subgroup_size"))
+        yk_driver_ask(ask_work_group, &it, CL_KERNEL_SPILL_MEM_SIZE_INTEL,
+                      CL_KERNEL_SPILL_MEM_SIZE_INTEL, arena, answers);
 
     uint64_t count = yk_answers_number(answers, CL_KERNEL_NUM_ARGS, 0);
     uint64_t most = yk_answers_number(&device->answers, CL_DEVICE_MAX_PARAMETER_SIZE, 1024);
@@ -125,6 +174,8 @@ void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
         yk_driver_ask(ask_argument, &it, CL_KERNEL_ARG_ADDRESS_QUALIFIER, CL_KERNEL_ARG_NAME, arena,
                       &parameter->answers);
         parameter->kind = kind_of(&it, &parameter->answers);
+        parameter->may_be_handle =
+            !names_plain_type(yk_answers_text(&parameter->answers, CL_KERNEL_ARG_TYPE_NAME));
         if (parameter->kind == YK_PARAMETER_VALUE)
             measure_value(&it, YK_MIN(most, YK_MAX_VALUE_BYTES), parameter);
     }

@@ -1,36 +1,9 @@
 /* Finds the devices of the installed drivers, and opens them. */
 #include "device/opencl/driver.h"
 
-#include <CL/cl_ext.h>
-#include <string.h>
 #include <unistd.h>
 
 enum { MAX_PLATFORMS = 64 };
-
-static cl_int ask_device(const void *subject, cl_uint query, size_t size, void *value,
-                         size_t *size_needed)
-{
-    return clGetDeviceInfo(((const struct yk_device *)subject)->id, query, size, value,
-                           size_needed);
-}
-
-static struct yk_device *describe(cl_platform_id platform, cl_device_id id, cl_device_type type)
-{
-    struct yk_device *device = yk_alloc(sizeof *device);
-    device->platform = platform;
-    device->id = id;
-    device->type = type;
-    device->era = 1;
-    yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
-                  &device->arena, &device->answers);
-    if (strstr(yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS),
-               "cl_nv_device_attribute_query")) {
-        enum { LAST_NVIDIA_ATTRIBUTE = 0x400a }; /* the PCI domain, which the headers lack */
-        yk_driver_ask(ask_device, device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
-                      LAST_NVIDIA_ATTRIBUTE, &device->arena, &device->answers);
-    }
-    return device;
-}
 
 static bool is_of_kind(cl_device_type type, enum yk_device_kind kind)
 {
@@ -63,7 +36,7 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
         bool is_ours =
             cpus || search->accelerators_seen++ % choice->sibling_count == choice->sibling;
         if (is_ours && is_of_kind(type, choice->offered) && is_of_kind(type, choice->wanted))
-            search->devices[search->count++] = describe(platform, ids[i], type);
+            search->devices[search->count++] = yk_driver_describe_device(platform, ids[i]);
     }
 }
 

@@ -10,7 +10,12 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
-enum { YK_DRIVER_CACHED_VIEWS = 32, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 16 };
+enum {
+    YK_DRIVER_ALIGNMENT = 128,
+    YK_DRIVER_CACHED_VIEWS = 32,
+    YK_DRIVER_STAGE_SIZES = 2,
+    YK_DRIVER_SPARES = 16
+};
 
 struct yk_allocation {
     yk_status status;
@@ -23,6 +28,8 @@ struct yk_allocation {
         cl_mem buffer;
     } * views; /* sub-buffers, the most recently used first */
     size_t view_count, view_capacity;
+    struct yk_driver_image *images;
+    uint64_t version; /* counts the writes of all that can be an image with pixels of its own */
 };
 
 struct yk_stage_pool {
@@ -38,6 +45,8 @@ struct yk_device {
     struct yk_answers answers;
     cl_context context;
     bool shares_memory;
+    enum { YK_IMAGES_UNTRIED, YK_IMAGES_IN_PLACE, YK_IMAGES_APART } image_memory;
+    cl_sampler samplers[YK_SAMPLER_COUNT];
     cl_command_queue lanes[YK_LANES_PER_DEVICE + 1];
     cl_command_queue uploads, downloads;
     struct yk_table allocations;
@@ -78,6 +87,23 @@ void yk_driver_ask(yk_driver_query *ask, const void *subject, cl_uint first, cl_
 void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
                                struct yk_arena *arena, struct yk_kernel_description *description);
 
+/* A device with its answers, not yet opened. */
+struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id);
+
+/* The version of the driver's platform, as 120 for OpenCL 1.2. Loaders crash on a call that is
+ * newer than the driver. */
+unsigned yk_driver_version(const struct yk_device *device);
+
+/* Sets the function pointer at `function` to an extension's function, or to NULL. */
+void yk_driver_find_function(const struct yk_device *device, const char *name, void *function);
+
+/* Adapts what the program wrote for Yoke's platform to the driver's. Both point into `arena`. */
+struct yk_span yk_driver_adapt_source(const struct yk_device *device,
+                                      const struct yk_build_request *request,
+                                      struct yk_arena *arena);
+const char *yk_driver_adapt_options(const struct yk_device *device, struct yk_span options,
+                                    struct yk_arena *arena);
+
 /* Whether the device was seen to work in a host pointer itself, with no copy of its own. */
 bool yk_driver_shares_memory(const struct yk_device *device);
 
@@ -87,5 +113,16 @@ struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint6
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
                          cl_mem *view);
 void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *allocation);
+
+/* The driver's image for one of an instruction's, with the buffer's latest bytes by the time that
+ * the lane gets to it. After work that wrote it, store it; `event` is set if that takes a command.
+ */
+yk_status yk_driver_load_image(struct yk_device *device, const struct yk_instruction *instruction,
+                               const struct yk_image *image, cl_mem *loaded);
+yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instruction *instruction,
+                                const struct yk_image *image, cl_event *event);
+void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation);
+
+yk_status yk_driver_sampler(struct yk_device *device, uint64_t number, cl_sampler *sampler);
 
 #endif

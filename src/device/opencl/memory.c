@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    LEAST_ALIGNMENT = 128,
     /* Drivers' own allocations have slack, and kernels that run natively lean on it. */
     SLACK_BYTES = 256,
     STAGE_SLAB_BYTES = 1 << 20,
@@ -18,11 +17,12 @@ bool yk_driver_shares_memory(const struct yk_device *device)
     if (!yk_device_is_cpu(device) ||
         !yk_answers_number(&device->answers, CL_DEVICE_HOST_UNIFIED_MEMORY, 0))
         return false;
-    if (yk_answers_number(&device->answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) > 8 * LEAST_ALIGNMENT)
+    if (yk_answers_number(&device->answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) >
+        8 * YK_DRIVER_ALIGNMENT)
         return false;
     /* Aligned no better than real buffers will be. */
-    static _Alignas(2 * LEAST_ALIGNMENT) uint32_t room[2 * LEAST_ALIGNMENT];
-    uint32_t *cell = room + LEAST_ALIGNMENT / sizeof *room, written = 0x5a5a5a5a, read = 0;
+    static _Alignas(2 * YK_DRIVER_ALIGNMENT) uint32_t room[2 * YK_DRIVER_ALIGNMENT];
+    uint32_t *cell = room + YK_DRIVER_ALIGNMENT / sizeof *room, written = 0x5a5a5a5a, read = 0;
     *cell = 0;
     cl_mem buffer = clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, sizeof *cell, cell, NULL);
     if (!buffer)
@@ -45,11 +45,11 @@ static yk_status create_buffer(const struct yk_device *device, struct yk_allocat
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (device->shares_memory) {
         if (allocation->size < SIZE_MAX / 2)
-            allocation->block = calloc(1, allocation->size + LEAST_ALIGNMENT + SLACK_BYTES);
+            allocation->block = calloc(1, allocation->size + YK_DRIVER_ALIGNMENT + SLACK_BYTES);
         if (!allocation->block)
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
         allocation->address =
-            (uint8_t *)allocation->block + -(uintptr_t)allocation->block % LEAST_ALIGNMENT;
+            (uint8_t *)allocation->block + -(uintptr_t)allocation->block % YK_DRIVER_ALIGNMENT;
         flags |= CL_MEM_USE_HOST_PTR;
     }
     allocation->buffer =
@@ -93,6 +93,8 @@ yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t
 void yk_device_free(struct yk_device *device, uint64_t buffer)
 {
     struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
+    if (allocation)
+        yk_driver_forget_images(device, allocation);
     if (allocation && allocation->status == YK_OK && allocation->size <= MAX_SPARE_BYTES) {
         struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
         struct yk_allocation *displaced = *slot;
@@ -125,9 +127,11 @@ yk_status yk_device_check_uses(const struct yk_device *device,
     return YK_OK;
 }
 
-uint8_t *yk_device_address(const struct yk_device *device, uint64_t buffer)
+uint8_t *yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer)
 {
-    return yk_driver_allocation(device, buffer)->address;
+    struct yk_allocation *allocation = yk_driver_allocation(device, transfer->uses->buffer);
+    allocation->version += transfer->operation == YK_OP_RECEIVE;
+    return allocation->address;
 }
 
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,

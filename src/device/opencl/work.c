@@ -4,11 +4,6 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-static cl_event event_of(struct yk_fence *fence)
-{
-    return (cl_event)fence;
-}
-
 static cl_mem buffer_of(const struct yk_device *device, const struct yk_use *use)
 {
     return yk_driver_allocation(device, use->buffer)->buffer;
@@ -55,7 +50,27 @@ static cl_int bind(const struct yk_device *device, struct yk_driver_kernel *kern
     return status;
 }
 
-static cl_int set_arguments(const struct yk_device *device, struct yk_driver_kernel *kernel,
+/* The driver's object for an argument that is one; NULL for a null pointer. */
+static cl_int find_object(struct yk_device *device, const struct yk_instruction *instruction,
+                          const struct yk_argument *argument, void **object)
+{
+    cl_mem memory = NULL;
+    cl_sampler sampler = NULL;
+    cl_int status = CL_SUCCESS;
+    if (argument->kind == YK_ARGUMENT_BUFFER) {
+        const struct yk_use *use = &instruction->uses[argument->number];
+        status = yk_driver_view(yk_driver_allocation(device, use->buffer), &use->region, &memory);
+    } else if (argument->kind == YK_ARGUMENT_IMAGE) {
+        status = yk_driver_load_image(device, instruction, &instruction->images[argument->number],
+                                      &memory);
+    } else if (argument->kind == YK_ARGUMENT_SAMPLER) {
+        status = yk_driver_sampler(device, argument->number, &sampler);
+    }
+    *object = sampler ? (void *)sampler : memory;
+    return status;
+}
+
+static cl_int set_arguments(struct yk_device *device, struct yk_driver_kernel *kernel,
                             const struct yk_instruction *instruction)
 {
     const struct yk_launch *launch = &instruction->launch;
@@ -64,20 +79,16 @@ static cl_int set_arguments(const struct yk_device *device, struct yk_driver_ker
         launch->argument_count == kernel->argument_count ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS;
     for (uint32_t i = 0; status == CL_SUCCESS && i < launch->argument_count; i++) {
         const struct yk_argument *argument = &launch->arguments[i];
-        cl_mem view = NULL;
         if (argument->kind == YK_ARGUMENT_VALUE) {
             status = bind(device, kernel, i, argument->number, values);
             values += argument->number;
         } else if (argument->kind == YK_ARGUMENT_LOCAL) {
             status = bind(device, kernel, i, argument->number, NULL);
         } else {
-            if (argument->kind == YK_ARGUMENT_BUFFER) {
-                const struct yk_use *use = &instruction->uses[argument->number];
-                status =
-                    yk_driver_view(yk_driver_allocation(device, use->buffer), &use->region, &view);
-            }
+            void *object;
+            status = find_object(device, instruction, argument, &object);
             if (status == CL_SUCCESS)
-                status = bind(device, kernel, i, sizeof view, &view);
+                status = bind(device, kernel, i, sizeof object, &object);
         }
     }
     return status;
@@ -107,6 +118,50 @@ static cl_int launch_kernel(struct yk_device *device, cl_command_queue queue,
     return status;
 }
 
+static cl_int paint(struct yk_device *device, cl_command_queue queue,
+                    const struct yk_instruction *instruction, cl_event *event)
+{
+    const struct yk_image *image = instruction->images;
+    size_t origin[3], extent[3];
+    cl_uint4 colour;
+    cl_mem loaded;
+    for (int i = 0; i < 3; i++) {
+        origin[i] = image->origin[i];
+        extent[i] = image->extent[i];
+    }
+    memcpy(&colour, instruction->pattern.data, sizeof colour);
+    cl_int status = yk_driver_load_image(device, instruction, image, &loaded);
+    return status == CL_SUCCESS
+               ? clEnqueueFillImage(queue, loaded, &colour, origin, extent, 0, NULL, event)
+               : status;
+}
+
+/* If storing fails, the work counts as never started, so nothing of it may be left running. */
+static cl_int store_images(struct yk_device *device, const struct yk_instruction *instruction,
+                           struct yk_fence *fence)
+{
+    cl_int status = CL_SUCCESS;
+    for (uint32_t i = 0; i < instruction->image_count; i++) {
+        const struct yk_image *image = &instruction->images[i];
+        cl_event stored = NULL;
+        if (instruction->uses[image->use].access != YK_ACCESS_READ)
+            status = yk_status_first(status, yk_driver_store_image(device, instruction, image,
+                                                                   fence->last ? &stored : NULL));
+        if (!stored)
+            continue;
+        if (fence->timed)
+            clReleaseEvent(fence->last);
+        else
+            fence->timed = fence->last;
+        fence->last = stored;
+    }
+    if (status != CL_SUCCESS) {
+        yk_device_finish(device, instruction->lane);
+        yk_fence_release(fence);
+    }
+    return status;
+}
+
 /* Block by block, so that no driver sees slices, or two pitches within one buffer: drivers check
  * those in different ways, and sub-buffers make cases legal that a whole buffer does not have. */
 static cl_int copy_region(const struct yk_device *device, cl_command_queue queue,
@@ -114,6 +169,7 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
 {
     cl_mem source = buffer_of(device, from), target = buffer_of(device, to);
     uint64_t size = yk_region_bytes(&from->region);
+    yk_driver_allocation(device, to->buffer)->version++;
     if (yk_region_is_contiguous(&from->region) && yk_region_is_contiguous(&to->region))
         return clEnqueueCopyBuffer(queue, source, target, from->region.offset, to->region.offset,
                                    size, 0, NULL, event);
@@ -138,7 +194,7 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
 }
 
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
-                            struct yk_artefact *artefact, struct yk_fence **fence)
+                            struct yk_artefact *artefact, struct yk_fence *fence)
 {
     cl_int status = CL_SUCCESS;
     cl_command_queue *queue = &device->lanes[instruction->lane];
@@ -159,10 +215,15 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
         status = clEnqueueFillBuffer(*queue, buffer_of(device, uses), instruction->pattern.data,
                                      instruction->pattern.size, uses->region.offset,
                                      uses->region.width, 0, NULL, event);
+    else if (instruction->operation == YK_OP_PAINT)
+        status = paint(device, *queue, instruction, event);
     else
         status = clEnqueueMarkerWithWaitList(*queue, 0, NULL, event);
+    struct yk_fence ending = {made, NULL};
+    if (status == CL_SUCCESS && instruction->image_count > 0)
+        status = store_images(device, instruction, &ending);
     if (status == CL_SUCCESS && fence)
-        *fence = (struct yk_fence *)made;
+        *fence = ending;
     return status;
 }
 
@@ -197,7 +258,7 @@ static cl_int copy_block(cl_command_queue queue, bool uploads, cl_mem buffer,
 }
 
 yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,
-                               struct yk_fence **fence)
+                               struct yk_fence *fence)
 {
     const struct yk_use *use = copy->transfer->uses;
     struct yk_region region = yk_region_simplest(&use->region);
@@ -217,29 +278,29 @@ yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *c
         }
     }
     clFlush(queue);
-    *fence = (struct yk_fence *)event;
+    *fence = (struct yk_fence){event, NULL};
     return YK_OK;
 }
 
-bool yk_fence_has_ended(struct yk_fence *fence, yk_status *status)
+bool yk_fence_has_ended(const struct yk_fence *fence, yk_status *status)
 {
     cl_int state = CL_COMPLETE;
-    cl_int asked = clGetEventInfo(event_of(fence), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state,
-                                  &state, NULL);
+    cl_int asked =
+        clGetEventInfo(fence->last, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (asked == CL_SUCCESS && state > CL_COMPLETE)
         return false;
     *status = yk_status_first(asked, state);
     return true;
 }
 
-bool yk_fence_times(struct yk_fence *fence, uint64_t *start, uint64_t *end)
+bool yk_fence_times(const struct yk_fence *fence, uint64_t *start, uint64_t *end)
 {
     static const cl_profiling_info QUERIES[] = {
         CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START, CL_PROFILING_COMMAND_END};
     cl_ulong times[3];
     for (size_t i = 0; i < 3; i++) {
-        if (clGetEventProfilingInfo(event_of(fence), QUERIES[i], sizeof *times, &times[i], NULL) !=
-            CL_SUCCESS)
+        if (clGetEventProfilingInfo(fence->timed ? fence->timed : fence->last, QUERIES[i],
+                                    sizeof *times, &times[i], NULL) != CL_SUCCESS)
             return false;
     }
     if (times[2] < times[1])
@@ -256,12 +317,15 @@ static void CL_CALLBACK ring(cl_event event, cl_int status, void *eventfd)
     eventfd_write(*(const int *)eventfd, 1);
 }
 
-bool yk_fence_wake(struct yk_fence *fence, const int *eventfd)
+bool yk_fence_wake(const struct yk_fence *fence, const int *eventfd)
 {
-    return clSetEventCallback(event_of(fence), CL_COMPLETE, ring, (void *)eventfd) == CL_SUCCESS;
+    return clSetEventCallback(fence->last, CL_COMPLETE, ring, (void *)eventfd) == CL_SUCCESS;
 }
 
-void yk_fence_release(struct yk_fence *fence)
+void yk_fence_release(const struct yk_fence *fence)
 {
-    clReleaseEvent(event_of(fence));
+    if (fence->last)
+        clReleaseEvent(fence->last);
+    if (fence->timed)
+        clReleaseEvent(fence->timed);
 }

@@ -1,0 +1,247 @@
+/* Images and samplers. An image's bytes live in a buffer, like all others, and the driver's image
+ * is made when work first needs it. It lies on the buffer's own memory if the driver allows that.
+ * Otherwise it has its own pixels, which are loaded when the buffer has changed, and stored after
+ * work that writes them. */
+#include "device/opencl/driver.h"
+
+#include <string.h>
+
+enum { MAX_IMAGES_OF_BUFFER = 1024 };
+
+struct yk_driver_image {
+    struct yk_driver_image *next; /* the most recently used comes first */
+    struct yk_image_shape shape;
+    uint64_t offset;
+    cl_mem image, beneath; /* the latter is a buffer made for it, or NULL */
+    bool is_apart;
+    uint64_t version; /* of the allocation, whose bytes it has or is being loaded with */
+    cl_event loading; /* the last load, which other lanes must wait for; or NULL */
+    uint32_t loading_lane;
+};
+
+/* As with buffers, the driver may keep a private copy. The width is odd, since some drivers work in
+ * place only if the rows are aligned. */
+static bool try_image_in_place(const struct yk_device *device)
+{
+    static _Alignas(2 * YK_DRIVER_ALIGNMENT) uint32_t room[2 * YK_DRIVER_ALIGNMENT];
+    static const cl_image_format FORMAT = {CL_RGBA, CL_UNSIGNED_INT8};
+    static const cl_image_desc SHAPE = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 3, .image_height = 2};
+    static const size_t LAST[3] = {2, 1, 0}, ONE[3] = {1, 1, 1};
+    uint32_t *pixels = room + YK_DRIVER_ALIGNMENT / sizeof *room, written = 0x5a5a5a5a, read = 0;
+    pixels[5] = 0;
+    cl_mem image =
+        clCreateImage(device->context, CL_MEM_USE_HOST_PTR, &FORMAT, &SHAPE, pixels, NULL);
+    if (!image)
+        return false;
+    bool in_place = clEnqueueWriteImage(device->uploads, image, CL_TRUE, LAST, ONE, 0, 0, &written,
+                                        0, NULL, NULL) == CL_SUCCESS &&
+                    pixels[5] == written;
+    pixels[5] = ~written;
+    in_place = in_place &&
+               clEnqueueReadImage(device->uploads, image, CL_TRUE, LAST, ONE, 0, 0, &read, 0, NULL,
+                                  NULL) == CL_SUCCESS &&
+               read == ~written;
+    clReleaseMemObject(image);
+    return in_place;
+}
+
+static bool works_in_place(struct yk_device *device)
+{
+    if (device->image_memory == YK_IMAGES_UNTRIED)
+        device->image_memory = device->shares_memory && try_image_in_place(device)
+                                   ? YK_IMAGES_IN_PLACE
+                                   : YK_IMAGES_APART;
+    return device->image_memory == YK_IMAGES_IN_PLACE;
+}
+
+static cl_image_desc describe(const struct yk_image_shape *shape)
+{
+    cl_image_desc it = {.image_type = shape->type, .image_width = shape->size[0]};
+    if (shape->type == CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        it.image_array_size = shape->size[1];
+    else if (shape->type != CL_MEM_OBJECT_IMAGE1D && shape->type != CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        it.image_height = shape->size[1];
+    if (shape->type == CL_MEM_OBJECT_IMAGE2D_ARRAY)
+        it.image_array_size = shape->size[2];
+    if (shape->type == CL_MEM_OBJECT_IMAGE3D)
+        it.image_depth = shape->size[2];
+    if (shape->type == CL_MEM_OBJECT_IMAGE2D)
+        it.image_row_pitch = shape->buffer_row_pitch;
+    return it;
+}
+
+/* PoCL makes no image on a sub-buffer, but takes a second buffer on the same memory. */
+static cl_mem create_beneath(const struct yk_device *device, const struct yk_allocation *allocation,
+                             const struct yk_region *bytes, cl_int *status)
+{
+    cl_buffer_region region = {bytes->offset, bytes->width};
+    if (allocation->address)
+        return clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, region.size,
+                              allocation->address + region.origin, status);
+    return clCreateSubBuffer(allocation->buffer, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                             &region, status);
+}
+
+static cl_int create(struct yk_device *device, const struct yk_allocation *allocation,
+                     const struct yk_region *bytes, struct yk_driver_image *it)
+{
+    cl_image_format format = {it->shape.channel_order, it->shape.channel_type};
+    cl_image_desc description = describe(&it->shape);
+    cl_mem_flags flags =
+        it->shape.kernel_access & (CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+    cl_int status = CL_SUCCESS;
+    uint8_t *pixels = NULL;
+    if (it->shape.buffer_row_pitch != 0) {
+        if (bytes->offset != 0)
+            it->beneath = create_beneath(device, allocation, bytes, &status);
+        description.buffer = it->beneath ? it->beneath : allocation->buffer;
+    } else if (works_in_place(device)) {
+        flags |= CL_MEM_USE_HOST_PTR;
+        pixels = allocation->address + bytes->offset;
+    } else {
+        it->is_apart = true;
+    }
+    if (status == CL_SUCCESS)
+        it->image = clCreateImage(device->context, flags, &format, &description, pixels, &status);
+    return status;
+}
+
+static void forget_loading(struct yk_driver_image *it)
+{
+    if (it->loading)
+        clReleaseEvent(it->loading);
+    it->loading = NULL;
+}
+
+/* The driver keeps what its queues still use. */
+static void destroy_from(struct yk_device *device, struct yk_driver_image **place)
+{
+    while (*place) {
+        struct yk_driver_image *it = *place;
+        *place = it->next;
+        forget_loading(it);
+        if (it->image)
+            clReleaseMemObject(it->image);
+        if (it->beneath)
+            clReleaseMemObject(it->beneath);
+        free(it);
+        device->era++;
+    }
+}
+
+void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation)
+{
+    destroy_from(device, &allocation->images);
+    allocation->version = 0;
+}
+
+static cl_int find(struct yk_device *device, const struct yk_use *use,
+                   const struct yk_image_shape *shape, struct yk_driver_image **found)
+{
+    struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    struct yk_driver_image **place = &allocation->images, *it;
+    for (size_t passed = 0; (it = *place); place = &it->next, passed++) {
+        if (it->offset == use->region.offset && memcmp(&it->shape, shape, sizeof *shape) == 0)
+            break;
+        /* No launch has this many images, so these are not among its own. */
+        if (passed == MAX_IMAGES_OF_BUFFER)
+            destroy_from(device, &it->next);
+    }
+    if (it) {
+        *place = it->next;
+    } else {
+        it = yk_alloc(sizeof *it);
+        it->shape = *shape;
+        it->offset = use->region.offset;
+        cl_int status = create(device, allocation, &use->region, it);
+        if (status != CL_SUCCESS) {
+            destroy_from(device, &it);
+            return status;
+        }
+    }
+    it->next = allocation->images;
+    allocation->images = *found = it;
+    return CL_SUCCESS;
+}
+
+static const size_t START[3] = {0, 0, 0};
+
+static cl_int load(struct yk_device *device, const struct yk_allocation *allocation, uint32_t lane,
+                   struct yk_driver_image *it)
+{
+    size_t size[3] = {it->shape.size[0], it->shape.size[1], it->shape.size[2]};
+    cl_event loading;
+    cl_int status = clEnqueueCopyBufferToImage(device->lanes[lane], allocation->buffer, it->image,
+                                               it->offset, START, size, 0, NULL, &loading);
+    if (status != CL_SUCCESS)
+        return status;
+    forget_loading(it);
+    it->version = allocation->version;
+    it->loading = loading;
+    it->loading_lane = lane;
+    return CL_SUCCESS;
+}
+
+/* Readers in two lanes do not depend on each other, yet the second needs the first one's load. */
+static cl_int await_load(struct yk_device *device, uint32_t lane, struct yk_driver_image *it)
+{
+    yk_status status;
+    if (!it->loading || it->loading_lane == lane)
+        return CL_SUCCESS;
+    if (yk_fence_has_ended(&(struct yk_fence){it->loading, NULL}, &status) && status == YK_OK) {
+        forget_loading(it);
+        return CL_SUCCESS;
+    }
+    yk_device_flush(device, it->loading_lane);
+    return clEnqueueBarrierWithWaitList(device->lanes[lane], 1, &it->loading, NULL);
+}
+
+yk_status yk_driver_load_image(struct yk_device *device, const struct yk_instruction *instruction,
+                               const struct yk_image *image, cl_mem *loaded)
+{
+    const struct yk_use *use = &instruction->uses[image->use];
+    const struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    struct yk_driver_image *it;
+    cl_int status = find(device, use, &image->shape, &it);
+    if (status != CL_SUCCESS)
+        return status;
+    *loaded = it->image;
+    if (!it->is_apart || use->access > YK_ACCESS_UPDATE)
+        return CL_SUCCESS;
+    return it->version == allocation->version ? await_load(device, instruction->lane, it)
+                                              : load(device, allocation, instruction->lane, it);
+}
+
+yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instruction *instruction,
+                                const struct yk_image *image, cl_event *event)
+{
+    const struct yk_use *use = &instruction->uses[image->use];
+    struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    struct yk_driver_image *it;
+    cl_int status = find(device, use, &image->shape, &it);
+    if (status != CL_SUCCESS || !it->is_apart)
+        return status;
+    size_t size[3] = {it->shape.size[0], it->shape.size[1], it->shape.size[2]};
+    allocation->version++;
+    status =
+        clEnqueueCopyImageToBuffer(device->lanes[instruction->lane], it->image, allocation->buffer,
+                                   START, size, it->offset, 0, NULL, event);
+    if (status == CL_SUCCESS)
+        it->version = allocation->version;
+    /* Whatever uses it next depends on this work. */
+    forget_loading(it);
+    return status;
+}
+
+yk_status yk_driver_sampler(struct yk_device *device, uint64_t number, cl_sampler *sampler)
+{
+    cl_int status = CL_SUCCESS;
+    if (!device->samplers[number])
+        device->samplers[number] = clCreateSampler(
+            device->context, (number & YK_SAMPLER_NORMALIZED) != 0,
+            CL_ADDRESS_NONE + (cl_uint)(number / YK_SAMPLER_ADDRESSING_STEP),
+            number & YK_SAMPLER_LINEAR ? CL_FILTER_LINEAR : CL_FILTER_NEAREST, &status);
+    *sampler = device->samplers[number];
+    return status;
+}
