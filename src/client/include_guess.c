@@ -135,11 +135,14 @@ static void learn_words(struct yk_include_guess *guess, const char *text)
 }
 
 /* A leading slash may also continue a path, as in DIR(x)/a.h. It is taken for the root if it
- * follows nothing that it could continue, and the root has the name after it. */
+ * opens a file's name, or if it follows nothing that it could continue and the root has the name
+ * after it. */
 static bool is_absolute(const char *run, char before)
 {
     if (run[0] != '/' || before == ')' || before == '#')
         return false;
+    if (before == '"' || before == '<')
+        return true;
     char *top = yk_duplicate(run, 1 + strcspn(run + 1, "/"));
     bool exists = top[1] && access(top, F_OK) == 0;
     free(top);

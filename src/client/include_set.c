@@ -75,7 +75,8 @@ static char *path_to_root(const char *folder)
 void yk_include_set_init(struct yk_include_set *set, struct yk_span text, const char *options,
                          const struct yk_span *headers, size_t header_count, struct yk_error *error)
 {
-    *set = (struct yk_include_set){.error = error, .folder = getcwd(NULL, 0)};
+    *set = (struct yk_include_set){
+        .error = error, .header_count = header_count, .folder = getcwd(NULL, 0)};
     /* A working folder that has been removed holds nothing, like one that never was. */
     if (!set->folder)
         set->folder = yk_duplicate_text("/(removed)");

@@ -16,6 +16,9 @@
 /* The first units of every set. Embedded headers follow, and then files and folders. */
 enum { YK_INCLUDE_UNIT_TEXT, YK_INCLUDE_UNIT_OPTIONS };
 
+/* In front of a name, leads into a folder that the mirror does not have. */
+#define YK_INCLUDE_NOWHERE "/proc/self/cwd/yoke-absent:"
+
 struct yk_include_unit {
     struct yk_span text; /* owned if the unit has a path */
     char *path;          /* NULL unless it is a file or a folder */
@@ -35,6 +38,7 @@ struct yk_include_paths {
 struct yk_include_set {
     struct yk_include_unit **units;
     size_t unit_count, unit_capacity;
+    size_t header_count; /* the embedded ones */
     struct yk_table by_path;
     size_t bytes;
     char *folder;                   /* the working folder */

@@ -41,44 +41,56 @@ static bool includes_anything(struct yk_span text, const char *options,
     return found;
 }
 
+/* Whether a compiler on the node could reach the node's own files by this name. It tries a name in
+ * the main text from the driver's own folder first, and two steps up may leave that. With embedded
+ * headers, the name may be one of theirs. */
+static bool can_escape(const struct gathering *gathering, const char *name)
+{
+    return name[0] == '/' || (gathering->set.header_count == 0 && strstr(name, "../../"));
+}
+
 /* Returns whether `base` has the file. Where the name would mean another in the mirror, the first
  * file found takes its place. */
 static bool try_folder(struct gathering *gathering, const struct request *request, const char *base,
                        bool first)
 {
-    bool moved = false;
+    const char *name = request->name;
+    bool moved = name[0] == '/' || (!gathering->unit->folder && can_escape(gathering, name));
     const struct yk_include_unit *found =
-        yk_include_set_add_file(&gathering->set, base, request->name, false, &moved);
-    if (found && first && (moved || request->name[0] == '/'))
+        yk_include_set_add_file(&gathering->set, base, name, false, &moved);
+    if (found && first && moved)
         yk_include_unit_edit(gathering->unit, request->start, request->end,
                              yk_include_set_anchor(&gathering->set, found->path));
     return found;
 }
 
-static void follow_absolute(struct gathering *gathering, const struct request *request)
+/* Returns whether the client has such a file. */
+static bool search(struct gathering *gathering, const struct request *request)
 {
-    /* What the client lacks must not be found among the node's own files. */
-    if (!try_folder(gathering, request, "/", true))
-        yk_include_unit_edit(gathering->unit, request->start, request->end,
-                             yk_include_set_anchor(&gathering->set, request->name));
+    if (request->name[0] == '/')
+        return try_folder(gathering, request, "/", true);
+    const char *own = request->angled ? NULL : gathering->unit->folder;
+    bool found = own && try_folder(gathering, request, own, !request->next);
+    if (found && !request->next)
+        return true;
+    /* Drivers differ in whether the working folder comes before those of -I, so both go. */
+    found |= try_folder(gathering, request, gathering->set.folder, !request->next);
+    const struct yk_include_paths *folders = &gathering->set.search;
+    for (size_t i = 0; i < folders->count; i++) {
+        bool here = try_folder(gathering, request, folders->items[i], !found && !request->next);
+        if (here && !request->next)
+            return true;
+        found |= here;
+    }
+    return found;
 }
 
 static void follow(struct gathering *gathering, const struct request *request)
 {
-    if (request->name[0] == '/') {
-        follow_absolute(gathering, request);
-        return;
-    }
-    const char *own = request->angled ? NULL : gathering->unit->folder;
-    if (own && try_folder(gathering, request, own, !request->next) && !request->next)
-        return;
-    /* Drivers differ in whether the working folder comes before those of -I, so both go. */
-    bool found = try_folder(gathering, request, gathering->set.folder, !request->next);
-    const struct yk_include_paths *search = &gathering->set.search;
-    for (size_t i = 0; i < search->count; i++)
-        if (try_folder(gathering, request, search->items[i], !found && !request->next) &&
-            !request->next)
-            return;
+    /* What the client lacks must not be found among the node's own files. */
+    if (!search(gathering, request) && can_escape(gathering, request->name))
+        yk_include_unit_edit(gathering->unit, request->start, request->end,
+                             yk_format(YK_INCLUDE_NOWHERE "%s", request->name));
 }
 
 static void follow_directive(void *context, const struct yk_directive *directive)

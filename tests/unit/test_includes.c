@@ -234,6 +234,25 @@ static void the_nodes_own_files_are_not_picked_up(void **state)
     assert_int_equal(access("a.h", F_OK), 0);
 }
 
+static void names_that_climb_do_not_reach_the_nodes_own_files(void **state)
+{
+    (void)state;
+    /* Four steps reach the root from the working folder, and from that of the main text too. */
+    put("../a.h", "client");
+    assert_int_equal(gather("#include \"../../../..@/a.h\"\n", "", NULL), YK_OK);
+    put("../a.h", "node");
+    assert_node_sees("client ");
+
+    const char *text = "#if __has_include(\"../../../../../../../../..@/b.h\") || \\\n"
+                       "    __has_include(</../../../../..@/b.h>)\nleak\n#endif\n";
+    assert_int_equal(gather(text, "", NULL), YK_OK);
+    put("../b.h", "");
+    assert_node_sees("");
+
+    assert_int_equal(gather("#define H \"/only-on-the-node/a.h\"\n#include H\n", "", NULL), YK_OK);
+    assert_null(strstr(sources.text, "\"/only-on-the-node"));
+}
+
 static void symbolic_links_are_followed_as_on_the_client(void **state)
 {
     (void)state;
@@ -369,6 +388,7 @@ int main(void)
         TEST(a_shadowed_header_is_sent_only_for_include_next),
         TEST(absolute_includes_work_and_keep_line_numbers),
         TEST(the_nodes_own_files_are_not_picked_up),
+        TEST(names_that_climb_do_not_reach_the_nodes_own_files),
         TEST(symbolic_links_are_followed_as_on_the_client),
         TEST(names_made_by_macros_are_found),
         TEST(macro_names_lead_on_to_more_files_and_to_no_others),
