@@ -353,9 +353,14 @@ static struct yk_source_file export_file(struct yk_include_set *set, size_t inde
 
 /* NVIDIA's cache goes by the text and the options alone, and would hide an edited header. A sum
  * does not depend on the order in which folders list their files. */
-static void add_fingerprint(struct yk_sources *sources)
+static void add_fingerprint(const struct yk_include_set *set, struct yk_sources *sources)
 {
-    uint64_t sum = 0;
+    uint64_t sum = YK_INCLUDE_HASH_START;
+    for (size_t i = 0; i < set->header_count; i++) {
+        struct yk_span text = set->units[YK_INCLUDE_UNIT_HEADERS + i]->text;
+        sum = yk_include_hash(sum, &text.size, sizeof text.size);
+        sum = yk_include_hash(sum, text.data, text.size);
+    }
     for (size_t i = 0; i < sources->file_count; i++) {
         const struct yk_source_file *file = &sources->files[i];
         uint64_t hash = yk_include_hash(hash_path(file->path), file->bytes, file->size);
@@ -383,8 +388,9 @@ yk_status yk_include_set_export(struct yk_include_set *set, struct yk_sources *s
             made.files[made.file_count] = export_file(set, i);
             bytes += made.files[made.file_count++].size;
         }
-        add_fingerprint(&made);
     }
+    if (set->unit_count > YK_INCLUDE_UNIT_HEADERS)
+        add_fingerprint(set, &made);
     if (bytes > YK_SOURCES_MAX_BYTES) {
         yk_sources_free(&made);
         return YK_FAIL(set->error, YK_ERR_RESOURCES,

@@ -13,8 +13,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The first units of every set. Embedded headers follow, and then files and folders. */
-enum { YK_INCLUDE_UNIT_TEXT, YK_INCLUDE_UNIT_OPTIONS };
+/* The first units of every set. Files and folders follow the embedded headers. */
+enum { YK_INCLUDE_UNIT_TEXT, YK_INCLUDE_UNIT_OPTIONS, YK_INCLUDE_UNIT_HEADERS };
 
 /* In front of a name, leads into a folder that the mirror does not have. */
 #define YK_INCLUDE_NOWHERE "/proc/self/cwd/yoke-absent:"

@@ -326,6 +326,18 @@ static void the_options_change_exactly_when_a_header_does(void **state)
     free(first);
 }
 
+static void the_options_change_when_an_embedded_header_does(void **state)
+{
+    (void)state;
+    struct yk_span text = yk_span_of_text("#include \"a.h\"\n");
+    struct yk_span headers[] = {yk_span_of_text("1"), yk_span_of_text("2")};
+    struct yk_sources before;
+    assert_int_equal(yk_includes_gather(text, NULL, &headers[0], 1, &before, NULL), YK_OK);
+    assert_int_equal(yk_includes_gather(text, NULL, &headers[1], 1, &sources, NULL), YK_OK);
+    assert_string_not_equal(sources.options, before.options);
+    yk_sources_free(&before);
+}
+
 static void only_regular_files_are_sent(void **state)
 {
     (void)state;
@@ -394,6 +406,7 @@ int main(void)
         TEST(macro_names_lead_on_to_more_files_and_to_no_others),
         TEST(embedded_headers_are_scanned),
         TEST(the_options_change_exactly_when_a_header_does),
+        TEST(the_options_change_when_an_embedded_header_does),
         TEST(only_regular_files_are_sent),
         TEST(too_many_bytes_or_files_are_refused),
         TEST(a_node_refuses_paths_that_leave_the_mirror),
