@@ -22,13 +22,20 @@ struct phrase {
     bool reached;     /* an include can expand it */
 };
 
+/* A piece is what stands between these: "inc_types.h" is one piece, and two words. */
+static const char separators[] = "/ \"'<>(),\\#=";
+
 struct yk_include_guess {
     struct yk_include_set *set;
     size_t units_read;
     struct phrase *phrases;
     size_t phrase_count, phrase_capacity;
-    struct yk_table words;         /* by hash: a collision can only send a file too many */
-    bool pastes;                   /* a reached phrase has ##, so words can join */
+    /* Of the reached phrases, by hash: a collision can only send a file too many. */
+    struct yk_table words, pieces;
+    struct yk_table variables;     /* the words that name a macro or a parameter */
+    bool joins;                    /* expansion can make new pieces out of words */
+    bool numbers;                  /* a macro may stand for a number that no phrase has */
+    bool pastes;                   /* words can run together, by ## or as in F(a)b */
     size_t ups;                    /* the ".." in reached phrases */
     struct yk_include_paths bases; /* where a relative name is looked for */
     struct yk_include_paths runs;  /* what looks like a path in the reached phrases */
@@ -53,9 +60,25 @@ static size_t word_size(const char *text)
     return size;
 }
 
+static size_t piece_size(const char *text)
+{
+    return strcspn(text, separators);
+}
+
+static bool has(const struct yk_table *table, const char *text, size_t size)
+{
+    return yk_table_find(table, yk_include_hash(YK_INCLUDE_HASH_START, text, size));
+}
+
+static void note(struct yk_table *table, const char *text, size_t size)
+{
+    if (size > 0 && !has(table, text, size))
+        yk_table_insert(table, yk_include_hash(YK_INCLUDE_HASH_START, text, size), table);
+}
+
 static bool knows_word(const struct yk_include_guess *guess, const char *word, size_t size)
 {
-    return yk_table_find(&guess->words, yk_include_hash(YK_INCLUDE_HASH_START, word, size));
+    return has(&guess->words, word, size) || (guess->numbers && strspn(word, "0123456789") >= size);
 }
 
 static bool can_make_word(const struct yk_include_guess *guess, const char *word, size_t size)
@@ -71,15 +94,18 @@ static bool can_make_word(const struct yk_include_guess *guess, const char *word
 
 static bool can_spell(const struct yk_include_guess *guess, const char *name)
 {
-    bool has_word = false;
+    if (name[strspn(name, ".")] == '\0')
+        return false;
+    bool has_part = false;
     while (*name) {
-        size_t size = word_size(name);
-        if (size > 0 && !can_make_word(guess, name, size))
+        size_t size = guess->joins ? word_size(name) : piece_size(name);
+        if (size > 0 &&
+            !(guess->joins ? can_make_word(guess, name, size) : has(&guess->pieces, name, size)))
             return false;
-        has_word |= size > 0;
+        has_part |= size > 0;
         name += YK_MAX(size, 1);
     }
-    return has_word;
+    return has_part;
 }
 
 static struct phrase *add_phrase(struct yk_include_guess *guess, const char *text, size_t size,
@@ -121,15 +147,45 @@ static void read_options(struct yk_include_guess *guess, const char *options)
     }
 }
 
-static void learn_words(struct yk_include_guess *guess, const char *text)
+/* The driver's own macros, such as __OPENCL_C_VERSION__ and CL_VERSION_1_2, stand for numbers. */
+static bool looks_predefined(const char *word)
 {
+    return (strncmp(word, "__", 2) == 0 && strncmp(word, "__VA_", 5) != 0) ||
+           strncmp(word, "CL_", 3) == 0;
+}
+
+static void learn_words(struct yk_include_guess *guess, const struct phrase *phrase)
+{
+    const char *text = phrase->text + phrase->name_size;
+    bool in_parameters = phrase->name_size > 0 && text[0] == '(';
+    note(&guess->variables, phrase->text, phrase->name_size);
     guess->pastes |= strstr(text, "##") != NULL;
+    guess->numbers |= !text[0]; /* -D NAME means 1 */
     while (*text) {
         size_t size = word_size(text);
-        if (size > 0 && !knows_word(guess, text, size))
-            yk_table_insert(&guess->words, yk_include_hash(YK_INCLUDE_HASH_START, text, size),
-                            guess);
+        note(&guess->words, text, size);
+        if (in_parameters || strncmp(text, "__VA_", 5) == 0)
+            note(&guess->variables, text, size);
+        in_parameters &= text[0] != ')';
+        guess->pastes |= text[0] == ')' && yk_include_is_word(text[1]);
+        guess->numbers |= looks_predefined(text);
         guess->ups += text[0] == '.' && text[1] == '.' && (text[2] == '/' || !text[2]);
+        text += YK_MAX(size, 1);
+    }
+}
+
+/* A piece comes out of expansion as it went in, unless a part of it is replaced, as in NAME.h, or
+ * it continues what a macro gives, as in NAME(x).h. */
+static void learn_pieces(struct yk_include_guess *guess, const struct phrase *phrase)
+{
+    for (const char *text = phrase->text + phrase->name_size; *text;) {
+        size_t size = piece_size(text);
+        note(&guess->pieces, text, size);
+        guess->joins |= text[0] == ')' && piece_size(text + 1) > 0;
+        for (size_t at = 0, word = 0; at < size; at += YK_MAX(word, 1)) {
+            word = word_size(text + at);
+            guess->joins |= word < size && has(&guess->variables, text + at, word);
+        }
         text += YK_MAX(size, 1);
     }
 }
@@ -176,10 +232,15 @@ static void reach_phrases(struct yk_include_guess *guess)
                 (phrase->name_size > 0 && !can_make_word(guess, phrase->text, phrase->name_size)))
                 continue;
             phrase->reached = grew = true;
-            learn_words(guess, phrase->text + phrase->name_size);
+            learn_words(guess, phrase);
             learn_runs(guess, phrase);
         }
     }
+    /* All of them again, since a word in an earlier one may have turned out to be a macro. */
+    guess->joins |= guess->pastes || guess->numbers;
+    for (size_t i = 0; i < guess->phrase_count; i++)
+        if (guess->phrases[i].reached)
+            learn_pieces(guess, &guess->phrases[i]);
 }
 
 /* Queues the folder `name`, if there is one and no earlier stop covers it. */
@@ -294,6 +355,8 @@ void yk_include_guess_destroy(struct yk_include_guess *guess)
     }
     free(guess->phrases);
     yk_table_free(&guess->words, NULL);
+    yk_table_free(&guess->pieces, NULL);
+    yk_table_free(&guess->variables, NULL);
     yk_include_paths_free(&guess->bases);
     yk_include_paths_free(&guess->runs);
     free(guess);

@@ -2,7 +2,8 @@
  *
  * Only the driver can expand the macros, since their choice may depend on its own. But a name can
  * only be made of the words in the include and in the macros that those words lead to, so the
- * files and folders whose names are spelled from these words are enough. */
+ * files and folders whose names are spelled from these words are enough. Most often no macro
+ * builds a name out of parts, and then only the names that are written out whole count. */
 #ifndef YK_CLIENT_INCLUDE_GUESS_H
 #define YK_CLIENT_INCLUDE_GUESS_H
 

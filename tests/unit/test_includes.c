@@ -281,6 +281,10 @@ static void names_made_by_macros_are_found(void **state)
         {STRINGIFY "#define P(a, b) a##b\n#define N(t) STR(P(k_, t).h)\n#include N(T)\n",
          "-DT=f32 -I@/share"},
         {"#define H_2 \"k_f32.h\"\n#define P(n) H_##n\n#include P(2)\n", "-I../share"},
+        {STRINGIFY "#define N k_f32\n#include STR(N.h)\n", "-I../share"},
+        {STRINGIFY "#define F(n) STR(n.h)\n#include F(k_f32)\n", "-I../share"},
+        {STRINGIFY "#define F(...) STR(__VA_ARGS__.h)\n#include F(k_f32)\n", "-I../share"},
+        {STRINGIFY "#define ID(a) a\n#include STR(ID(k_f32).h)\n", "-I../share"},
         {"#define H \"k_f32.h\"\n#if __has_include(H)\nf32\n#endif\n", "-I../share"},
     };
     put("../share/k_f32.h", "f32");
@@ -300,6 +304,37 @@ static void macro_names_lead_on_to_more_files_and_to_no_others(void **state)
     assert_both_see(STRINGIFY "#include STR(ROOT/first.h)\n#include NEXT\nsecret STR(OTHER)\n",
                     "-D ROOT=@/share -D OTHER=/usr", "first third secret \"/usr\" ");
     assert_int_equal(sources.file_count, 3);
+}
+
+static void a_name_written_whole_sends_no_file_that_only_shares_its_words(void **state)
+{
+    (void)state;
+    put("key.h", "header");
+    put("key", "secret");
+    put("h.key", "secret");
+    put(".key", "secret");
+    assert_both_see(STRINGIFY "#include STR(ROOT/key.h)\n", "-D ROOT=@/work", "header ");
+    assert_int_equal(sources.file_count, 1);
+}
+
+static void names_may_hold_numbers_that_the_compiler_defines(void **state)
+{
+    (void)state;
+    put("v_1.h", "one");
+    put("other_1.h", "");
+    const char *text = STRINGIFY "#define P(a, b) a##b\n#define J(a, b) P(a, b)\n"
+                                 "#include STR(J(v_, __STDC__).h)\n";
+    assert_both_see(text, "", "one ");
+    assert_int_equal(sources.file_count, 1);
+    put("1/a.h", "one");
+    assert_both_see(STRINGIFY "#include STR(FLAG/a.h)\n", "-DFLAG", "one ");
+}
+
+static void words_that_a_macro_sets_side_by_side_are_found(void **state)
+{
+    (void)state;
+    put("k_f32.h", "f32");
+    assert_both_see(STRINGIFY "#define ID(a) a\n#include STR(ID(k_)f32.h)\n", "", "f32 ");
 }
 
 static void embedded_headers_are_scanned(void **state)
@@ -404,6 +439,9 @@ int main(void)
         TEST(symbolic_links_are_followed_as_on_the_client),
         TEST(names_made_by_macros_are_found),
         TEST(macro_names_lead_on_to_more_files_and_to_no_others),
+        TEST(a_name_written_whole_sends_no_file_that_only_shares_its_words),
+        TEST(names_may_hold_numbers_that_the_compiler_defines),
+        TEST(words_that_a_macro_sets_side_by_side_are_found),
         TEST(embedded_headers_are_scanned),
         TEST(the_options_change_exactly_when_a_header_does),
         TEST(the_options_change_when_an_embedded_header_does),
