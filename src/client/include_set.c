@@ -382,6 +382,11 @@ yk_status yk_include_set_export(struct yk_include_set *set, struct yk_sources *s
     size_t options_size = 0, bytes = 0;
     made.text = edited_copy(set->units[YK_INCLUDE_UNIT_TEXT], &made.text_size);
     made.options = edited_copy(set->units[YK_INCLUDE_UNIT_OPTIONS], &options_size);
+    made.headers = yk_alloc_array(set->header_count, sizeof *made.headers);
+    made.header_count = set->header_count;
+    for (size_t i = 0; i < set->header_count; i++)
+        made.headers[i].bytes =
+            edited_copy(set->units[YK_INCLUDE_UNIT_HEADERS + i], &made.headers[i].size);
     if (set->by_path.count > 0) {
         made.files = yk_alloc_array(set->by_path.count, sizeof *made.files);
         for (size_t i = set->unit_count - set->by_path.count; i < set->unit_count; i++) {

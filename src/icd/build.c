@@ -128,6 +128,9 @@ static cl_int build_source(cl_program program, const struct call *call,
     request.text = (struct yk_span){(const uint8_t *)sources.text, sources.text_size};
     request.options = yk_span_of_text(sources.options);
     request.folder = yk_span_of_text(sources.folder);
+    for (size_t i = 0; i < sources.header_count; i++)
+        request.headers[i].text =
+            (struct yk_span){sources.headers[i].bytes, sources.headers[i].size};
     request.file_count = (uint32_t)sources.file_count;
     request.files = yk_alloc_array(sources.file_count, sizeof *request.files);
     for (size_t i = 0; i < sources.file_count; i++) {

@@ -8,6 +8,9 @@ void yk_sources_free(struct yk_sources *sources)
         free(sources->files[i].path);
         free(sources->files[i].bytes);
     }
+    for (size_t i = 0; i < sources->header_count; i++)
+        free(sources->headers[i].bytes);
+    free(sources->headers);
     free(sources->files);
     free(sources->folder);
     free(sources->options);

@@ -22,6 +22,8 @@ struct yk_sources {
     char *folder; /* the client's working folder */
     struct yk_source_file *files;
     size_t file_count;
+    struct yk_source_file *headers; /* copies of all embedded headers or of none, without paths */
+    size_t header_count;
 };
 
 /* Every member is from malloc, or NULL. Leaves `sources` all zeros. */

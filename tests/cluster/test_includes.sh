@@ -129,10 +129,13 @@ test_names_may_be_pasted_or_come_from_the_drivers_macros() {
 
 test_embedded_headers_include_each_other_and_files() {
     header ../disk/d.h c_disk
+    header ../disk/absolute.h d_absolute
+    on_node ../disk/absolute.h
     header first.h wrong
-    prints "a_first b_second c_disk" "${builder[@]}" options "-I $client/disk" \
+    prints "a_first b_second c_disk d_absolute" "${builder[@]}" options "-I $client/disk" \
         embed first.h "$(lines 'kernel void a_first(void) {}' '#include "in/second.h"')" \
-        embed in/second.h "$(lines 'kernel void b_second(void) {}' '#include <d.h>')" \
+        embed in/second.h "$(lines 'kernel void b_second(void) {}' '#include <d.h>' \
+            "#include \"$client/disk/absolute.h\"")" \
         build '#include "first.h"'
 }
 
