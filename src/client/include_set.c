@@ -282,7 +282,7 @@ void yk_include_unit_edit(struct yk_include_unit *unit, size_t start, size_t end
  */
 char *yk_include_set_anchor(const struct yk_include_set *set, const char *path)
 {
-    return yk_format("/proc/self/cwd/%s%s", set->to_root, path);
+    return yk_format(YK_INCLUDE_MIRROR "%s%s", set->to_root, path);
 }
 
 /* Of two edits at one place the longer comes first, and wins. */

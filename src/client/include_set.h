@@ -16,8 +16,10 @@
 /* The first units of every set. Files and folders follow the embedded headers. */
 enum { YK_INCLUDE_UNIT_TEXT, YK_INCLUDE_UNIT_OPTIONS, YK_INCLUDE_UNIT_HEADERS };
 
+/* On a node, the mirror of the working folder. */
+#define YK_INCLUDE_MIRROR "/proc/self/cwd/"
 /* In front of a name, leads into a folder that the mirror does not have. */
-#define YK_INCLUDE_NOWHERE "/proc/self/cwd/yoke-absent:"
+#define YK_INCLUDE_NOWHERE YK_INCLUDE_MIRROR "yoke-absent:"
 
 struct yk_include_unit {
     struct yk_span text; /* owned if the unit has a path */

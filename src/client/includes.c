@@ -116,11 +116,11 @@ static void add_search_folder(struct gathering *gathering, const char *options,
     char *folder = yk_include_set_find_folder(set, set->folder, name, &moved);
     if (folder && moved) {
         yk_include_unit_edit(gathering->unit, option->start, option->end,
-                             yk_format("%s%s", set->to_root, folder));
+                             yk_include_set_anchor(set, folder));
     } else if (name[0] == '/') {
         /* Only the slash changes, so that the program's own quoting stays. */
         size_t slash = option->start + strcspn(options + option->start, "/");
-        yk_include_unit_edit(gathering->unit, slash, slash + 1, yk_format("%s/", set->to_root));
+        yk_include_unit_edit(gathering->unit, slash, slash + 1, yk_include_set_anchor(set, "/"));
     }
     if (folder)
         yk_include_paths_add(&set->search, folder);
@@ -192,4 +192,24 @@ yk_status yk_includes_gather(struct yk_span text, const char *options,
     yk_status status = yk_include_set_export(&gathering.set, sources);
     yk_include_set_free(&gathering.set);
     return status;
+}
+
+/* Returns what follows the way into the mirror that `path` starts with. */
+static const char *skip_anchor(const char *path)
+{
+    if (strncmp(path, YK_INCLUDE_NOWHERE, strlen(YK_INCLUDE_NOWHERE)) == 0)
+        return path + strlen(YK_INCLUDE_NOWHERE);
+    path += strlen(YK_INCLUDE_MIRROR) - 1;
+    while (strncmp(path, "/../", 4) == 0 || strncmp(path, "/./", 3) == 0)
+        path = strchr(path + 1, '/');
+    return path;
+}
+
+char *yk_includes_restore_paths(const char *log)
+{
+    char *restored = yk_alloc(strlen(log) + 1), *end = restored;
+    for (const char *path; (path = strstr(log, YK_INCLUDE_MIRROR)); log = skip_anchor(path))
+        end = mempcpy(end, log, (size_t)(path - log));
+    memcpy(end, log, strlen(log) + 1);
+    return restored;
 }

@@ -15,4 +15,7 @@ yk_status yk_includes_gather(struct yk_span text, const char *options,
                              const struct yk_span *headers, size_t header_count,
                              struct yk_sources *sources, struct yk_error *error);
 
+/* Returns, to be freed, a node's build log with the client's paths in place of the mirror's. */
+char *yk_includes_restore_paths(const char *log);
+
 #endif

@@ -1,5 +1,7 @@
 /* The life of a program, and asking about it. */
 #include "icd/program.h"
+
+#include "client/includes.h"
 #include "icd/reply.h"
 
 #include <string.h>
@@ -206,9 +208,13 @@ cl_int yk_clGetProgramBuildInfo(cl_program program, cl_device_id device,
         return yk_reply_uint(reply, (cl_uint)part->status);
     case CL_PROGRAM_BUILD_OPTIONS:
         return yk_reply_text(reply, part->options ? part->options : "");
-    case CL_PROGRAM_BUILD_LOG:
-        return yk_reply_text(reply,
-                             part->refusal ? part->refusal : yk_answers_text(answers, query));
+    case CL_PROGRAM_BUILD_LOG: {
+        char *log = yk_includes_restore_paths(part->refusal ? part->refusal
+                                                            : yk_answers_text(answers, query));
+        cl_int status = yk_reply_text(reply, log);
+        free(log);
+        return status;
+    }
     case CL_PROGRAM_BINARY_TYPE:
         return yk_reply_uint(reply, part->type);
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:

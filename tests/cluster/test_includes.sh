@@ -177,10 +177,12 @@ test_the_node_never_uses_its_own_files() {
             'kernel void wrong(void) {}' '#endif')"
 }
 
-test_the_log_names_a_missing_header() {
+test_the_log_has_the_clients_paths() {
+    put ../broken/broken.h '#error broken' "#include \"$client/missing.h\""
     on_node ../missing.h
-    exits 3 "${builder[@]}" build "#include \"$client/missing.h\""
-    grep -qF "$client/missing.h' file not found" out || fail "the log does not name the header"
+    exits 3 "${builder[@]}" options "-I $client/broken" build '#include <broken.h>'
+    grep -qF " $client/broken/broken.h:1:" out || fail "the log does not name the broken header"
+    grep -qF "'$client/missing.h' file not found" out || fail "the log does not name the missing one"
 }
 
 run_tests
