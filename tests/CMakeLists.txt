@@ -80,10 +80,14 @@ foreach(name events kernels lifetimes maps random threads)
 endforeach()
 add_dependencies(core_tests yoke)
 
-add_library(discrete MODULE cluster/shim/discrete.c)
-set_target_properties(discrete PROPERTIES C_VISIBILITY_PRESET default
-                                          LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
-target_link_libraries(discrete PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+file(GLOB shims CONFIGURE_DEPENDS cluster/shim/*.c)
+foreach(source ${shims})
+  cmake_path(GET source STEM name)
+  add_library(${name} MODULE ${source})
+  set_target_properties(${name} PROPERTIES C_VISIBILITY_PRESET default
+                                           LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
+  target_link_libraries(${name} PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+endforeach()
 
 file(GLOB cluster_programs CONFIGURE_DEPENDS cluster/*.c)
 foreach(source ${cluster_programs})

@@ -4,7 +4,7 @@
  * equal does the order of the list decide which one moves on. */
 #include "icd/device.h"
 
-#include <string.h>
+#include "model/extensions.h"
 
 enum {
     PCI_DOMAIN_NV = 0x400a, /* queries that the headers lack */
@@ -94,7 +94,8 @@ void yk_device_identify(cl_device_id device)
     yk_device_set_answer(device, CL_DEVICE_LUID_KHR, NULL, CL_LUID_SIZE_KHR);
     yk_device_set_answer(device, CL_DEVICE_NODE_MASK_KHR, NULL, sizeof(cl_uint));
     uint64_t name = mix(0, answer_of(device, CL_DEVICE_NAME));
-    if (answer_of(device, CL_DRIVER_UUID_KHR).size == 0)
+    if (!yk_extensions_have(yk_answers_text(&device->remote->answers, CL_DEVICE_EXTENSIONS),
+                            "cl_khr_device_uuid"))
         set_uuid(device, CL_DRIVER_UUID_KHR, mix(name, answer_of(device, CL_DRIVER_VERSION)));
     if (device->parent) {
         inherit(device, CL_DEVICE_UUID_KHR);

@@ -76,13 +76,14 @@ void yk_device_modernise(cl_device_id device)
     static const char PREFIX[] = "OpenCL ", NEVER_TESTED[] = "v0000-01-01-00";
     const char *text = yk_answers_text(&device->answers, CL_DEVICE_VERSION);
     cl_version version = version_after(PREFIX, text);
-    /* 2.x promises shared virtual memory, pipes and queues on devices; 3.0 lets them be absent. */
-    if (CL_VERSION_MAJOR(version) == 2) {
-        char *raised = yk_format("%s3.0%s", PREFIX, text + strlen(PREFIX) + strlen("2.0"));
+    /* 2.x promises shared virtual memory, pipes and queues on devices; 3.0 lets them be absent.
+     * Later versions promise calls that the platform lacks. */
+    if (CL_VERSION_MAJOR(version) == 2 || version > CL_MAKE_VERSION(3, 0, 0)) {
+        char *changed = yk_format("%s3.0%s", PREFIX, text + strlen(PREFIX) + strlen("2.0"));
         version = CL_MAKE_VERSION(3, 0, 0);
-        yk_device_set_answer(device, CL_DEVICE_VERSION, raised, strlen(raised) + 1);
+        yk_device_set_answer(device, CL_DEVICE_VERSION, changed, strlen(changed) + 1);
         yk_device_set_answer(device, CL_DEVICE_NUMERIC_VERSION, &version, sizeof version);
-        free(raised);
+        free(changed);
     }
     supply(device, CL_DEVICE_NUMERIC_VERSION, &version, sizeof version);
     supply(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, &(size_t){1}, sizeof(size_t));

@@ -18,11 +18,13 @@ static uint32_t count_properties(const cl_device_partition_property *properties)
     if (properties[0] == CL_DEVICE_PARTITION_EQUALLY ||
         properties[0] == CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN)
         return properties[1] != 0 && properties[2] == 0 ? 3 : 0;
-    if (properties[0] != CL_DEVICE_PARTITION_BY_COUNTS)
+    bool by_names = properties[0] == CL_DEVICE_PARTITION_BY_NAMES_INTEL;
+    if (properties[0] != CL_DEVICE_PARTITION_BY_COUNTS && !by_names)
         return 0;
-    /* The node adds the zero after the end of the counts, which some programs leave out. */
+    /* The node adds the zero after the inner list's end, which some programs leave out. */
     for (uint32_t count = 1; count < YK_MAX_QUESTION_NUMBERS; count++)
-        if (properties[count] == CL_DEVICE_PARTITION_BY_COUNTS_LIST_END)
+        if (properties[count] == (by_names ? CL_PARTITION_BY_NAMES_LIST_END_INTEL
+                                           : CL_DEVICE_PARTITION_BY_COUNTS_LIST_END))
             return count + 1;
     return 0;
 }

@@ -36,8 +36,10 @@ static const struct yk_extension CARRIED[] = {
     {"cl_amd_popcnt", 0, 0},
     {"cl_amd_printf", 0, 0},
     {"cl_amd_vec3", 0, 0},
+    {"cl_intel_bfloat16", 0, 0},
     {"cl_intel_bfloat16_conversions", 0, 0},
     {"cl_intel_required_subgroup_size", 0x4108, 0x4108},
+    {"cl_intel_sigmoid", 0, 0},
     {"cl_intel_spirv_subgroups", 0, 0},
     {"cl_intel_split_work_group_barrier", 0, 0},
     {"cl_intel_subgroup_", 0, 0},
@@ -55,7 +57,8 @@ static const struct yk_extension CARRIED[] = {
     {"cl_amd_device_attribute_query", 0x4030, 0x404c},
     {"cl_intel_device_attribute_query", 0x4250, 0x4256},
     {"cl_nv_device_attribute_query", 0x4000, 0x400a},
-    /* They name what later versions of OpenCL took in. */
+    /* They use calls that OpenCL 3.0 has. */
+    {"cl_intel_device_partition_by_names", 0, 0},
     {"cl_khr_create_command_queue", 0, 0},
     {"cl_khr_depth_images", 0, 0},
     {"cl_khr_il_program", 0, 0},

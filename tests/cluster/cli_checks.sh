@@ -115,9 +115,10 @@ has_no_temporary_files() {
 }
 
 # serve NAME OPTIONS...: starts a standing node, and sets `node` to its process and `address`.
+# It listens at `listen`, or else on a free port.
 # shellcheck disable=SC2034
 serve() {
-    yoke serve --listen 127.0.0.1:0 "${@:2}" >"$1.out" 2>"$1.err" &
+    yoke serve --listen "${listen:-127.0.0.1:0}" "${@:2}" >"$1.out" 2>"$1.err" &
     node=$!
     eventually grep -q 'listening on' "$1.err"
     address=$(sed -n 's/^yoke: listening on //p' "$1.err")

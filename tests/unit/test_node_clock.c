@@ -54,8 +54,8 @@ static void a_drifting_clock_is_followed_for_an_hour(void **state)
                               {0}};
         read_while_wanted(&world);
         assert_true(yk_node_clock_is_known(&world.clock));
-        /* One reading alone would be up to 360 ms off by then. */
-        for (; world.now < UINT64_C(3600) * SECOND; world.now += SECOND / 4) {
+        /* The first readings alone would end up to 360 ms off, and may all have been slow. */
+        for (world.now += SECOND; world.now < UINT64_C(3600) * SECOND; world.now += SECOND / 4) {
             read_while_wanted(&world);
             int64_t error = (int64_t)(node_time(&world) - world.clock.lead - world.now);
             assert_true(error > -500 * US && error < 500 * US);

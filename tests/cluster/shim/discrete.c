@@ -2,12 +2,7 @@
  * test the same paths: memory that the node cannot address, NVIDIA's limit on rectangles, and calls
  * that fail. */
 #include "discrete.h"
-
-#include <CL/cl.h>
-#include <dlfcn.h>
-#include <stdbool.h>
-
-#define REAL(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
+#include "shim.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
