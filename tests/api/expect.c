@@ -80,6 +80,16 @@ cl_int of_profile(void *object, cl_uint name, size_t size, void *value, size_t *
     return clGetEventProfilingInfo(object, name, size, value, size_ret);
 }
 
+cl_int of_image(void *object, cl_uint name, size_t size, void *value, size_t *size_ret)
+{
+    return clGetImageInfo(object, name, size, value, size_ret);
+}
+
+cl_int of_sampler(void *object, cl_uint name, size_t size, void *value, size_t *size_ret)
+{
+    return clGetSamplerInfo(object, name, size, value, size_ret);
+}
+
 static void expect_of_query(cl_uint name, const char *what, intmax_t expected, intmax_t value)
 {
     char text[80];

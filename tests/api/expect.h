@@ -24,7 +24,7 @@ cl_int refusal(const void *made);
 /* The clGet*Info functions under one type. Where one takes a device, it gets the first. */
 typedef cl_int getter(void *object, cl_uint name, size_t size, void *value, size_t *size_ret);
 getter of_platform, of_device, of_context, of_queue, of_buffer, of_program, of_build, of_kernel,
-    of_work_group, of_event, of_profile;
+    of_work_group, of_event, of_profile, of_image, of_sampler;
 
 /* These expect the answer to have the size of the type. */
 cl_uint query_uint(getter *get, void *object, cl_uint name);

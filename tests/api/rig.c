@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* In the order of release. */
-enum kind { GATE, EVENT, QUEUE, KERNEL, PROGRAM, BUFFER, CONTEXT, BYTES, KIND_COUNT };
+enum kind { GATE, EVENT, QUEUE, KERNEL, PROGRAM, SAMPLER, BUFFER, CONTEXT, BYTES, KIND_COUNT };
 
 struct held {
     struct held *next;
@@ -61,6 +61,8 @@ static cl_int release(enum kind kind, void *object)
         return clReleaseKernel(object);
     case PROGRAM:
         return clReleaseProgram(object);
+    case SAMPLER:
+        return clReleaseSampler(object);
     case BUFFER:
         return clReleaseMemObject(object);
     case CONTEXT:
@@ -74,24 +76,33 @@ static cl_int release(enum kind kind, void *object)
 int rig_open(NO_STATE)
 {
     cl_uint count = 0;
-    cl_int status;
+    cl_device_id devices[2];
     OK(clGetPlatformIDs(1, &rig.platform, NULL));
-    OK(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 2, rig.devices, &count));
+    OK(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
     if (count < 2)
         fail_msg("two devices are needed: use `yoke run -n 2`, or POCL_DEVICES='pthread pthread'");
+    rig_open_on(devices[0], devices[1]);
+    return 0;
+}
+
+void rig_open_on(cl_device_id first, cl_device_id second)
+{
+    cl_int status;
+    rig.devices[0] = first;
+    rig.devices[1] = second;
     rig.context = clCreateContext(NULL, 2, rig.devices, NULL, NULL, &status);
     OK(status);
     for (int i = 0; i < 2; i++) {
         size_t bytes = query_uint(of_device, rig.devices[i], CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
         rig.alignment = bytes > rig.alignment ? bytes : rig.alignment;
     }
-    return 0;
 }
 
 int rig_close(NO_STATE)
 {
     if (shared_program)
         OK(clReleaseProgram(shared_program));
+    shared_program = NULL;
     OK(clReleaseContext(rig.context));
     return 0;
 }
@@ -127,6 +138,12 @@ uint64_t next_random(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     return *state >> 33;
+}
+
+uint64_t first_seed(void)
+{
+    const char *chosen = getenv("YOKE_TEST_SEED");
+    return chosen ? strtoull(chosen, NULL, 10) : 1;
 }
 
 uint8_t *rig_bytes(size_t size, uint64_t seed)
@@ -177,6 +194,20 @@ cl_mem rig_sub_buffer(cl_mem parent, cl_mem_flags flags, size_t origin, size_t s
     return hold(BUFFER, buffer);
 }
 
+cl_mem rig_keep_image(cl_mem image)
+{
+    assert_non_null(image);
+    return hold(BUFFER, image);
+}
+
+cl_sampler rig_sampler(cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter)
+{
+    cl_int status;
+    cl_sampler sampler = clCreateSampler(rig.context, normalized, addressing, filter, &status);
+    OK(status);
+    return hold(SAMPLER, sampler);
+}
+
 cl_event rig_gate(void)
 {
     cl_int status;
@@ -196,6 +227,25 @@ cl_program rig_program(const char *source)
     cl_program program = clCreateProgramWithSource(rig.context, 1, &source, NULL, &status);
     OK(status);
     return hold(PROGRAM, program);
+}
+
+cl_program rig_keep_program(cl_program program)
+{
+    assert_non_null(program);
+    return hold(PROGRAM, program);
+}
+
+cl_program rig_reloaded(cl_program built)
+{
+    size_t sizes[2];
+    cl_int status;
+    OK(clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL));
+    uint8_t *binaries[2] = {rig_bytes(sizes[0], 0), rig_bytes(sizes[1], 0)};
+    OK(clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binaries, binaries, NULL));
+    cl_program loaded = clCreateProgramWithBinary(rig.context, 2, rig.devices, sizes,
+                                                  (const uint8_t **)binaries, NULL, &status);
+    OK(status);
+    return hold(PROGRAM, loaded);
 }
 
 cl_program rig_shared_program(void)

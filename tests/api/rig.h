@@ -4,6 +4,7 @@
 #ifndef YK_TESTS_API_RIG_H
 #define YK_TESTS_API_RIG_H
 
+#define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #define CL_USE_DEPRECATED_OPENCL_2_2_APIS
@@ -46,6 +47,7 @@ struct rig {
 extern struct rig rig;
 
 int rig_open(void **state);
+void rig_open_on(cl_device_id first, cl_device_id second);
 int rig_close(void **state);
 int rig_begin_test(void **state);
 int rig_end_test(void **state);
@@ -54,12 +56,18 @@ void rig_require(cl_int status, const char *call, const char *file, int line);
 /* Pseudo-random bytes that depend only on the seed. */
 uint8_t *rig_bytes(size_t size, uint64_t seed);
 uint64_t next_random(uint64_t *state);
+/* YOKE_TEST_SEED, or 1. */
+uint64_t first_seed(void);
 
 cl_context rig_context(cl_uint device_count);
 cl_command_queue rig_queue(int device, cl_command_queue_properties properties);
 cl_mem rig_buffer(cl_mem_flags flags, size_t size, void *host);
 cl_mem rig_buffer_of(const uint8_t *bytes, size_t size);
 cl_mem rig_sub_buffer(cl_mem parent, cl_mem_flags flags, size_t origin, size_t size);
+cl_sampler rig_sampler(cl_bool normalized, cl_addressing_mode addressing, cl_filter_mode filter);
+/* These take over an object that the test has made, which must not be NULL. */
+cl_mem rig_keep_image(cl_mem image);
+cl_program rig_keep_program(cl_program program);
 
 /* A user event. One that the test leaves unset is set when the test ends. */
 cl_event rig_gate(void);
@@ -68,6 +76,8 @@ cl_event *rig_event(void);
 
 /* Not built. */
 cl_program rig_program(const char *source);
+/* From the binaries that `built` has for both devices. Not built. */
+cl_program rig_reloaded(cl_program built);
 /* From rig_shared_program if `program` is NULL. */
 cl_kernel rig_kernel(cl_program program, const char *name);
 /* The kernels of kernels.h, built for both devices on first use. */

@@ -28,39 +28,6 @@ static void expect_unlisted(const char *extension, const char *feature)
     }
 }
 
-static void images_and_samplers_are_refused(NO_STATE)
-{
-    require_absent(CL_DEVICE_IMAGE_SUPPORT);
-    cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
-    cl_image_desc shape = {
-        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 4, .image_height = 4};
-    cl_uint count = 1;
-    expect_unlisted("image", "image");
-    EXPECT(0, query_uint(of_device, rig.devices[0], CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS));
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateImage, rig.context, 0, &format, &shape, NULL);
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateImageWithProperties, rig.context, NULL, 0, &format,
-                   &shape, NULL);
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateImage2D, rig.context, 0, &format, 4, 4, 0, NULL);
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateImage3D, rig.context, 0, &format, 4, 4, 4, 0, 0,
-                   NULL);
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateSampler, rig.context, CL_FALSE, CL_ADDRESS_NONE,
-                   CL_FILTER_NEAREST);
-    EXPECT_REFUSED(CL_INVALID_OPERATION, clCreateSamplerWithProperties, rig.context, NULL);
-    EXPECT(CL_INVALID_MEM_OBJECT,
-           clGetImageInfo(rig_buffer(0, 8, NULL), CL_IMAGE_WIDTH, 0, NULL, &(size_t){0}));
-    OK(clGetSupportedImageFormats(rig.context, CL_MEM_READ_WRITE, CL_MEM_OBJECT_IMAGE2D, 0, NULL,
-                                  &count));
-    EXPECT(0, count);
-}
-
-static void sub_devices_are_refused(NO_STATE)
-{
-    require_absent(CL_DEVICE_PARTITION_PROPERTIES);
-    cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, 1, 0};
-    EXPECT(0, query_ulong(of_device, rig.devices[0], CL_DEVICE_PARTITION_AFFINITY_DOMAIN));
-    EXPECT(CL_INVALID_VALUE, clCreateSubDevices(rig.devices[0], equally, 0, NULL, &(cl_uint){0}));
-}
-
 static void intermediate_languages_are_refused(NO_STATE)
 {
     require_absent(CL_DEVICE_IL_VERSION);
@@ -146,27 +113,15 @@ static void sub_group_queries_are_refused(NO_STATE)
                                                          sizeof count, &count, NULL));
 }
 
-static void synchronised_timers_are_refused(NO_STATE)
-{
-    if (query_ulong(of_platform, rig.platform, CL_PLATFORM_HOST_TIMER_RESOLUTION) != 0)
-        skip();
-    cl_ulong device_time, host_time;
-    EXPECT(CL_INVALID_OPERATION, clGetHostTimer(rig.devices[0], &host_time));
-    EXPECT(CL_INVALID_OPERATION, clGetDeviceAndHostTimer(rig.devices[0], &device_time, &host_time));
-}
-
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
-        TEST(images_and_samplers_are_refused),
-        TEST(sub_devices_are_refused),
         TEST(intermediate_languages_are_refused),
         TEST(shared_virtual_memory_is_refused),
         TEST(pipes_are_refused),
         TEST(queues_on_the_device_are_refused),
         TEST(native_kernels_are_refused),
         TEST(sub_group_queries_are_refused),
-        TEST(synchronised_timers_are_refused),
     };
     return RUN_TESTS(tests, argc, argv);
 }

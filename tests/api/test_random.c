@@ -248,10 +248,8 @@ static void run_program(uint64_t seed)
 
 static void random_programs_match_the_model(NO_STATE)
 {
-    const char *chosen = getenv("YOKE_TEST_SEED");
-    uint64_t first = chosen ? strtoull(chosen, NULL, 10) : 1;
     for (uint64_t i = 0; i < SEEDS; i++)
-        run_program(first + i);
+        run_program(first_seed() + i);
 }
 
 int main(int argc, char **argv)
