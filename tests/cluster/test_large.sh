@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# A buffer and transfers above 4 GiB.
+# shellcheck source-path=SCRIPTDIR source=cli_checks.sh
+source "$(dirname "$0")/cli_checks.sh" "$1"
+
+needed=$((14 << 30))
+available=$(($(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo) << 10))
+limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || echo max)
+if ((available < needed)) || [[ $limit != max && $limit -lt $needed ]]; then
+    echo "Skipped: 14 GiB of free memory are needed"
+    exit
+fi
+
+test_a_buffer_above_4_gib_moves_in_every_direction() {
+    # Without huge pages in the nodes, most of the time goes to page faults.
+    exits 0 env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+        yoke run -n 2 --transport tcp --devices cpu large
+    if grep -q SKIPPED out; then
+        echo "Skipped: the devices have no buffers of that size"
+        exit
+    fi
+}
+
+run_tests
