@@ -144,6 +144,28 @@ static cl_int reply_reference_count(struct yk_reply reply, cl_device_id device)
     return yk_reply_uint(reply, device->handle.program_references);
 }
 
+/* Packages of PoCL list built-in kernels whose source they lack, so the first query tries them. */
+static cl_int reply_built_in_kernels(struct yk_reply reply, cl_device_id device,
+                                     cl_device_info query)
+{
+    struct yk_client *client = yk_platform.client;
+    const char *names = yk_answers_text(&device->answers, CL_DEVICE_BUILT_IN_KERNELS);
+    YK_LOCKED();
+    if (*names && device->built_in_kernels == YK_BUILT_INS_UNTRIED) {
+        struct yk_build *build = yk_client_build(
+            client, device->remote,
+            (struct yk_build_request){.step = YK_BUILD_BUILT_IN, .text = yk_span_of_text(names)});
+        yk_client_wait_for_build(client, build);
+        device->built_in_kernels = build->result.status == CL_BUILD_PROGRAM_FAILURE
+                                       ? YK_BUILT_INS_BROKEN
+                                       : YK_BUILT_INS_WORK;
+        yk_client_release_build(client, build);
+    }
+    if (device->built_in_kernels == YK_BUILT_INS_BROKEN)
+        return yk_reply_bytes(reply, "", query == CL_DEVICE_BUILT_IN_KERNELS);
+    return yk_reply_answer(reply, &device->answers, query);
+}
+
 cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, void *value,
                           size_t *size)
 {
@@ -159,6 +181,9 @@ cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room
         return yk_reply_pointer(reply, device->parent);
     case CL_DEVICE_REFERENCE_COUNT:
         return reply_reference_count(reply, device);
+    case CL_DEVICE_BUILT_IN_KERNELS:
+    case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
+        return reply_built_in_kernels(reply, device, query);
     case CL_DEVICE_EXECUTION_CAPABILITIES:
         return yk_reply_ulong(reply, CL_EXEC_KERNEL);
     case CL_DEVICE_QUEUE_ON_HOST_PROPERTIES:

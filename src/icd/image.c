@@ -78,7 +78,9 @@ static cl_int read_description(const cl_image_format *format, const cl_image_des
                                             .channel_order = format->image_channel_order,
                                             .channel_type = format->image_channel_data_type,
                                             .size = {extent[0], extent[1], extent[2]}};
-    return CL_SUCCESS;
+    return yk_pixels_host_slice_pitch(pixels) % pixels->host_row_pitch == 0
+               ? CL_SUCCESS
+               : CL_INVALID_IMAGE_DESCRIPTOR;
 }
 
 static void set_pixels(cl_mem image, struct yk_pixels pixels)

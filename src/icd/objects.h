@@ -61,6 +61,7 @@ struct _cl_device_id {
     bool takes_uneven_groups, has_narrow_addresses;
     /* What the driver has been asked so far. */
     uint64_t largest_buffer, smallest_refused_buffer;
+    enum { YK_BUILT_INS_UNTRIED, YK_BUILT_INS_WORK, YK_BUILT_INS_BROKEN } built_in_kernels;
     struct yk_format_list *format_lists;
     struct yk_partition *partitions;
 };

@@ -133,7 +133,8 @@ cl_program yk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint coun
     if (yk_program_executable(program))
         return yk_created(program, CL_SUCCESS, errcode_ret);
     yk_handle_drop(program);
-    return yk_created(NULL, status, errcode_ret);
+    return yk_created(NULL, status == CL_BUILD_PROGRAM_FAILURE ? CL_INVALID_VALUE : status,
+                      errcode_ret);
 }
 
 /* Only a driver can say whether IL is well formed, and which constants it has. */

@@ -1,7 +1,7 @@
 /* Sub-devices. The driver makes them, and each is then one more device of its node, with a memory
  * of its own. That memory may hold the only copy of some bytes, so a sub-device is never destroyed:
  * once the program has released a partition, the next equal request gets it again. */
-#include "icd/api.h"
+#include "icd/device.h"
 
 #include <string.h>
 
@@ -27,6 +27,15 @@ static uint32_t count_properties(const cl_device_partition_property *properties)
                                            : CL_DEVICE_PARTITION_BY_COUNTS_LIST_END))
             return count + 1;
     return 0;
+}
+
+/* PoCL adds the counts up without looking at their signs. */
+static bool has_negative_count(const cl_device_partition_property *properties)
+{
+    for (size_t i = 1; properties[0] == CL_DEVICE_PARTITION_BY_COUNTS && properties[i]; i++)
+        if (properties[i] < 0)
+            return true;
+    return false;
 }
 
 static bool is_free(const struct yk_partition *partition)
@@ -58,6 +67,10 @@ static cl_int make_partition(cl_device_id parent, struct yk_question question,
             .answers = response.devices[i]};
         partition->devices[i] = yk_device_create(remote, parent);
         partition->devices[i]->handle.program_references = 0;
+        /* PoCL leaves out the zero that follows the end of the counts. */
+        if (question.numbers[0] == CL_DEVICE_PARTITION_BY_COUNTS)
+            yk_device_set_answer(partition->devices[i], CL_DEVICE_PARTITION_TYPE, question.numbers,
+                                 (question.count + 1) * sizeof *question.numbers);
     }
     return CL_SUCCESS;
 }
@@ -92,7 +105,9 @@ cl_int yk_clCreateSubDevices(cl_device_id device, const cl_device_partition_prop
                                    .count = properties ? count_properties(properties) : 0};
     if (question.count == 0)
         return CL_INVALID_VALUE;
-    question.numbers = yk_alloc_array(question.count, sizeof *question.numbers);
+    if (has_negative_count(properties))
+        return CL_INVALID_DEVICE_PARTITION_COUNT;
+    question.numbers = yk_alloc_array(question.count + 1, sizeof *question.numbers);
     for (uint32_t i = 0; i < question.count; i++)
         question.numbers[i] = (uint64_t)properties[i];
     YK_LOCKED();

@@ -71,6 +71,20 @@ static void il_runs_with_the_constants_that_were_set(NO_STATE)
     EXPECT_REFUSED(CL_INVALID_VALUE, clCreateProgramWithIL, rig.context, NULL, 4);
 }
 
+static void listed_built_in_kernels_can_be_made(NO_STATE)
+{
+    const char *names = query_text(of_device, rig.devices[0], CL_DEVICE_BUILT_IN_KERNELS);
+    EXPECT_REFUSED(CL_INVALID_VALUE, clCreateProgramWithBuiltInKernels, rig.context, 1, rig.devices,
+                   "no.such.kernel");
+    if (!*names)
+        return;
+    cl_program program = rig_keep_program(
+        clCreateProgramWithBuiltInKernels(rig.context, 1, rig.devices, names, NULL));
+    EXPECT(strlen(names), strlen(query_text(of_program, program, CL_PROGRAM_KERNEL_NAMES)));
+    if (strcmp(names, "put") == 0) /* the one that a shim has */
+        expect_put(program, FIRST_VALUE);
+}
+
 static size_t ask_of_sub_groups(cl_kernel kernel, cl_kernel_sub_group_info query,
                                 const size_t local[2])
 {
@@ -130,6 +144,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(il_runs_with_the_constants_that_were_set),
+        TEST(listed_built_in_kernels_can_be_made),
         TEST(sub_group_queries_agree_with_each_other),
         TEST(a_2d_image_on_a_buffer_keeps_its_pitch),
     };

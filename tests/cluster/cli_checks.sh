@@ -27,6 +27,12 @@ fail() {
     exit 1
 }
 
+# skip REASON: ends the script, in words that the count of the tests takes for neither outcome.
+skip() {
+    printf '[ RUN      ] %s\n[  SKIPPED ] %s\n' "${0##*/}" "$1"
+    exit 0
+}
+
 # Runs every function whose name begins with test_.
 run_tests() {
     local name

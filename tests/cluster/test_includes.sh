@@ -14,9 +14,7 @@ mkdir -p "$work" "$decoy/my work"
 apart=(unshare --mount)
 "${apart[@]}" mount --bind "$decoy" "$client" 2>/dev/null || apart+=(--user --map-root-user)
 if ! "${apart[@]}" mount --bind "$decoy" "$client" 2>err; then
-    echo "[ RUN      ] includes"
-    echo "[  SKIPPED ] a mount namespace needs root or user namespaces: $(<err)"
-    exit 0
+    skip "a mount namespace needs root or user namespaces: $(<err)"
 fi
 
 yoke keygen key

@@ -7,8 +7,7 @@ needed=$((14 << 30))
 available=$(($(awk '/^MemAvailable:/ { print $2 }' /proc/meminfo) << 10))
 limit=$(cat /sys/fs/cgroup/memory.max 2>/dev/null || echo max)
 if ((available < needed)) || [[ $limit != max && $limit -lt $needed ]]; then
-    echo "Skipped: 14 GiB of free memory are needed"
-    exit
+    skip "14 GiB of free memory are needed"
 fi
 
 test_a_buffer_above_4_gib_moves_in_every_direction() {
@@ -16,8 +15,7 @@ test_a_buffer_above_4_gib_moves_in_every_direction() {
     exits 0 env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
         yoke run -n 2 --transport tcp --devices cpu large
     if grep -q SKIPPED out; then
-        echo "Skipped: the devices have no buffers of that size"
-        exit
+        skip "the devices have no buffers of that size"
     fi
 }
 

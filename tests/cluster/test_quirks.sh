@@ -42,12 +42,15 @@ test_the_order_of_standing_nodes_does_not_change_their_identities() {
 test_optional_features_pass_through_and_others_are_hidden() {
     behind rich api_optional 'il_*'
     behind rich api_optional 'sub_group*'
+    behind rich api_optional 'listed_built_in*'
     behind rich quirks 'what_is_not*'
 }
 
 test_an_old_driver_without_metadata_serves() {
     behind old quirks 'an_old*'
     behind old api_kernels
+    behind old api_image_kernels 'kernels_*'
+    behind old api_image_kernels 'samplers_*'
 }
 
 test_devices_hold_what_they_can() {

@@ -4,8 +4,7 @@
 source "$(dirname "$0")/cli_checks.sh" "$1"
 
 if (($(nproc) < 2)); then
-    echo "Skipped: a device of one core cannot be split"
-    exit
+    skip "a device of one core cannot be split"
 fi
 
 test_a_device_can_be_split() {

@@ -123,6 +123,9 @@ yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instru
                                 const struct yk_image *image, cl_event *event);
 void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation);
 
+yk_status yk_driver_paint(struct yk_device *device, const struct yk_instruction *instruction,
+                          cl_event *event);
+
 yk_status yk_driver_sampler(struct yk_device *device, uint64_t number, cl_sampler *sampler);
 
 #endif

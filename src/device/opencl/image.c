@@ -219,6 +219,8 @@ yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instru
     const struct yk_use *use = &instruction->uses[image->use];
     struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
     struct yk_driver_image *it;
+    if (image->shape.buffer_row_pitch != 0)
+        return CL_SUCCESS;
     cl_int status = find(device, use, &image->shape, &it);
     if (status != CL_SUCCESS || !it->is_apart)
         return status;

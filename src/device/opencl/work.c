@@ -118,24 +118,6 @@ static cl_int launch_kernel(struct yk_device *device, cl_command_queue queue,
     return status;
 }
 
-static cl_int paint(struct yk_device *device, cl_command_queue queue,
-                    const struct yk_instruction *instruction, cl_event *event)
-{
-    const struct yk_image *image = instruction->images;
-    size_t origin[3], extent[3];
-    cl_uint4 colour;
-    cl_mem loaded;
-    for (int i = 0; i < 3; i++) {
-        origin[i] = image->origin[i];
-        extent[i] = image->extent[i];
-    }
-    memcpy(&colour, instruction->pattern.data, sizeof colour);
-    cl_int status = yk_driver_load_image(device, instruction, image, &loaded);
-    return status == CL_SUCCESS
-               ? clEnqueueFillImage(queue, loaded, &colour, origin, extent, 0, NULL, event)
-               : status;
-}
-
 /* If storing fails, the work counts as never started, so nothing of it may be left running. */
 static cl_int store_images(struct yk_device *device, const struct yk_instruction *instruction,
                            struct yk_fence *fence)
@@ -216,7 +198,7 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
                                      instruction->pattern.size, uses->region.offset,
                                      uses->region.width, 0, NULL, event);
     else if (instruction->operation == YK_OP_PAINT)
-        status = paint(device, *queue, instruction, event);
+        status = yk_driver_paint(device, instruction, event);
     else
         status = clEnqueueMarkerWithWaitList(*queue, 0, NULL, event);
     struct yk_fence ending = {made, NULL};

@@ -1,6 +1,6 @@
 /* A driver with what Debian's PoCL lacks: a PCI address and a UUID, the same on every node, a
- * feature and an extension that Yoke cannot carry, sub-groups of eight, and IL. It takes any SPIR-V
- * for the one module of test_optional.c. */
+ * feature and an extension that Yoke cannot carry, sub-groups of eight, a built-in kernel, and IL.
+ * It takes any SPIR-V for the one module of test_optional.c. */
 #include "shim.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters)
@@ -32,6 +32,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, v
     case CL_DEVICE_WARP_SIZE_NV:
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
         return ANSWER(cl_uint, 32);
+    case CL_DEVICE_BUILT_IN_KERNELS:
+        return ANSWER_TEXT("put");
     case CL_DEVICE_IL_VERSION:
         return ANSWER_TEXT("SPIR-V_1.0");
     default:
@@ -47,6 +49,14 @@ cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size
         return clCreateProgramWithSource(context, 1, &source, NULL, status);
     *status = CL_INVALID_VALUE;
     return NULL;
+}
+
+cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
+                                             const cl_device_id *devices, const char *names,
+                                             cl_int *status)
+{
+    return clCreateProgramWithIL(context, "\x03\x02\x23\x07", strcmp(names, "put") == 0 ? 4 : 0,
+                                 status);
 }
 
 cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
