@@ -5,12 +5,13 @@ BUILD ?= build
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-opencl-dev \
                   libjansson-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
-TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev
+TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit
+CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
 LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck binutils
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo bench test lint format clean
+.PHONY: all demo bench test conformance lint format clean
 .NOTPARALLEL:
 
 all:
@@ -30,6 +31,12 @@ bench:
 test:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
 	@scripts/test.sh "$(BUILD)"
+
+# OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.
+conformance:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(CONFORMANCE_PACKAGES)
+	@scripts/build.sh "$(BUILD)" all
+	@tests/conformance/run.sh $(OPTIONS) "$(BUILD)" $(SUITES)
 
 lint:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(LINT_PACKAGES)

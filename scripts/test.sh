@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: test.sh BUILD
-# Runs every test, then the core tests under the sanitizers, then the fuzz targets. Ends with
+# Runs every test, piglit, the core tests under the sanitizers, and the fuzz targets. Ends with
 # "N passed, N failed", where each cmocka case counts as one, and so does any other test.
 set -uo pipefail
 
@@ -48,7 +48,23 @@ run_suite() {
     failed=$((failed + bad))
 }
 
+# Each program that passes natively counts as one test.
+run_piglit() {
+    local log=$build/piglit.log status=0 good=0 bad=0
+    echo "== piglit, natively and through Yoke"
+    # The count is held back, so that the only one in the output is the total.
+    "$scripts/../tests/conformance/run.sh" --jobs "$(nproc)" "$build" piglit | tee "$log" |
+        sed -E '/^[0-9]+ passed, [0-9]+ failed$/d' || status=1
+    if [[ $(tail -n 1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
+        good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]}
+    fi
+    ((status == 0 || bad > 0)) || bad=1
+    passed=$((passed + good))
+    failed=$((failed + bad))
+}
+
 run_suite "All tests" "$build" all .
+run_piglit
 run_suite "Core tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
     "$build/asan" core_tests core -DYOKE_SANITIZE=address,undefined
 run_suite "Core tests under ThreadSanitizer" "$build/tsan" core_tests core -DYOKE_SANITIZE=thread
