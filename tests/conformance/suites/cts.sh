@@ -17,7 +17,8 @@ run_case() {
     if [[ $suite == cts-compiler ]]; then
         cp -r "${program%/*}"/{include,secondInclude}TestDirectory .
     fi
-    CL_CONFORMANCE_RESULTS_FILENAME=results.json launch "$program" "$1" || return
+    # The whole path, because one test changes its working folder.
+    CL_CONFORMANCE_RESULTS_FILENAME=$PWD/results.json launch "$program" "$1" || return
     cat results.json
 }
 
