@@ -24,6 +24,18 @@ static bool is_chosen(const struct call *call, cl_program program,
     return !call->devices;
 }
 
+/* A build serves the sub-devices too, unless they were given builds of their own. */
+static bool is_implied(const struct call *call, const struct yk_program_part *part)
+{
+    if (part->status != CL_BUILD_NONE && !part->is_implied)
+        return false;
+    for (cl_device_id above = part->device->parent; above; above = above->parent)
+        for (cl_uint i = 0; i < call->device_count; i++)
+            if (call->devices[i] == above)
+                return true;
+    return false;
+}
+
 static bool is_consistent(const struct call *call)
 {
     return (call->device_count == 0) == !call->devices && (call->notify || !call->user_data);
@@ -90,8 +102,9 @@ static cl_int build_parts(cl_program program, const struct call *call,
     request.constants = program->constants;
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
-        if (!is_chosen(call, program, part))
+        if (!is_chosen(call, program, part) && !is_implied(call, part))
             continue;
+        part->is_implied = !is_chosen(call, program, part);
         reset_part(part, call->options);
         if (refusal) {
             part->refusal = yk_duplicate_text(refusal);

@@ -144,6 +144,7 @@ struct yk_program_part {
     cl_program_binary_type type;
     char *options;
     bool hides_argument_info;
+    bool is_implied;       /* it was built because an ancestor of its device was */
     char *refusal;         /* stands for the log of a build that never reached the node */
     struct yk_span binary; /* what the program was created with */
     struct yk_build *exported;

@@ -18,7 +18,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_CHECKS = 256 };
+enum { MAX_CHECKS = 256, COSTLY_RETURNS = 64, COSTLY_BYTES = 1 << 30 };
 
 /* The last reclaim of some bytes, or the last finding that they needed none. */
 struct check {
@@ -30,6 +30,7 @@ struct check {
 
 struct yk_sharing {
     bool is_writable;
+    uint64_t returns, returned_bytes;
     struct check *checks;
     size_t count, capacity;
 };
@@ -154,8 +155,23 @@ static void reclaim(const struct yk_enqueue *call, cl_mem memory)
     yk_enqueue_admit(&hidden, command);
 }
 
+/* Most programs do map or read, and would never learn why they are slow. */
+static void count_return(cl_mem memory)
+{
+    static bool has_warned;
+    struct yk_sharing *sharing = memory->root->sharing;
+    sharing->returned_bytes += memory->size;
+    if (++sharing->returns < COSTLY_RETURNS || sharing->returned_bytes < COSTLY_BYTES || has_warned)
+        return;
+    has_warned = true;
+    yk_warn(
+        "a CL_MEM_USE_HOST_PTR buffer is copied back at every wait; if the program maps or reads "
+        "it before it looks, --host-pointers cached is faster");
+}
+
 static void add_return(cl_event command, cl_mem memory)
 {
+    count_return(memory);
     yk_enqueue_add_use(command, memory, yk_region_of(0, memory->size), YK_ACCESS_READ);
     yk_enqueue_add_change(command, bytes_of(memory).data, memory->size);
 }

@@ -80,7 +80,8 @@ static void wrong_buffers_are_refused(NO_STATE)
     EXPECT_REFUSED(CL_INVALID_VALUE, clCreateBuffer, context,
                    CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR, 8, host);
     EXPECT_REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer, context, 0, 0, NULL);
-    EXPECT_REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer, context, 0, most + 1, NULL);
+    if (!strstr(query_text(of_device, rig.devices[0], CL_DEVICE_VENDOR), "NVIDIA")) /* takes more */
+        EXPECT_REFUSED(CL_INVALID_BUFFER_SIZE, clCreateBuffer, context, 0, most + 1, NULL);
     EXPECT_REFUSED(CL_INVALID_HOST_PTR, clCreateBuffer, context, 0, 8, host);
     EXPECT_REFUSED(CL_INVALID_HOST_PTR, clCreateBuffer, context, CL_MEM_USE_HOST_PTR, 8, NULL);
     EXPECT_REFUSED(CL_INVALID_HOST_PTR, clCreateBuffer, context, CL_MEM_COPY_HOST_PTR, 8, NULL);

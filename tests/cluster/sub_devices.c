@@ -140,9 +140,20 @@ static void a_program_built_for_the_whole_runs_on_a_part(NO_STATE)
     cl_mem buffer = rig_buffer_of(model, KIB);
     cl_program program = rig_program(kernels_source);
     OK(clBuildProgram(program, 1, &whole, "-cl-kernel-arg-info", NULL, NULL));
-    OK(launch_add(rig.queues[1], rig_kernel(program, "add"), buffer, KIB, 3, UNORDERED));
-    add_on_host(model, KIB, 3);
-    ASSERT_HOLDS(rig.queues[1], buffer, model, KIB);
+    cl_build_status status;
+    OK(clGetProgramBuildInfo(program, parts[1], CL_PROGRAM_BUILD_STATUS, sizeof status, &status,
+                             NULL));
+    EXPECT(CL_BUILD_SUCCESS, status);
+    cl_kernel add = rig_kernel(program, "add");
+    OK(launch_add(rig.queues[1], add, buffer, KIB, 3, UNORDERED));
+    OK(clFinish(rig.queues[1]));
+
+    /* This part is in the context only by way of the whole. */
+    cl_command_queue unlisted = clCreateCommandQueue(rig.context, parts[0], 0, NULL);
+    OK(launch_add(unlisted, add, buffer, KIB, 4, UNORDERED));
+    add_on_host(model, KIB, 7);
+    ASSERT_HOLDS(unlisted, buffer, model, KIB);
+    OK(clReleaseCommandQueue(unlisted));
 }
 
 /* Makes a queue on a new part, and releases all but the queue before using it. */

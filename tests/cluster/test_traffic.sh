@@ -33,6 +33,11 @@ test_shared_host_memory_returns_once_for_each_wait_and_leaves_when_changed() {
     moves constant_host_pointer $((2 * kib)) $kib 0
 }
 
+test_many_returns_of_a_large_buffer_bring_one_hint() {
+    moves many_returns 0 80 0
+    equal "$(grep -c '^yoke: .*--host-pointers cached' err)" 1
+}
+
 test_cached_host_memory_moves_like_any_other() {
     YOKE_HOST_POINTERS=cached moves host_pointers $((mib + kib)) $kib 0
 }

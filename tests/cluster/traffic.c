@@ -71,6 +71,18 @@ static void host_pointers(NO_STATE)
     ASSERT_HOLDS(rig.queues[0], sum, model, KIB);
 }
 
+static void many_returns(NO_STATE)
+{
+    uint8_t *host = rig_bytes(16 * (size_t)MIB, 1), *model = rig_bytes(KIB, 1);
+    cl_mem buffer = rig_buffer(CL_MEM_USE_HOST_PTR, 16 * (size_t)MIB, host);
+    for (uint8_t step = 0; step < 80; step++) {
+        OK(clEnqueueFillBuffer(rig.queues[0], buffer, &step, 1, step, 1, 0, NULL, NULL));
+        OK(clFinish(rig.queues[0]));
+        model[step] = step;
+    }
+    ASSERT_SAME(host, model, KIB);
+}
+
 /* A constant table without CL_MEM_READ_ONLY must not be written back. */
 static void constant_host_pointer(NO_STATE)
 {
@@ -85,8 +97,12 @@ static void constant_host_pointer(NO_STATE)
 
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {TEST(chain),         TEST(read_only),
-                                       TEST(halves),        TEST(overwrite_and_map),
-                                       TEST(host_pointers), TEST(constant_host_pointer)};
+    const struct CMUnitTest tests[] = {TEST(chain),
+                                       TEST(read_only),
+                                       TEST(halves),
+                                       TEST(overwrite_and_map),
+                                       TEST(host_pointers),
+                                       TEST(many_returns),
+                                       TEST(constant_host_pointer)};
     return RUN_TESTS(tests, argc, argv);
 }

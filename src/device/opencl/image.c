@@ -165,15 +165,38 @@ static cl_int find(struct yk_device *device, const struct yk_use *use,
     return CL_SUCCESS;
 }
 
-static const size_t START[3] = {0, 0, 0};
+/* NVIDIA's driver copies between a buffer and only the first layer of a 1D array, so those go by
+ * way of a mapping. */
+static cl_int copy_pixels(cl_command_queue queue, const struct yk_allocation *allocation,
+                          const struct yk_driver_image *it, bool loads, cl_event *event)
+{
+    static const size_t START[3] = {0, 0, 0};
+    size_t size[3] = {it->shape.size[0], it->shape.size[1], it->shape.size[2]};
+    cl_mem buffer = allocation->buffer;
+    cl_int status = loads ? clEnqueueCopyBufferToImage(queue, buffer, it->image, it->offset, START,
+                                                       size, 0, NULL, event)
+                          : clEnqueueCopyImageToBuffer(queue, it->image, buffer, START, size,
+                                                       it->offset, 0, NULL, event);
+    if (status != CL_INVALID_VALUE || it->shape.type != CL_MEM_OBJECT_IMAGE1D_ARRAY)
+        return status;
+    void *mapped =
+        clEnqueueMapBuffer(queue, buffer, CL_FALSE, loads ? CL_MAP_READ : CL_MAP_WRITE, it->offset,
+                           yk_image_bytes(&it->shape), 0, NULL, NULL, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    status = loads ? clEnqueueWriteImage(queue, it->image, CL_FALSE, START, size, 0, 0, mapped, 0,
+                                         NULL, NULL)
+                   : clEnqueueReadImage(queue, it->image, CL_FALSE, START, size, 0, 0, mapped, 0,
+                                        NULL, NULL);
+    return yk_status_first(status, clEnqueueUnmapMemObject(queue, buffer, mapped, 0, NULL,
+                                                           status == CL_SUCCESS ? event : NULL));
+}
 
 static cl_int load(struct yk_device *device, const struct yk_allocation *allocation, uint32_t lane,
                    struct yk_driver_image *it)
 {
-    size_t size[3] = {it->shape.size[0], it->shape.size[1], it->shape.size[2]};
-    cl_event loading;
-    cl_int status = clEnqueueCopyBufferToImage(device->lanes[lane], allocation->buffer, it->image,
-                                               it->offset, START, size, 0, NULL, &loading);
+    cl_event loading = NULL;
+    cl_int status = copy_pixels(device->lanes[lane], allocation, it, true, &loading);
     if (status != CL_SUCCESS)
         return status;
     forget_loading(it);
@@ -224,11 +247,8 @@ yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instru
     cl_int status = find(device, use, &image->shape, &it);
     if (status != CL_SUCCESS || !it->is_apart)
         return status;
-    size_t size[3] = {it->shape.size[0], it->shape.size[1], it->shape.size[2]};
     allocation->version++;
-    status =
-        clEnqueueCopyImageToBuffer(device->lanes[instruction->lane], it->image, allocation->buffer,
-                                   START, size, it->offset, 0, NULL, event);
+    status = copy_pixels(device->lanes[instruction->lane], allocation, it, false, event);
     if (status == CL_SUCCESS)
         it->version = allocation->version;
     /* Whatever uses it next depends on this work. */

@@ -1,6 +1,6 @@
 /* Preloaded into nodes, this makes a CPU driver behave like a GPU's, so that machines without one
- * test the same paths: memory that the node cannot address, NVIDIA's limit on rectangles, and calls
- * that fail. */
+ * test the same paths: memory that the node cannot address, NVIDIA's limits on rectangles and 1D
+ * arrays, and calls that fail. */
 #include "discrete.h"
 #include "shim.h"
 
@@ -64,6 +64,33 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue queue, cl_mem source, cl_mem tar
         return CL_INVALID_VALUE;
     return REAL(clEnqueueCopyBufferRect)(queue, source, target, from, to, region, from_row,
                                          from_slice, to_row, to_slice, count, wait_list, event);
+}
+
+static bool has_later_layers(cl_mem image, const size_t *origin, const size_t *region)
+{
+    cl_mem_object_type type = 0;
+    clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
+    return type == CL_MEM_OBJECT_IMAGE1D_ARRAY && origin[1] + region[1] > 1;
+}
+
+cl_int clEnqueueCopyBufferToImage(cl_command_queue queue, cl_mem buffer, cl_mem image,
+                                  size_t offset, const size_t *origin, const size_t *region,
+                                  cl_uint count, const cl_event *wait_list, cl_event *event)
+{
+    if (has_later_layers(image, origin, region))
+        return CL_INVALID_VALUE;
+    return REAL(clEnqueueCopyBufferToImage)(queue, buffer, image, offset, origin, region, count,
+                                            wait_list, event);
+}
+
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue queue, cl_mem image, cl_mem buffer,
+                                  const size_t *origin, const size_t *region, size_t offset,
+                                  cl_uint count, const cl_event *wait_list, cl_event *event)
+{
+    if (has_later_layers(image, origin, region))
+        return CL_INVALID_VALUE;
+    return REAL(clEnqueueCopyImageToBuffer)(queue, image, buffer, origin, region, offset, count,
+                                            wait_list, event);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
