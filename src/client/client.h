@@ -100,6 +100,7 @@ struct yk_build {
     bool has_ended;
     struct yk_build_result result;
     uint64_t *largest_groups; /* for each kernel, the caller's note of what has run; starts as 0 */
+    bool has_run_uneven;      /* the caller's too */
     struct yk_arena arena;
 };
 

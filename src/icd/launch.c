@@ -5,6 +5,14 @@
 
 #include <string.h>
 
+static bool is_uneven(const struct yk_launch *launch)
+{
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        if (launch->local[i] != 0 && launch->global[i] % launch->local[i] != 0)
+            return true;
+    return false;
+}
+
 static cl_int check_group(const struct yk_kernel_part *part, const struct yk_launch *launch,
                           uint64_t *items)
 {
@@ -22,9 +30,8 @@ static cl_int check_group(const struct yk_kernel_part *part, const struct yk_lau
     }
     if (!fits_each)
         return CL_INVALID_WORK_ITEM_SIZE;
-    for (uint32_t i = 0; i < launch->dimensions; i++)
-        if (launch->global[i] % launch->local[i] != 0 && !device->takes_uneven_groups)
-            return CL_INVALID_WORK_GROUP_SIZE;
+    if (!device->takes_uneven_groups && is_uneven(launch))
+        return CL_INVALID_WORK_GROUP_SIZE;
     return *items <= device->max_group_items ? CL_SUCCESS : CL_INVALID_WORK_GROUP_SIZE;
 }
 
@@ -138,10 +145,13 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     if (is_empty(launch))
         return yk_enqueue_nothing(call, YK_ROLE_WORK);
 
-    /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it. Only
-     * the driver can say, so the first such launch waits for its outcome. */
+    /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it.
+     * Whether groups may be uneven depends on how the program was built. Only the driver can say,
+     * so the first such launch waits for its outcome. */
     uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
-    call->blocks = group_items > YK_MAX(part->stated_group_items, *largest_run) &&
+    bool tries_uneven =
+        part->device->takes_uneven_groups && !part->build->has_run_uneven && is_uneven(launch);
+    call->blocks = (tries_uneven || group_items > YK_MAX(part->stated_group_items, *largest_run)) &&
                    !yk_enqueue_would_park(call);
     void *extra;
     cl_event command =
@@ -155,8 +165,10 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     part->build->references++;
     capture_arguments(command, kernel, &needs, extra);
     status = yk_enqueue_submit(call, command);
-    if (status == CL_SUCCESS && call->blocks)
+    if (status == CL_SUCCESS && call->blocks) {
         *largest_run = YK_MAX(*largest_run, group_items);
+        part->build->has_run_uneven |= tries_uneven;
+    }
     return status;
 }
 

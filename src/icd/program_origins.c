@@ -125,6 +125,8 @@ cl_program yk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint coun
         struct yk_program_part *part = &program->parts[i];
         yk_client_wait_for_build(yk_platform.client, part->build);
         status = yk_public_status(part->build->result.status);
+        if (status == CL_SUCCESS && part->build->result.kernel_count == 0)
+            status = CL_INVALID_VALUE; /* Intel's driver takes any name */
         if (status != CL_SUCCESS)
             continue;
         part->status = CL_BUILD_SUCCESS;

@@ -46,6 +46,10 @@ test_optional_features_pass_through_and_others_are_hidden() {
     behind rich quirks 'what_is_not*'
 }
 
+test_uneven_groups_that_the_program_was_not_built_for_are_refused_at_once() {
+    behind rich api_errors_commands 'wrong_launches*'
+}
+
 test_an_old_driver_without_metadata_serves() {
     behind old quirks 'an_old*'
     behind old api_kernels

@@ -32,6 +32,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, v
     case CL_DEVICE_WARP_SIZE_NV:
     case CL_DEVICE_MAX_NUM_SUB_GROUPS:
         return ANSWER(cl_uint, 32);
+    case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: /* though no program is built for it */
+        return ANSWER(cl_bool, CL_TRUE);
     case CL_DEVICE_BUILT_IN_KERNELS:
         return ANSWER_TEXT("put");
     case CL_DEVICE_IL_VERSION:
@@ -55,8 +57,10 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
                                              const cl_device_id *devices, const char *names,
                                              cl_int *status)
 {
-    return clCreateProgramWithIL(context, "\x03\x02\x23\x07", strcmp(names, "put") == 0 ? 4 : 0,
-                                 status);
+    /* Any other name gives an empty program, as with Intel's driver. */
+    return strcmp(names, "put") == 0
+               ? clCreateProgramWithIL(context, "\x03\x02\x23\x07", 4, status)
+               : clCreateProgramWithSource(context, 1, &(const char *){"\n"}, NULL, status);
 }
 
 cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
