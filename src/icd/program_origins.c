@@ -103,6 +103,22 @@ cl_program yk_clCreateProgramWithBinary(cl_context context, cl_uint count,
     return yk_created(program, status, errcode_ret);
 }
 
+/* Intel's driver takes any name, and crashes when that program is released. */
+static bool lists_all(cl_device_id device, const char *names)
+{
+    char *listed = yk_format(";%s;", yk_answers_text(&device->answers, CL_DEVICE_BUILT_IN_KERNELS));
+    bool has_all = true, has_any = false;
+    while (has_all && *(names += strspn(names, "; "))) {
+        size_t length = strcspn(names, "; ");
+        char *name = yk_format(";%.*s;", (int)length, names);
+        has_all = has_any = strstr(listed, name);
+        free(name);
+        names += length;
+    }
+    free(listed);
+    return has_all && has_any;
+}
+
 cl_program yk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
                                                 const cl_device_id *devices, const char *names,
                                                 cl_int *errcode_ret)
@@ -118,15 +134,17 @@ cl_program yk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint coun
     struct yk_build_request request = {.step = YK_BUILD_BUILT_IN, .text = program->text};
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
-        part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+        if (lists_all(part->device, names))
+            part->build = yk_client_build(yk_platform.client, part->device->remote, request);
     }
     /* It is enough that one device has them. */
+    status = CL_INVALID_VALUE;
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
+        if (!part->build)
+            continue;
         yk_client_wait_for_build(yk_platform.client, part->build);
         status = yk_public_status(part->build->result.status);
-        if (status == CL_SUCCESS && part->build->result.kernel_count == 0)
-            status = CL_INVALID_VALUE; /* Intel's driver takes any name */
         if (status != CL_SUCCESS)
             continue;
         part->status = CL_BUILD_SUCCESS;

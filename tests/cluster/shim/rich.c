@@ -57,10 +57,8 @@ cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint count,
                                              const cl_device_id *devices, const char *names,
                                              cl_int *status)
 {
-    /* Any other name gives an empty program, as with Intel's driver. */
-    return strcmp(names, "put") == 0
-               ? clCreateProgramWithIL(context, "\x03\x02\x23\x07", 4, status)
-               : clCreateProgramWithSource(context, 1, &(const char *){"\n"}, NULL, status);
+    /* It takes any name, as Intel's driver does. */
+    return clCreateProgramWithIL(context, "\x03\x02\x23\x07", 4, status);
 }
 
 cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t size,
