@@ -56,9 +56,10 @@ void yk_device_free(struct yk_device *device, uint64_t buffer);
 yk_status yk_device_check_uses(const struct yk_device *device,
                                const struct yk_instruction *instruction);
 
-/* Says that a SEND or a RECEIVE begins. Returns the bytes of its buffer, if the device computes in
- * this process's memory; else NULL. */
-uint8_t *yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer);
+/* Says that a SEND or a RECEIVE begins. `memory` gets the bytes of its buffer, if the device
+ * computes in this process's memory; else NULL. */
+yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
+                                  uint8_t **memory);
 
 /* Hands a LAUNCH, COPY, FILL or PAINT to its lane, or just a fence for a JOIN. `artefact` is a
  * launch's build. `fence` may be NULL. The work may not start before the lane is flushed. */

@@ -83,8 +83,12 @@ void yk_tasks_push_reports(struct yk_session *session, bool only_if_due)
 static void start_transfer(struct yk_session *session, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
+    yk_status status = YK_OK;
     if (instruction->use_count > 0 && task->status == YK_OK)
-        task->memory = yk_device_open_transfer(session->devices[instruction->device], instruction);
+        status = yk_device_open_transfer(session->devices[instruction->device], instruction,
+                                         &task->memory);
+    if (status != YK_OK)
+        yk_engine_cancel(task, status);
     if (instruction->flags & YK_TIMED)
         task->start_time = yk_clock_now();
     yk_exchange_start(session->exchange, task);

@@ -30,6 +30,9 @@ struct yk_allocation {
     size_t view_count, view_capacity;
     struct yk_driver_image *images;
     uint64_t version; /* counts the writes of all that can be an image with pixels of its own */
+    struct yk_driver_image *unstored; /* has later bytes than the buffer; or NULL */
+    cl_event copying;                 /* the last load or store of such an image, or NULL */
+    cl_command_queue copying_queue;
 };
 
 struct yk_stage_pool {
@@ -121,6 +124,8 @@ yk_status yk_driver_load_image(struct yk_device *device, const struct yk_instruc
                                const struct yk_image *image, cl_mem *loaded);
 yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instruction *instruction,
                                 const struct yk_image *image, cl_event *event);
+/* Before anything in the queue copies to or from a buffer that may be an image's. */
+yk_status yk_driver_settle_buffer(struct yk_allocation *allocation, cl_command_queue queue);
 void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation);
 
 yk_status yk_driver_paint(struct yk_device *device, const struct yk_instruction *instruction,

@@ -1,7 +1,7 @@
 /* Images and samplers. An image's bytes live in a buffer, like all others, and the driver's image
  * is made when work first needs it. It lies on the buffer's own memory if the driver allows that.
- * Otherwise it has its own pixels, which are loaded when the buffer has changed, and stored after
- * work that writes them. */
+ * Otherwise it has its own pixels, which are loaded when the buffer has changed, and stored when
+ * the buffer is next needed. So kernels that pass images to each other copy nothing. */
 #include "device/opencl/driver.h"
 
 #include <string.h>
@@ -15,8 +15,6 @@ struct yk_driver_image {
     cl_mem image, beneath; /* the latter is a buffer made for it, or NULL */
     bool is_apart;
     uint64_t version; /* of the allocation, whose bytes it has or is being loaded with */
-    cl_event loading; /* the last load, which other lanes must wait for; or NULL */
-    uint32_t loading_lane;
 };
 
 /* As with buffers, the driver may keep a private copy. The width is odd, since some drivers work in
@@ -107,11 +105,11 @@ static cl_int create(struct yk_device *device, const struct yk_allocation *alloc
     return status;
 }
 
-static void forget_loading(struct yk_driver_image *it)
+static void forget_copying(struct yk_allocation *allocation)
 {
-    if (it->loading)
-        clReleaseEvent(it->loading);
-    it->loading = NULL;
+    if (allocation->copying)
+        clReleaseEvent(allocation->copying);
+    allocation->copying = NULL;
 }
 
 /* The driver keeps what its queues still use. */
@@ -120,7 +118,6 @@ static void destroy_from(struct yk_device *device, struct yk_driver_image **plac
     while (*place) {
         struct yk_driver_image *it = *place;
         *place = it->next;
-        forget_loading(it);
         if (it->image)
             clReleaseMemObject(it->image);
         if (it->beneath)
@@ -133,6 +130,8 @@ static void destroy_from(struct yk_device *device, struct yk_driver_image **plac
 void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation)
 {
     destroy_from(device, &allocation->images);
+    forget_copying(allocation);
+    allocation->unstored = NULL;
     allocation->version = 0;
 }
 
@@ -144,7 +143,7 @@ static cl_int find(struct yk_device *device, const struct yk_use *use,
     for (size_t passed = 0; (it = *place); place = &it->next, passed++) {
         if (it->offset == use->region.offset && memcmp(&it->shape, shape, sizeof *shape) == 0)
             break;
-        /* No launch has this many images, so these are not among its own. */
+        /* No launch has this many images, so these are not among its own, nor yet to be stored. */
         if (passed == MAX_IMAGES_OF_BUFFER)
             destroy_from(device, &it->next);
     }
@@ -192,48 +191,64 @@ static cl_int copy_pixels(cl_command_queue queue, const struct yk_allocation *al
                                                            status == CL_SUCCESS ? event : NULL));
 }
 
-static cl_int load(struct yk_device *device, const struct yk_allocation *allocation, uint32_t lane,
-                   struct yk_driver_image *it)
+/* Two readers in different queues do not depend on each other, yet the second needs the load or the
+ * store that the first began. */
+static cl_int await_copying(struct yk_allocation *allocation, cl_command_queue queue)
 {
-    cl_event loading = NULL;
-    cl_int status = copy_pixels(device->lanes[lane], allocation, it, true, &loading);
+    yk_status status;
+    if (!allocation->copying || allocation->copying_queue == queue)
+        return CL_SUCCESS;
+    if (yk_fence_has_ended(&(struct yk_fence){allocation->copying, NULL}, &status)) {
+        forget_copying(allocation);
+        return CL_SUCCESS;
+    }
+    clFlush(allocation->copying_queue);
+    return clEnqueueBarrierWithWaitList(queue, 1, &allocation->copying, NULL);
+}
+
+static cl_int begin_copying(struct yk_allocation *allocation, cl_command_queue queue,
+                            const struct yk_driver_image *it, bool loads)
+{
+    cl_event copying = NULL;
+    cl_int status = copy_pixels(queue, allocation, it, loads, &copying);
     if (status != CL_SUCCESS)
         return status;
-    forget_loading(it);
-    it->version = allocation->version;
-    it->loading = loading;
-    it->loading_lane = lane;
+    forget_copying(allocation);
+    allocation->copying = copying;
+    allocation->copying_queue = queue;
     return CL_SUCCESS;
 }
 
-/* Readers in two lanes do not depend on each other, yet the second needs the first one's load. */
-static cl_int await_load(struct yk_device *device, uint32_t lane, struct yk_driver_image *it)
+yk_status yk_driver_settle_buffer(struct yk_allocation *allocation, cl_command_queue queue)
 {
-    yk_status status;
-    if (!it->loading || it->loading_lane == lane)
-        return CL_SUCCESS;
-    if (yk_fence_has_ended(&(struct yk_fence){it->loading, NULL}, &status) && status == YK_OK) {
-        forget_loading(it);
-        return CL_SUCCESS;
-    }
-    yk_device_flush(device, it->loading_lane);
-    return clEnqueueBarrierWithWaitList(device->lanes[lane], 1, &it->loading, NULL);
+    cl_int status = await_copying(allocation, queue);
+    if (status == CL_SUCCESS && allocation->unstored)
+        status = begin_copying(allocation, queue, allocation->unstored, false);
+    if (status == CL_SUCCESS)
+        allocation->unstored = NULL;
+    return status;
 }
 
 yk_status yk_driver_load_image(struct yk_device *device, const struct yk_instruction *instruction,
                                const struct yk_image *image, cl_mem *loaded)
 {
     const struct yk_use *use = &instruction->uses[image->use];
-    const struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    cl_command_queue queue = device->lanes[instruction->lane];
     struct yk_driver_image *it;
     cl_int status = find(device, use, &image->shape, &it);
     if (status != CL_SUCCESS)
         return status;
     *loaded = it->image;
-    if (!it->is_apart || use->access > YK_ACCESS_UPDATE)
-        return CL_SUCCESS;
-    return it->version == allocation->version ? await_load(device, instruction->lane, it)
-                                              : load(device, allocation, instruction->lane, it);
+    if (!it->is_apart || it->version == allocation->version)
+        return await_copying(allocation, queue);
+    status = yk_driver_settle_buffer(allocation, queue);
+    if (status != CL_SUCCESS || use->access > YK_ACCESS_UPDATE)
+        return status;
+    status = begin_copying(allocation, queue, it, true);
+    if (status == CL_SUCCESS)
+        it->version = allocation->version;
+    return status;
 }
 
 yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instruction *instruction,
@@ -248,11 +263,14 @@ yk_status yk_driver_store_image(struct yk_device *device, const struct yk_instru
     if (status != CL_SUCCESS || !it->is_apart)
         return status;
     allocation->version++;
-    status = copy_pixels(device->lanes[instruction->lane], allocation, it, false, event);
+    /* Links read memory that the node can address without asking the driver, so that cannot wait.
+     */
+    if (allocation->address)
+        status = copy_pixels(device->lanes[instruction->lane], allocation, it, false, event);
+    else
+        allocation->unstored = it;
     if (status == CL_SUCCESS)
         it->version = allocation->version;
-    /* Whatever uses it next depends on this work. */
-    forget_loading(it);
     return status;
 }
 

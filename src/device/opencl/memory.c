@@ -127,11 +127,16 @@ yk_status yk_device_check_uses(const struct yk_device *device,
     return YK_OK;
 }
 
-uint8_t *yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer)
+yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
+                                  uint8_t **memory)
 {
     struct yk_allocation *allocation = yk_driver_allocation(device, transfer->uses->buffer);
-    allocation->version += transfer->operation == YK_OP_RECEIVE;
-    return allocation->address;
+    bool uploads = transfer->operation == YK_OP_RECEIVE;
+    allocation->version += uploads;
+    *memory = allocation->address;
+    if (allocation->address)
+        return YK_OK;
+    return yk_driver_settle_buffer(allocation, uploads ? device->uploads : device->downloads);
 }
 
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,

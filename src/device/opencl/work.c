@@ -151,12 +151,17 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
 {
     cl_mem source = buffer_of(device, from), target = buffer_of(device, to);
     uint64_t size = yk_region_bytes(&from->region);
-    yk_driver_allocation(device, to->buffer)->version++;
+    struct yk_allocation *written = yk_driver_allocation(device, to->buffer);
+    cl_int status =
+        yk_status_first(yk_driver_settle_buffer(yk_driver_allocation(device, from->buffer), queue),
+                        yk_driver_settle_buffer(written, queue));
+    if (status != CL_SUCCESS)
+        return status;
+    written->version++;
     if (yk_region_is_contiguous(&from->region) && yk_region_is_contiguous(&to->region))
         return clEnqueueCopyBuffer(queue, source, target, from->region.offset, to->region.offset,
                                    size, 0, NULL, event);
     bool by_rows = source == target && from->region.row_pitch != to->region.row_pitch;
-    cl_int status = CL_SUCCESS;
     for (uint64_t done = 0; status == CL_SUCCESS && done < size;) {
         uint64_t limit = by_rows ? from->region.width : size - done;
         struct yk_region out = next_block(device, from->buffer, &from->region, done, limit);
