@@ -74,7 +74,7 @@ foreach(source ${api_tests})
 endforeach()
 
 # These also run under the sanitizers, for the threads and lifetimes of the client and the node.
-foreach(name events host_memory image_random kernels lifetimes maps random threads)
+foreach(name events host_memory_edges image_random kernels lifetimes maps random threads)
   add_dependencies(core_tests api_${name})
   set_property(TEST api_${name}_shm APPEND PROPERTY LABELS core)
 endforeach()

@@ -62,7 +62,8 @@ yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_inst
                                   uint8_t **memory);
 
 /* Hands a LAUNCH, COPY, FILL or PAINT to its lane, or just a fence for a JOIN. `artefact` is a
- * launch's build. `fence` may be NULL. The work may not start before the lane is flushed. */
+ * launch's build. `fence` may be NULL. The work may not start before the lane is flushed. After
+ * YK_ERR_POISONED it has run in part, and after any other failure not at all. */
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
                             struct yk_artefact *artefact, struct yk_fence *fence);
 void yk_device_flush(struct yk_device *device, uint32_t lane);

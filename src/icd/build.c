@@ -299,10 +299,15 @@ static cl_program link_program(cl_context context, const struct call *call, cl_u
                                const cl_program *inputs, cl_int *status)
 {
     YK_LOCKED();
-    cl_program program = call->devices ? yk_program_create(context, YK_PROGRAM_LINKED,
-                                                           call->device_count, call->devices)
-                                       : yk_program_create(context, YK_PROGRAM_LINKED,
-                                                           context->device_count, context->devices);
+    cl_uint device_count = call->devices ? call->device_count : context->device_count;
+    cl_device_id *devices = yk_duplicate(call->devices ? call->devices : context->devices,
+                                         device_count * sizeof *devices);
+    /* What was compiled for a sub-device may have been built for its parent. */
+    for (cl_uint i = 0; i < device_count; i++)
+        if (yk_program_part(inputs[0], devices[i]))
+            devices[i] = yk_program_part(inputs[0], devices[i])->device;
+    cl_program program = yk_program_create(context, YK_PROGRAM_LINKED, device_count, devices);
+    free(devices);
     *status = check_inputs(program, count, inputs);
     if (*status == CL_SUCCESS)
         *status = link_parts(program, call->options, count, inputs);

@@ -15,9 +15,13 @@ static cl_device_id root_of(cl_device_id device)
     return device;
 }
 
-/* The nearest ancestor that has an executable, or else any relative. */
+/* The nearest ancestor that has an executable, or else any relative. A loan must not hide a build
+ * that failed. */
 static struct yk_program_part *find_lender(cl_program program, cl_device_id device)
 {
+    const struct yk_program_part *own = yk_program_part(program, device);
+    if (own && own->status == CL_BUILD_ERROR)
+        return NULL;
     for (cl_device_id above = device->parent; above; above = above->parent) {
         struct yk_program_part *part = yk_program_part(program, above);
         if (part && yk_part_is_executable(part))

@@ -1,8 +1,10 @@
 /* Mapping and migrating. The host's copy of a buffer is one more replica: a map brings bytes there
  * only if it lacks them, and after an unmap they stay there until a device needs them. An image is
- * mapped with the program's pitches, so there a map is a read and an unmap is a write. */
+ * mapped with the program's pitches, so unless that is its host copy, a map is a read and an unmap
+ * is a write. */
 #include "icd/image.h"
 #include "icd/memory.h"
+#include "icd/sharing.h"
 #include "icd/transfer.h"
 
 enum { MAX_MIGRATED = 65536 };
@@ -19,8 +21,14 @@ static cl_int check_map_flags(cl_mem memory, cl_map_flags flags)
     return CL_SUCCESS;
 }
 
-static cl_int map_buffer(const struct yk_enqueue *call, cl_mem buffer, cl_map_flags flags,
-                         struct yk_mapping *mapping)
+static bool is_mapped_in_host_copy(cl_mem memory)
+{
+    return !memory->pixels || ((memory->flags & CL_MEM_USE_HOST_PTR) &&
+                               memory->pixels->host == memory->root->buffer.host + memory->origin);
+}
+
+static cl_int map_host_copy(const struct yk_enqueue *call, cl_mem buffer, cl_map_flags flags,
+                            struct yk_mapping *mapping)
 {
     enum yk_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? YK_ACCESS_OVERWRITE
                             : mapping->writes                       ? YK_ACCESS_UPDATE
@@ -30,12 +38,13 @@ static cl_int map_buffer(const struct yk_enqueue *call, cl_mem buffer, cl_map_fl
     mapping->address = buffer->root->buffer.host + buffer->origin + mapping->region.offset;
     cl_event command = yk_enqueue_create(call, YK_RECORD_TOUCH, 1, 0, NULL);
     yk_enqueue_add_use(command, buffer, mapping->region, access);
-    yk_enqueue_add_change(command, mapping->address, mapping->region.width);
+    yk_enqueue_add_change(command, mapping->address,
+                          yk_region_end(&mapping->region) - mapping->region.offset);
     return yk_enqueue_submit(call, command);
 }
 
-static cl_int map_image(const struct yk_enqueue *call, cl_mem image, cl_map_flags flags,
-                        struct yk_mapping *mapping)
+static cl_int map_by_reading(const struct yk_enqueue *call, cl_mem image, cl_map_flags flags,
+                             struct yk_mapping *mapping)
 {
     struct yk_pixels *pixels = image->pixels;
     if (!pixels->host)
@@ -44,7 +53,7 @@ static cl_int map_image(const struct yk_enqueue *call, cl_mem image, cl_map_flag
         return CL_MAP_FAILURE;
     mapping->address = pixels->host + mapping->host_region.offset;
     mapping->host_region.offset = 0;
-    if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
+    if (flags == CL_MAP_WRITE_INVALIDATE_REGION || !yk_sharing_can_write(mapping->address))
         return yk_enqueue_nothing(call, YK_ROLE_WORK);
     return yk_transfer_submit(call, true, image, mapping->region, mapping->address,
                               mapping->host_region);
@@ -58,7 +67,8 @@ static void *map(const struct yk_enqueue *call, cl_mem memory, cl_map_flags flag
         return yk_created(NULL, status, errcode_ret);
     YK_LOCKED();
     mapping.writes = flags != CL_MAP_READ; /* drivers take no flags at all as both */
-    status = (memory->pixels ? map_image : map_buffer)(call, memory, flags, &mapping);
+    status = (is_mapped_in_host_copy(memory) ? map_host_copy : map_by_reading)(call, memory, flags,
+                                                                               &mapping);
     if (status == CL_SUCCESS) {
         memory->mappings = yk_grow(memory->mappings, &memory->mapping_capacity,
                                    memory->mapping_count + 1, sizeof mapping);
@@ -126,7 +136,7 @@ cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *a
     memory->mappings[at - 1] = memory->mappings[--memory->mapping_count];
     if (!mapping.writes)
         return yk_enqueue_nothing(&call, YK_ROLE_WORK);
-    if (memory->pixels)
+    if (!is_mapped_in_host_copy(memory))
         return yk_transfer_submit(&call, false, memory, mapping.region, address,
                                   mapping.host_region);
     cl_event command = yk_enqueue_create(&call, YK_RECORD_TOUCH, 1, 0, NULL);

@@ -95,7 +95,7 @@ cl_int yk_clReleaseCommandQueue(cl_command_queue queue)
     if (yk_is(queue, YK_HANDLE_QUEUE)) {
         YK_LOCKED();
         yk_sharing_return(queue);
-        yk_client_flush_queue(yk_platform.client, &queue->order);
+        yk_client_flush(yk_platform.client);
     }
     return yk_handle_release(queue, YK_HANDLE_QUEUE, CL_INVALID_COMMAND_QUEUE);
 }

@@ -30,6 +30,7 @@ struct check {
 
 struct yk_sharing {
     bool is_writable;
+    bool is_aliased; /* with another buffer on the same memory, so neither is returned */
     uint64_t returns, returned_bytes;
     struct check *checks;
     size_t count, capacity;
@@ -37,7 +38,7 @@ struct yk_sharing {
 
 /* Programs pass constant tables without CL_MEM_READ_ONLY, and a return would crash on those. The
  * kernel adds zero to a word there, atomically, or says that it cannot. */
-static bool is_writable(uint8_t *address)
+bool yk_sharing_can_write(uint8_t *address)
 {
     uint32_t unused = 0;
     int error = errno;
@@ -62,7 +63,7 @@ void yk_sharing_begin(cl_mem root)
     if (!has_cpu || !yk_platform.shares_host_pointers)
         return;
     root->sharing = yk_alloc(sizeof *root->sharing);
-    root->sharing->is_writable = is_writable(root->buffer.host);
+    root->sharing->is_writable = yk_sharing_can_write(root->buffer.host);
     yk_platform.shared_buffers++;
 }
 
@@ -139,11 +140,13 @@ static bool needs_reclaim(const struct yk_enqueue *call, cl_mem memory, bool onl
     return !is_same;
 }
 
+/* It counts as blocking, which keeps it from waiting for room and so from letting go of the lock.
+ * The program's own command or wait comes next, and sends it. */
 static struct yk_enqueue hidden_call(cl_command_queue queue, cl_uint wait_count,
                                      const cl_event *wait_list)
 {
     return (struct yk_enqueue){queue, CL_COMMAND_MIGRATE_MEM_OBJECTS, wait_count, wait_list, NULL,
-                               false};
+                               true};
 }
 
 /* With the command's own wait list, it is released when that is, and just ahead of it. */
@@ -172,6 +175,7 @@ static void count_return(cl_mem memory)
 static void add_return(cl_event command, cl_mem memory)
 {
     count_return(memory);
+    spoil_fingerprints(memory);
     yk_enqueue_add_use(command, memory, yk_region_of(0, memory->size), YK_ACCESS_READ);
     yk_enqueue_add_change(command, bytes_of(memory).data, memory->size);
 }
@@ -199,11 +203,9 @@ static size_t place_among_owed(cl_command_queue queue, cl_mem memory)
     return place;
 }
 
-/* Takes a reference to the object. */
+/* Takes a reference to the object. The queue has room for it. */
 static void owe(cl_command_queue queue, cl_mem memory)
 {
-    while (queue->owed_count == YK_MAX_OWED && place_among_owed(queue, memory) == YK_MAX_OWED)
-        yk_sharing_return(queue);
     if (place_among_owed(queue, memory) < queue->owed_count) {
         yk_handle_drop(memory);
         return;
@@ -226,18 +228,46 @@ static void forgive(cl_command_queue queue, cl_mem memory)
 
 void yk_sharing_let_go(cl_mem memory)
 {
-    /* A return may wait, and the list may change meanwhile. */
-    for (struct yk_list_node *node = yk_platform.owing_queues.first; node;) {
+    for (struct yk_list_node *node = yk_platform.owing_queues.first, *next; node; node = next) {
         cl_command_queue queue = YK_CONTAINER_OF(node, struct _cl_command_queue, in_owing);
-        node = node->next;
-        if (place_among_owed(queue, memory) < queue->owed_count) {
+        next = node->next;
+        if (place_among_owed(queue, memory) < queue->owed_count)
             yk_sharing_return(queue);
-            node = yk_platform.owing_queues.first;
-        }
+    }
+    yk_client_flush(yk_platform.client);
+}
+
+static void find_aliases(cl_mem memory, const cl_mem *others, uint32_t count)
+{
+    struct yk_span own = bytes_of(memory);
+    for (uint32_t i = 0; i < count; i++) {
+        struct yk_span other = bytes_of(others[i]);
+        if (others[i]->root != memory->root &&
+            (uintptr_t)own.data < (uintptr_t)other.data + other.size &&
+            (uintptr_t)other.data < (uintptr_t)own.data + own.size)
+            memory->root->sharing->is_aliased = others[i]->root->sharing->is_aliased = true;
     }
 }
 
-/* Reclaims what the command reads. Fills `written`, holding each, and returns their number. */
+/* Of two buffers on one array, either might be the output, and returning the other would undo it.
+ * Returns how many of `written` are left, and holds each. */
+static uint32_t leave_out_aliases(cl_command_queue queue, cl_mem *written, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        find_aliases(written[i], written, i);
+        find_aliases(written[i], queue->owed, queue->owed_count);
+    }
+    for (uint32_t i = queue->owed_count; count > 0 && i-- > 0;)
+        if (queue->owed[i]->root->sharing->is_aliased)
+            forgive(queue, queue->owed[i]);
+    for (uint32_t i = 0; i < count; i++)
+        if (!written[i]->root->sharing->is_aliased)
+            written[kept++] = yk_handle_hold(written[i]);
+    return kept;
+}
+
+/* Reclaims what the command needs. Fills `written`, and returns their number. */
 static uint32_t prepare(const struct yk_enqueue *call, cl_event command, cl_mem *written)
 {
     const struct yk_record *record = &command->job.command.record;
@@ -245,16 +275,22 @@ static uint32_t prepare(const struct yk_enqueue *call, cl_event command, cl_mem 
     uint32_t count = 0;
     for (uint32_t i = 0; i < record->use_count; i++) {
         cl_mem memory = command->memories[i];
-        enum yk_access access = record->uses[i].access;
-        if (!memory->root->sharing)
+        struct yk_use *use = &record->uses[i];
+        const struct yk_sharing *sharing = memory->root->sharing;
+        if (!sharing)
             continue;
-        if (is_shown && access != YK_ACCESS_OVERWRITE &&
-            needs_reclaim(call, memory, access == YK_ACCESS_READ && record->kind != YK_RECORD_READ))
+        /* Natively, a kernel that wrote there would crash. */
+        if (is_shown && record->kind == YK_RECORD_LAUNCH && !sharing->is_writable)
+            use->access = YK_ACCESS_READ;
+        bool writes = use->access != YK_ACCESS_READ, is_widened;
+        yk_region_tracked(&use->region, &is_widened);
+        if (is_shown && (use->access != YK_ACCESS_OVERWRITE || is_widened) &&
+            needs_reclaim(call, memory, !writes && record->kind != YK_RECORD_READ))
             reclaim(call, memory);
-        if (access != YK_ACCESS_READ)
+        if (writes)
             spoil_fingerprints(memory);
-        if (is_shown && access != YK_ACCESS_READ && memory->root->sharing->is_writable)
-            written[count++] = yk_handle_hold(memory);
+        if (is_shown && writes && sharing->is_writable)
+            written[count++] = memory;
     }
     return count;
 }
@@ -263,6 +299,7 @@ static uint32_t prepare(const struct yk_enqueue *call, cl_event command, cl_mem 
 static cl_event admit_with_return(const struct yk_enqueue *call, cl_event work,
                                   const cl_mem *written, uint32_t count)
 {
+    struct yk_enqueue before = hidden_call(call->queue, call->wait_count, call->wait_list);
     struct yk_enqueue after = *call;
     after.wait_count = 1;
     after.wait_list = &work;
@@ -272,7 +309,7 @@ static cl_event admit_with_return(const struct yk_enqueue *call, cl_event work,
         add_return(shown, written[i]);
         yk_handle_drop(written[i]);
     }
-    yk_enqueue_admit(call, work);
+    yk_enqueue_admit(&before, work);
     yk_enqueue_admit(&after, shown);
     return shown;
 }
@@ -283,24 +320,29 @@ cl_event yk_sharing_admit(const struct yk_enqueue *call, cl_event command)
     const struct yk_record *record = &command->job.command.record;
     bool uses_host = record->kind == YK_RECORD_READ || record->kind == YK_RECORD_WRITE ||
                      record->kind == YK_RECORD_TOUCH;
-    bool is_watched = call->event || call->blocks || queue->order.out_of_order;
     /* The program's memory that it names may be a shared buffer's. */
     if (uses_host)
         yk_sharing_return(queue);
     cl_mem *written = yk_alloc_array(record->use_count, sizeof *written);
-    uint32_t count = prepare(call, command, written);
+    uint32_t count = leave_out_aliases(queue, written, prepare(call, command, written));
     if (uses_host && command->job.changes_to != 0)
         yk_sharing_note_news();
-    for (uint32_t i = 0; is_watched && i < count; i++)
+    bool returns_now =
+        call->event || call->blocks || queue->order.out_of_order || count > YK_MAX_OWED;
+    /* Its own return stands for earlier ones, unless a wait list may cancel it. */
+    for (uint32_t i = 0; returns_now && call->wait_count == 0 && i < count; i++)
         forgive(queue, written[i]);
-    if (is_watched)
+    uint32_t newly_owed = 0;
+    for (uint32_t i = 0; i < count; i++)
+        newly_owed += place_among_owed(queue, written[i]) == queue->owed_count;
+    if (returns_now || queue->owed_count + newly_owed > YK_MAX_OWED)
         yk_sharing_return(queue);
-    if (is_watched && count > 0) {
+    if (returns_now && count > 0) {
         command = admit_with_return(call, command, written, count);
     } else {
-        yk_enqueue_admit(call, command);
         for (uint32_t i = 0; i < count; i++)
             owe(queue, written[i]);
+        yk_enqueue_admit(call, command);
     }
     free(written);
     return command;

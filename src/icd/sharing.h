@@ -4,6 +4,9 @@
 
 #include "icd/enqueue.h"
 
+/* Whether the program's memory there can be written. */
+bool yk_sharing_can_write(uint8_t *address);
+
 /* For a root whose host copy is the program's memory. */
 void yk_sharing_begin(cl_mem root);
 void yk_sharing_end(cl_mem memory);
@@ -12,7 +15,7 @@ void yk_sharing_end(cl_mem memory);
  * held one that the program is to see. */
 cl_event yk_sharing_admit(const struct yk_enqueue *call, cl_event command);
 
-/* Enqueues the return of all that the queue owes the program. */
+/* Enqueues the return of all that the queue owes the program. A flush or a wait must follow. */
 void yk_sharing_return(cl_command_queue queue);
 
 /* The program is releasing the object, so no queue may go on holding it. */

@@ -139,7 +139,7 @@ static void issue_next(struct yk_session *session, struct lane *lane)
         task->status =
             yk_device_enqueue(lane->device, instruction, program ? program->artefact : NULL,
                               own_fence ? &fence : NULL);
-        if (task->status == YK_OK) {
+        if (task->status == YK_OK || task->status == YK_ERR_POISONED) {
             task->start_time = now;
             lane->open_has_work = true;
             lane->open.may_print |= program && program->may_print;

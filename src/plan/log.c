@@ -59,7 +59,8 @@ static void plan(struct yk_log *log, struct yk_command *command)
 {
     seal(log, command);
     struct yk_record *record = &command->record, cancelled;
-    if (command->status != YK_OK) {
+    /* What a reclaim says is true, whatever became of its wait list. */
+    if (command->status != YK_OK && record->kind != YK_RECORD_RECLAIM) {
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;

@@ -176,3 +176,10 @@ void expect_answers_between(getter *get, void *object, cl_uint first, cl_uint la
     for (cl_uint name = first; name <= last; name++)
         expect_answers(get, object, &name, 1);
 }
+
+void require_cpus(void)
+{
+    for (int device = 0; device < 2; device++)
+        if (!(query_ulong(of_device, rig.devices[device], CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
+            skip();
+}

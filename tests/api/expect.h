@@ -36,6 +36,9 @@ const char *query_text(getter *get, void *object, cl_uint name);
 size_t query_length(getter *get, void *object, cl_uint name);
 cl_int status_of(cl_event event);
 
+/* Skips the test unless both devices are CPUs. */
+void require_cpus(void);
+
 /* Each query must give its size, write no more than that, and refuse less room. */
 void expect_answers(getter *get, void *object, const cl_uint *names, size_t count);
 /* The same, for the names from `first` to `last`. */

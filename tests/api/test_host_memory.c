@@ -14,9 +14,7 @@ struct shared {
 
 static struct shared share(cl_mem_flags access, uint64_t seed)
 {
-    for (int device = 0; device < 2; device++)
-        if (!(query_ulong(of_device, rig.devices[device], CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU))
-            skip();
+    require_cpus();
     struct shared shared = {.memory = rig_bytes(SIZE + PAGE, seed)};
     shared.memory += -(uintptr_t)shared.memory % PAGE;
     shared.model = memcpy(rig_bytes(SIZE, 0), shared.memory, SIZE);

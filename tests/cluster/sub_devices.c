@@ -156,6 +156,24 @@ static void a_program_built_for_the_whole_runs_on_a_part(NO_STATE)
     OK(clReleaseCommandQueue(unlisted));
 }
 
+static void a_part_outside_the_list_can_compile_and_link(NO_STATE)
+{
+    cl_program object = rig_program("kernel void linked(void) {}");
+    OK(clCompileProgram(object, 1, parts, NULL, 0, NULL, NULL, NULL, NULL));
+    cl_program program =
+        rig_keep_program(clLinkProgram(rig.context, 1, parts, NULL, 1, &object, NULL, NULL, NULL));
+    EXPECT_TEXT("linked", query_text(of_program, program, CL_PROGRAM_KERNEL_NAMES));
+}
+
+static void a_part_whose_own_build_failed_runs_nothing(NO_STATE)
+{
+    cl_program program = rig_program("kernel void fine(void) { NAME; }");
+    OK(clBuildProgram(program, 1, parts, "-DNAME=", NULL, NULL));
+    EXPECT(CL_BUILD_PROGRAM_FAILURE, clBuildProgram(program, 1, parts + 1, NULL, NULL, NULL));
+    EXPECT(CL_INVALID_PROGRAM_EXECUTABLE,
+           clEnqueueTask(rig.queues[1], rig_kernel(program, "fine"), 0, NULL, NULL));
+}
+
 /* Makes a queue on a new part, and releases all but the queue before using it. */
 static void use_a_released_part(uint8_t byte)
 {
@@ -228,6 +246,8 @@ int main(int argc, char **argv)
         ON_PARTS(the_devices_of_a_context_share_buffers),
         ON_WHOLE_AND_PART(a_device_shares_buffers_with_its_part),
         ON_WHOLE_AND_PART(a_program_built_for_the_whole_runs_on_a_part),
+        ON_WHOLE_AND_PART(a_part_outside_the_list_can_compile_and_link),
+        ON_PARTS(a_part_whose_own_build_failed_runs_nothing),
         ON_PARTS(a_queue_keeps_its_part),
         ON_PARTS(thousands_of_parts_can_come_and_go),
         ON_PARTS(wrong_partitions_are_refused),

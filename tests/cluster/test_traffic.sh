@@ -30,7 +30,6 @@ test_overwritten_bytes_are_not_fetched_nor_mapped_ones_twice() {
 
 test_shared_host_memory_returns_once_for_each_wait_and_leaves_when_changed() {
     moves host_pointers $((2 * mib + 4 * kib)) $((4 * kib)) 0
-    moves constant_host_pointer $((2 * kib)) $kib 0
 }
 
 test_many_returns_of_a_large_buffer_bring_one_hint() {

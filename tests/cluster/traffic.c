@@ -83,26 +83,10 @@ static void many_returns(NO_STATE)
     ASSERT_SAME(host, model, KIB);
 }
 
-/* A constant table without CL_MEM_READ_ONLY must not be written back. */
-static void constant_host_pointer(NO_STATE)
-{
-    static const uint8_t TABLE[KIB] = {1, 2, 3};
-    uint8_t *model = rig_bytes(KIB, 9);
-    cl_mem sum = rig_buffer_of(model, KIB);
-    OK(launch_mix(rig.queues[0], rig_kernel(NULL, "mix_in"), sum,
-                  rig_buffer(CL_MEM_USE_HOST_PTR, KIB, (void *)TABLE), KIB, UNORDERED));
-    mix_on_host(model, TABLE, KIB);
-    ASSERT_HOLDS(rig.queues[0], sum, model, KIB);
-}
-
 int main(int argc, char **argv)
 {
-    const struct CMUnitTest tests[] = {TEST(chain),
-                                       TEST(read_only),
-                                       TEST(halves),
-                                       TEST(overwrite_and_map),
-                                       TEST(host_pointers),
-                                       TEST(many_returns),
-                                       TEST(constant_host_pointer)};
+    const struct CMUnitTest tests[] = {TEST(chain),         TEST(read_only),
+                                       TEST(halves),        TEST(overwrite_and_map),
+                                       TEST(host_pointers), TEST(many_returns)};
     return RUN_TESTS(tests, argc, argv);
 }

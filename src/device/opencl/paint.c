@@ -31,8 +31,6 @@ static cl_int paint_buffer(struct yk_device *device, const struct yk_instruction
         status = clEnqueueCopyBuffer(queue, buffer, buffer, first, first + done,
                                      YK_MIN(done, size - done), 0, NULL,
                                      2 * done >= size ? event : NULL);
-    if (status != CL_SUCCESS)
-        clFinish(queue); /* the caller takes it that nothing is left running */
     clReleaseMemObject(pixel);
     return status;
 }

@@ -118,7 +118,6 @@ static cl_int launch_kernel(struct yk_device *device, cl_command_queue queue,
     return status;
 }
 
-/* If storing fails, the work counts as never started, so nothing of it may be left running. */
 static cl_int store_images(struct yk_device *device, const struct yk_instruction *instruction,
                            struct yk_fence *fence)
 {
@@ -137,11 +136,10 @@ static cl_int store_images(struct yk_device *device, const struct yk_instruction
             fence->timed = fence->last;
         fence->last = stored;
     }
-    if (status != CL_SUCCESS) {
-        yk_device_finish(device, instruction->lane);
-        yk_fence_release(fence);
-    }
-    return status;
+    if (status == CL_SUCCESS)
+        return YK_OK;
+    yk_fence_release(fence);
+    return YK_ERR_POISONED;
 }
 
 /* Block by block, so that no driver sees slices, or two pitches within one buffer: drivers check
@@ -209,6 +207,10 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
     struct yk_fence ending = {made, NULL};
     if (status == CL_SUCCESS && instruction->image_count > 0)
         status = store_images(device, instruction, &ending);
+    /* What fails gets no fence, so loads and stores that were begun for it must not be left
+     * running. */
+    if (status != CL_SUCCESS && instruction->image_count > 0)
+        clFinish(*queue);
     if (status == CL_SUCCESS && fence)
         *fence = ending;
     return status;

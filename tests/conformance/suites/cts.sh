@@ -31,7 +31,9 @@ judge() {
     esac
 }
 
-# Many tests say that they skip, and then report a pass.
+# Many tests say that they skip, and then report a pass. One also lists the extensions that have
+# no macro, and so Yoke's own.
 details() {
-    grep -aiE "skip|not support|n't support|unsupported|not run" | sed -E 's/0x[0-9a-f]+/0x/g'
+    grep -aiE "skip|not support|n't support|unsupported|not run" |
+        grep -av cl_yoke_device_node | sed -E 's/0x[0-9a-f]+/0x/g'
 }
