@@ -3,6 +3,8 @@
 #include "expect.h"
 #include "kernels.h"
 
+#include <unistd.h>
+
 enum { SIZE = 40 * KIB, MANY_ROWS = 9000 };
 
 static cl_mem share(cl_mem_flags access, size_t size, const uint8_t *memory)
@@ -84,6 +86,8 @@ static void an_unmap_spares_the_pixels_that_are_still_mapped(NO_STATE)
             *right = map_column(image, CL_MAP_WRITE, 1, SIDE);
     *left = 1;
     OK(clEnqueueUnmapMemObject(rig.queues[0], image, left, 0, NULL, NULL));
+    OK(clFlush(rig.queues[0]));
+    usleep(50000); /* lets the unmap run, without a wait that would bring anything back */
     *right = 2;
     OK(clFinish(rig.queues[0]));
     OK(clEnqueueUnmapMemObject(rig.queues[0], image, right, 0, NULL, NULL));
