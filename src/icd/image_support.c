@@ -47,7 +47,8 @@ static cl_int find_formats(cl_device_id device, cl_mem_flags flags, cl_mem_objec
 
 static bool is_among(struct yk_span formats, const void *format)
 {
-    for (size_t at = 0; at + sizeof(cl_image_format) <= formats.size; at += sizeof(cl_image_format))
+    for (size_t at = 0; formats.data && at + sizeof(cl_image_format) <= formats.size;
+         at += sizeof(cl_image_format))
         if (memcmp(formats.data + at, format, sizeof(cl_image_format)) == 0)
             return true;
     return false;

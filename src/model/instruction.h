@@ -80,9 +80,9 @@ struct yk_instruction {
     /* 0, or one of the device's in-order queues, from 1. What is handed to a lane runs and ends in
      * that order, so an instruction need not wait for a dependency that is ahead of it there. */
     uint32_t lane;
+    uint32_t dependency_count, use_count, image_count;
     uint32_t peer;
     uint64_t tag;
-    uint32_t dependency_count, use_count, image_count;
     uint64_t *dependencies;
     struct yk_use *uses;
     struct yk_image *images; /* of a LAUNCH or a PAINT */
