@@ -53,8 +53,8 @@ run_piglit() {
     local log=$build/piglit.log status=0 good=0 bad=0
     echo "== piglit, natively and through Yoke"
     # The count is held back, so that the only one in the output is the total.
-    "$scripts/../tests/conformance/run.sh" --jobs "$(nproc)" "$build" piglit | tee "$log" |
-        sed -E '/^[0-9]+ passed, [0-9]+ failed$/d' || status=1
+    "$scripts/../tests/conformance/run.sh" --jobs "$(nproc)" --node-count 1 "$build" piglit |
+        tee "$log" | sed -E '/^[0-9]+ passed, [0-9]+ failed$/d' || status=1
     if [[ $(tail -n 1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed$ ]]; then
         good=${BASH_REMATCH[1]} bad=${BASH_REMATCH[2]}
     fi
@@ -63,13 +63,25 @@ run_piglit() {
     failed=$((failed + bad))
 }
 
+asan=(-DYOKE_SANITIZE="address,undefined")
+tsan=(-DYOKE_SANITIZE=thread)
+fuzz=(-DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON "${asan[@]}")
+
+# Tests with nodes run one at a time and leave cores idle, so the later suites build meanwhile. A
+# build that fails here fails again, aloud, in its turn.
+{
+    nice -n 19 "$scripts/build.sh" "$build/asan" core_tests "${asan[@]}"
+    nice -n 19 "$scripts/build.sh" "$build/tsan" core_tests "${tsan[@]}"
+    nice -n 19 "$scripts/build.sh" "$build/fuzz" fuzz_tests "${fuzz[@]}"
+} >/dev/null 2>&1 &
+
 run_suite "All tests" "$build" all .
 run_piglit
+wait
 run_suite "Core tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
-    "$build/asan" core_tests core -DYOKE_SANITIZE=address,undefined
-run_suite "Core tests under ThreadSanitizer" "$build/tsan" core_tests core -DYOKE_SANITIZE=thread
-run_suite "Fuzz targets" "$build/fuzz" fuzz_tests fuzz \
-    -DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON -DYOKE_SANITIZE=address,undefined
+    "$build/asan" core_tests core "${asan[@]}"
+run_suite "Core tests under ThreadSanitizer" "$build/tsan" core_tests core "${tsan[@]}"
+run_suite "Fuzz targets" "$build/fuzz" fuzz_tests fuzz "${fuzz[@]}"
 
 echo "$passed passed, $failed failed"
 ((failed == 0))
