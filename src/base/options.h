@@ -14,6 +14,7 @@ enum yk_scope {
     YK_SCOPE_CLIENT = 1, /* the ICD */
     YK_SCOPE_RUN = 2,
     YK_SCOPE_SERVE = 4,
+    YK_SCOPE_STATUS = 8,
 };
 
 /* Set in every node's environment, so that a Yoke ICD that the node loads offers nothing. */
@@ -25,6 +26,13 @@ enum yk_host_pointers {
     YK_HOST_POINTERS_CACHED, /* only while it is mapped, as the specification demands */
 };
 
+/* A host of a job. */
+struct yk_host {
+    char *name;  /* a name or an address; IPv6 has no brackets */
+    char *user;  /* for ssh, or NULL */
+    size_t line; /* of the hostfile, from 1; 0 for a host of a Slurm allocation */
+};
+
 struct yk_options {
     char **nodes; /* addresses, as yk_address_parse reads them */
     size_t node_count;
@@ -34,10 +42,19 @@ struct yk_options {
     size_t device_kind_count;
     enum yk_host_pointers host_pointers;
 
-    size_t local_count; /* nodes to start here; in YK_SCOPE_RUN, 0 exactly when there are `nodes` */
-    size_t *cores;      /* one count for each of those, or NULL for equal shares */
-    char *stats;        /* a path, or NULL */
-    char *listen;       /* an address; in YK_SCOPE_SERVE, never NULL */
+    /* For `yoke run`, exactly one of `node_count`, `local_count` and `host_count` is not 0. */
+    size_t local_count;    /* nodes to start here */
+    struct yk_host *hosts; /* to start one node on each; no two alike. The transport is then MPI */
+    size_t host_count;
+    char *hostfile;          /* where they are listed, or NULL for a Slurm allocation */
+    char **mpirun_arguments; /* ends with NULL; or is NULL */
+    size_t *cores;           /* one count for each of those, or NULL for equal shares */
+    char *stats;             /* a path, "-" for a table on standard error, or NULL */
+    char *trace;             /* a path, or NULL */
+    char *config;            /* the config file that was read, or NULL */
+    unsigned watch_ms;       /* how often `yoke status` asks; 0 for once */
+    bool wants_json;
+    char *listen;                   /* an address; in YK_SCOPE_SERVE, never NULL */
     bool nodes_are_inherited;       /* `nodes` came from the variable */
     bool wants_help, wants_version; /* with either, nothing else was read */
 };

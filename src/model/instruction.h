@@ -52,6 +52,7 @@ enum yk_instruction_flags {
     YK_REPORTS = 1,  /* its end, with its status, is the end of `record` */
     YK_OBSERVED = 2, /* somebody may be waiting for just this one */
     YK_TIMED = 4,
+    YK_TRACED = 8, /* the client wants to know when it did its work; no planner sets this */
 };
 
 /* A dependency is an earlier instruction of the same node. A strict one also passes on its failure,

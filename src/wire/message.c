@@ -84,7 +84,7 @@ static void code_instruction(struct yk_codec *codec, struct yk_message *message)
     yk_codec_number(codec, &it->number, UINT64_MAX >> 1);
     code_any(codec, &it->record);
     it->operation = code_choice(codec, it->operation, YK_OP_COUNT - 1);
-    yk_codec_small(codec, &it->flags, YK_REPORTS | YK_OBSERVED | YK_TIMED);
+    yk_codec_small(codec, &it->flags, YK_REPORTS | YK_OBSERVED | YK_TIMED | YK_TRACED);
     yk_codec_small(codec, &it->device, YK_MAX_DEVICES - 1);
     yk_codec_small(codec, &it->lane, YK_LANES_PER_DEVICE);
     code_numbers(codec, &it->dependencies, &it->dependency_count, YK_MAX_DEPENDENCIES);
@@ -126,6 +126,7 @@ static void code_hello(struct yk_codec *codec, struct yk_message *message)
                                       sizeof *hello->addresses);
     for (uint32_t i = 0; i < hello->node_count; i++)
         yk_codec_span(codec, &hello->addresses[i], YK_WIRE_MAX_NAME_BYTES);
+    hello->only_watches = code_choice(codec, hello->only_watches, true);
 }
 
 static void code_devices(struct yk_codec *codec, struct yk_answers **devices, uint32_t *count)
@@ -224,6 +225,32 @@ static void code_report(struct yk_codec *codec, struct yk_message *message)
     code_any(codec, &message->report.end_time);
 }
 
+static void code_span(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_work_span *span = &message->span;
+    code_any(codec, &span->record);
+    span->operation = code_choice(codec, span->operation, YK_OP_COUNT - 1);
+    yk_codec_small(codec, &span->device, YK_MAX_DEVICES - 1);
+    yk_codec_small(codec, &span->peer, YK_MAX_NODES);
+    code_any(codec, &span->bytes);
+    code_any(codec, &span->start_time);
+    code_any(codec, &span->end_time);
+}
+
+static void code_census(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_census *census = &message->census;
+    code_any(codec, &census->uptime_ms);
+    code_any(codec, &census->clients);
+    code_any(codec, &census->clients_served);
+    code_any(codec, &census->buffer_bytes);
+    code_any(codec, &census->memory_bytes);
+    code_any(codec, &census->available_bytes);
+    code_any(codec, &census->launches);
+    code_any(codec, &census->bytes_sent);
+    code_any(codec, &census->bytes_received);
+}
+
 static void code_parcel(struct yk_codec *codec, struct yk_message *message)
 {
     code_any(codec, &message->parcel.tag);
@@ -256,7 +283,9 @@ static const struct {
     [YK_MESSAGE_REPORT] = {code_report, 64},
     [YK_MESSAGE_BUILT] = {code_built, YK_WIRE_MAX_BODY_BYTES},
     [YK_MESSAGE_OUTPUT] = {code_text, YK_WIRE_MAX_OUTPUT_BYTES + 64},
+    [YK_MESSAGE_SPAN] = {code_span, 128},
     [YK_MESSAGE_CLOCK] = {code_number, 64},
+    [YK_MESSAGE_CENSUS] = {code_census, 128},
     [YK_MESSAGE_PARCEL] = {code_parcel, YK_WIRE_MAX_PARCEL_BYTES + 64},
     [YK_MESSAGE_READY] = {code_parcel, 64},
 };

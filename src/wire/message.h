@@ -9,7 +9,7 @@
 #include "model/question.h"
 
 enum {
-    YK_WIRE_VERSION = 2,
+    YK_WIRE_VERSION = 3,
     YK_WIRE_HEADER_BYTES = 6,
     YK_WIRE_MAX_BODY_BYTES = 512 << 20,
     YK_WIRE_MAX_TEXT_BYTES = 128 << 20,   /* a source, a binary or a build log */
@@ -34,8 +34,10 @@ enum yk_message_type {
     YK_MESSAGE_REPORT,
     YK_MESSAGE_BUILT,
     YK_MESSAGE_OUTPUT, /* `text` that kernels printed */
-    /* Asked by the client; answered by the node with its clock in `number`. */
-    YK_MESSAGE_CLOCK,
+    YK_MESSAGE_SPAN,
+    /* Asked by the client, and answered by the node. */
+    YK_MESSAGE_CLOCK, /* in `number` */
+    YK_MESSAGE_CENSUS,
     /* Between the two ends of a transfer. */
     YK_MESSAGE_PARCEL, /* all bytes of a small one, or the sender's failure */
     YK_MESSAGE_READY,  /* the receiver of a large one has room; or, with a failure, refuses it */
@@ -46,6 +48,7 @@ struct yk_hello {
     uint32_t devices; /* enum yk_device_kind */
     uint32_t node_count;
     struct yk_span *addresses; /* of node 1 and on */
+    bool only_watches;         /* and so is not counted as a client */
 };
 
 struct yk_welcome {
@@ -59,6 +62,23 @@ struct yk_report {
     uint64_t record;
     yk_status status;
     uint64_t start_time, end_time; /* on the node's clock, if YK_TIMED */
+};
+
+/* When an instruction with YK_TRACED did its work, on the node's clock. */
+struct yk_work_span {
+    uint64_t record;
+    enum yk_operation operation;
+    uint32_t device, peer;
+    uint64_t bytes, start_time, end_time;
+};
+
+/* A whole node, over all its clients. The counts run from its start. */
+struct yk_census {
+    uint64_t uptime_ms;
+    uint64_t clients, clients_served;
+    uint64_t buffer_bytes;                  /* what its clients hold on its devices now */
+    uint64_t memory_bytes, available_bytes; /* of its machine */
+    uint64_t launches, bytes_sent, bytes_received;
 };
 
 struct yk_parcel {
@@ -77,6 +97,8 @@ struct yk_message {
         struct yk_question question;
         struct yk_response response;
         struct yk_report report;
+        struct yk_work_span span;
+        struct yk_census census;
         struct yk_build_result built;
         struct yk_parcel parcel; /* READY too, with no bytes */
         struct yk_span text;
