@@ -43,7 +43,7 @@ if(NOT YOKE_SANITIZE AND NOT YOKE_FUZZ AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 
 enable_testing()
-foreach(part src src/cli examples bench tests)
+foreach(part src src/cli examples bench tests packaging)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -1,27 +1,40 @@
 # The front door. CMake and Ninja do the building, and each target first installs the Debian
 # packages that it needs and lacks (YOKE_INSTALL=0 turns that off).
 BUILD ?= build
+PREFIX ?= /usr/local
 
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-opencl-dev \
                   libjansson-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
-TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit
+DEB_PACKAGES := dpkg-dev chrpath
+TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
+                 iproute2 jq groff-base $(DEB_PACKAGES)
 CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
 LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck binutils
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo bench test conformance lint format clean
+.PHONY: all demo install package bench test conformance lint format clean
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages.sh $(BUILD_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 
 demo:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(DRIVER_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(DRIVER_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	"$(BUILD)/bin/yoke" run -n 2 -- "$(BUILD)/examples/nbody"
+
+# Not every shell expands the tilde of PREFIX=~/folder.
+install:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES)
+	@scripts/build.sh "$(BUILD)" product
+	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
+
+package:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(DEB_PACKAGES)
+	@scripts/build.sh "$(BUILD)" deb
 
 bench:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) pocl-opencl-icd
@@ -29,7 +42,7 @@ bench:
 	"$(BUILD)/bin/yoke-bench"
 
 test:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
 	@scripts/test.sh "$(BUILD)"
 
 # OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.

@@ -1,4 +1,10 @@
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+add_library(nbody_code OBJECT nbody.c)
+target_link_libraries(nbody_code PUBLIC OpenCL::OpenCL m)
 
-add_executable(nbody nbody.c)
-target_link_libraries(nbody PRIVATE OpenCL::OpenCL m)
+add_executable(nbody)
+target_link_libraries(nbody PRIVATE nbody_code)
+set_target_properties(nbody PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+
+# The same program, under a name that is fit to install.
+add_executable(yoke-demo)
+target_link_libraries(yoke-demo PRIVATE nbody_code)

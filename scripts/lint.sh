@@ -24,7 +24,8 @@ tidiness() {
 }
 
 shell_scripts() {
-    find .ci/run scripts tests -type f \( -name '*.sh' -o -name run \) -print0 |
+    find .ci/run packaging scripts tests -type f \
+        \( -name '*.sh' -o -name '*.bash' -o -name run \) -print0 |
         xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 }
 

@@ -1,0 +1,96 @@
+# Every install rule. The programs find one another by relative paths, so an installation has the
+# layout of the build folder on every system: lib/, and never lib64/ or a multiarch folder.
+
+# Builds what is installed, without the tests.
+add_custom_target(product)
+
+# Installs a folder's programs and shared libraries, each at the place that it has in the build.
+function(yoke_install_folder folder)
+  get_directory_property(targets DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_target_property(type ${target} TYPE)
+    if(type STREQUAL "EXECUTABLE")
+      get_target_property(place ${target} RUNTIME_OUTPUT_DIRECTORY)
+    elseif(type STREQUAL "SHARED_LIBRARY")
+      get_target_property(place ${target} LIBRARY_OUTPUT_DIRECTORY)
+    else()
+      continue()
+    endif()
+    file(RELATIVE_PATH place ${CMAKE_BINARY_DIR} ${place})
+    if(place MATCHES "^(bin|lib|libexec)(/|$)")
+      # An MPI or OpenCL library outside the system's folders must be found on hosts where no
+      # login script has set LD_LIBRARY_PATH.
+      set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+      install(TARGETS ${target} DESTINATION ${place})
+      add_dependencies(product ${target})
+    endif()
+  endforeach()
+  get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+  list(FILTER subfolders EXCLUDE REGEX "/(tests|packaging)$")
+  foreach(subfolder ${subfolders})
+    yoke_install_folder(${subfolder})
+  endforeach()
+endfunction()
+
+yoke_install_folder(${PROJECT_SOURCE_DIR})
+
+# ---- For programs that are built on Yoke ----
+
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include FILES_MATCHING PATTERN *.h)
+
+add_library(Yoke INTERFACE)
+target_include_directories(Yoke INTERFACE $<INSTALL_INTERFACE:include>)
+target_link_libraries(Yoke INTERFACE OpenCL::OpenCL)
+install(TARGETS Yoke EXPORT YokeTargets)
+install(EXPORT YokeTargets NAMESPACE Yoke:: DESTINATION lib/cmake/Yoke)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(YokeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES YokeConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/YokeConfigVersion.cmake
+        DESTINATION lib/cmake/Yoke)
+
+configure_file(yoke.pc.in yoke.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/yoke.pc DESTINATION lib/pkgconfig)
+
+# ---- Manuals and completion ----
+
+# The --help of `program` fills the page's lists.
+function(yoke_man_page name section program)
+  set(page ${name}.${section})
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/man)
+  add_custom_command(OUTPUT ${page}
+                     COMMAND bash ${source}/generate.sh ${source}/${page}.in ${page}
+                             ${PROJECT_VERSION} $<TARGET_FILE:${program}>
+                     DEPENDS man/${page}.in man/generate.sh man/lists.awk ${program}
+                     VERBATIM)
+  set(man_pages ${man_pages} ${page} PARENT_SCOPE)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION share/man/man${section})
+endfunction()
+
+yoke_man_page(yoke 1 yoke)
+yoke_man_page(yoke-demo 1 yoke-demo)
+yoke_man_page(yoke-config 5 yoke)
+yoke_man_page(yoke-hostfile 5 yoke)
+if(TARGET yoke-bench)
+  yoke_man_page(yoke-bench 1 yoke-bench)
+endif()
+add_custom_target(man_pages ALL DEPENDS ${man_pages})
+add_dependencies(product man_pages)
+
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME yoke)
+
+# The pages keep their places, so that the links between them hold.
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
+        DESTINATION share/doc/yoke)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/yoke)
+install(FILES config ${PROJECT_SOURCE_DIR}/examples/nbody.c DESTINATION share/doc/yoke/examples)
+
+install(SCRIPT install-located.cmake)
+
+# ---- The Debian package ----
+
+add_custom_target(deb
+                  COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/deb/build.sh ${CMAKE_BINARY_DIR}
+                          ${CMAKE_BINARY_DIR}
+                  VERBATIM USES_TERMINAL)
+add_dependencies(deb product)

@@ -1,0 +1,187 @@
+#!/usr/bin/env bash
+# An installation and the Debian package work away from the build, and their manuals and completion
+# agree with the programs.
+# shellcheck source-path=SCRIPTDIR source=cli_checks.sh
+source "$(dirname "$0")/cli_checks.sh" "$1"
+
+sources=$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$build/CMakeCache.txt")
+prefix="$(pwd -P)/a prefix"
+unset DESTDIR
+
+# From the subfolder that has the rules, which leaves the manifest of a real installation as it is.
+install_to() {
+    exits 0 cmake --install "$build/packaging" --prefix "$1"
+}
+
+install_to "a prefix"
+PATH=$prefix/bin:$PATH
+
+has_mpi() {
+    [[ -e $build/libexec/yoke/yoke-rank ]]
+}
+
+# runs_demo DEVICES COMMAND...
+runs_demo() {
+    exits 0 "${@:2}" 256
+    grep -q "^speed-up on $1 device" out || fail "the demo did not use $1 devices"
+    equal "$(<err)" ""
+}
+
+# The loader's folder of a machine with PoCL on which Yoke is installed.
+mkdir vendors
+cp /etc/OpenCL/vendors/pocl.icd "$prefix/etc/OpenCL/vendors/yoke.icd" vendors
+
+commands() {
+    yoke --help | awk '/^Commands:/ { listed = 1; next } !NF { listed = 0 } listed { print $1 }'
+}
+
+flags_in_help() {
+    "$@" --help | awk '/^  -/ { sub(/[[,=].*/, "", $1); print $1 }'
+}
+
+test_a_staged_installation_stays_in_its_prefix() {
+    DESTDIR=$scratch/stage install_to "$scratch/final"
+    [[ ! -e final ]] || fail "DESTDIR was passed over"
+    equal "$(find stage ! -type d ! -path "stage$scratch/final/*")" ""
+    diff <(cd "stage$scratch/final" && find . | sort) <(cd "$prefix" && find . | sort)
+    equal "$(<"stage$scratch/final/etc/OpenCL/vendors/yoke.icd")" "$scratch/final/lib/libyoke.so"
+    equal "$(grep -rlF "$scratch/stage" stage)" ""
+}
+
+test_the_installation_does_not_lean_on_the_build() {
+    equal "$(grep -rlIF -e "$build/" -e "$sources/packaging" -e "$sources/include" "$prefix")" ""
+    # shellcheck disable=SC2016
+    prints "$prefix/lib/libyoke.so" yoke run -- sh -c 'cat "$OCL_ICD_VENDORS"/*'
+    equal "$(<"$prefix/etc/OpenCL/vendors/yoke.icd")" "$prefix/lib/libyoke.so"
+}
+
+test_the_demo_runs() {
+    runs_demo 2 yoke run -n 2 --devices cpu -- yoke-demo
+    ! has_mpi || runs_demo 2 yoke run -n 2 --devices cpu --transport mpi -- yoke-demo
+}
+
+test_the_benchmark_finds_its_programs() {
+    exits 0 yoke-bench --quick --rows launch-and-wait --columns shm
+    grep -qE '^launch-and-wait.* [0-9]' out || fail "no figure"
+}
+
+test_programs_build_on_a_moved_installation() {
+    install_to first
+    mv first "moved prefix"
+    mkdir program
+    cat >program/where.c <<'END'
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl_yoke.h>
+#include <stdio.h>
+
+int main(void)
+{
+    cl_platform_id platform;
+    cl_device_id devices[2];
+    cl_uint node;
+    return clGetPlatformIDs(1, &platform, NULL) ||
+           clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, NULL) ||
+           clGetDeviceInfo(devices[1], CL_DEVICE_NODE_INDEX_YOKE, sizeof node, &node, NULL) ||
+           printf("node %u\n", node) < 0;
+}
+END
+    cat >program/CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.20)
+project(where C)
+find_package(Yoke $(yoke --version | cut -d' ' -f2) EXACT REQUIRED)
+add_executable(where where.c)
+target_link_libraries(where PRIVATE Yoke::Yoke)
+END
+    # xargs, like make's shell, takes pkg-config's escaped spaces.
+    PKG_CONFIG_PATH="$scratch/moved prefix/lib/pkgconfig" pkg-config --cflags --libs yoke |
+        exits 0 xargs cc -o where program/where.c
+    exits 0 cmake -S program -B program/build -G Ninja -DCMAKE_PREFIX_PATH="$scratch/moved prefix"
+    exits 0 cmake --build program/build
+    prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- ./where
+    prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- program/build/where
+}
+
+test_an_icd_without_a_config_changes_nothing() {
+    local -x OCL_ICD_VENDORS=$scratch/vendors/
+    prints "$(OCL_ICD_VENDORS=$scratch/vendors/pocl.icd clinfo -l)" clinfo -l
+    runs_demo 2 yoke run -n 2 --devices cpu -- yoke-demo
+}
+
+test_man_pages_are_sound_and_have_every_flag() {
+    local page command flag
+    for page in yoke.1 yoke-bench.1 yoke-demo.1 yoke-config.5 yoke-hostfile.5; do
+        exits 0 groff -man -ww -Tascii -P-cbou "$prefix/share/man/man${page#*.}/$page"
+        equal "$(<err)" ""
+        mv out "$page"
+    done
+    for command in $(commands); do
+        awk -v command="$command" '/^   yoke / { is_in = $2 == command } is_in' yoke.1 >section
+        [[ -s section ]] || fail "yoke(1) lacks $command"
+        for flag in $(flags_in_help yoke "$command"); do
+            grep -qE -e "^ {7}$flag\b" section || fail "yoke(1) lacks $command $flag"
+        done
+    done
+    for flag in $(flags_in_help yoke-bench); do
+        grep -qE -e "^ {7}$flag\b" yoke-bench.1 || fail "yoke-bench(1) lacks $flag"
+    done
+}
+
+# offers WORD...: what Tab offers at the end of `yoke WORD...`, sorted. "files" stands for
+# readline's own completion of names.
+# shellcheck disable=SC2034,SC2317
+offers() (
+    set +e
+    # shellcheck source=/dev/null
+    source "$prefix/share/bash-completion/completions/yoke"
+    compopt() { echo files; }
+    COMP_WORDS=(yoke "$@") COMP_CWORD=$#
+    {
+        _yoke yoke
+        printf '%s\n' "${COMPREPLY[@]}"
+    } | sort -u | xargs
+)
+
+test_completion_follows_the_help() {
+    local command
+    equal "$(offers "")" "$(commands | sort | xargs)"
+    for command in $(commands); do
+        equal "$(offers "$command" -)" \
+            "$({ flags_in_help yoke "$command" && echo --help && echo --version; } | sort -u | xargs)"
+    done
+    equal "$(offers run --transport t)" "tcp tls"
+    equal "$(offers run --transport = s)" shm
+    equal "$(offers run --host-pointers =)" "cached shared"
+    equal "$(offers run --devices gpu,c)" gpu,cpu
+    equal "$(offers run -n "")" ""
+    equal "$(offers serve --key "")" files
+    equal "$(offers keygen "")" files
+    equal "$(offers nonsense "")" ""
+}
+
+test_completion_goes_on_to_the_program() {
+    equal "$(offers run yoke-de)" yoke-demo
+    equal "$(offers run -n 2 -- yoke-de)" yoke-demo
+    equal "$(offers run --nodes a : 7655,b : 7655 --key = k yoke-de)" yoke-demo
+    equal "$(offers run ./pro)" files
+    equal "$(offers run -n 2 yoke-demo --tr)" files
+}
+
+test_the_debian_package_holds_a_working_yoke() {
+    command -v dpkg-deb >/dev/null || return 0
+    exits 0 "$sources/packaging/deb/build.sh" "$build" .
+    local package
+    package=yoke_$(yoke --version | cut -d' ' -f2)_$(dpkg --print-architecture).deb
+    exits 0 dpkg-deb -x "$package" root
+    runs_demo 2 root/usr/bin/yoke run -n 2 --devices cpu -- root/usr/bin/yoke-demo
+
+    equal "$(ls root)" $'etc\nusr'
+    equal "$(<root/etc/OpenCL/vendors/yoke.icd)" /usr/lib/libyoke.so
+    prints $'/etc/OpenCL/vendors/yoke.icd\n/etc/yoke/config' dpkg-deb -I "$package" conffiles
+    equal "$(grep -v -e '^#' -e '^$' root/etc/yoke/config)" ""
+    exits 0 gzip -t root/usr/share/man/man1/yoke.1.gz
+    exits 0 dpkg-deb -f "$package" Depends
+    grep -q libopencl1 out || fail "the package does not depend on the loader"
+    ! has_mpi || grep -q openmpi-bin out || fail "the package does not depend on mpirun"
+}
+
+run_tests
