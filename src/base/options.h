@@ -3,6 +3,7 @@
 #define YK_BASE_OPTIONS_H
 
 #include "base/cluster.h"
+#include "base/hosts.h"
 #include "base/status.h"
 
 #include <stdbool.h>
@@ -24,13 +25,6 @@ enum yk_scope {
 enum yk_host_pointers {
     YK_HOST_POINTERS_SHARED, /* it is kept current, as CPU drivers keep it */
     YK_HOST_POINTERS_CACHED, /* only while it is mapped, as the specification demands */
-};
-
-/* A host of a job. */
-struct yk_host {
-    char *name;  /* a name or an address; IPv6 has no brackets */
-    char *user;  /* for ssh, or NULL */
-    size_t line; /* of the hostfile, from 1; 0 for a host of a Slurm allocation */
 };
 
 struct yk_options {
@@ -78,7 +72,7 @@ void yk_options_print_help(enum yk_scope scope, FILE *stream);
 /* The kind of device wanted of a node, counted from 0. */
 enum yk_device_kind yk_options_devices_of(const struct yk_options *options, size_t node);
 
-/* The transport to a node, counted from 0. Never YK_TRANSPORT_AUTO. */
+/* The transport to a node, counted from 0. Never YK_TRANSPORT_AUTO or YK_TRANSPORT_MPI. */
 enum yk_transport yk_options_transport_of(const struct yk_options *options, size_t node);
 
 #endif

@@ -5,7 +5,8 @@ set -euo pipefail
 
 build=$(realpath "$1")
 PATH=$build/bin:$build/tests:$PATH
-unset "${!YOKE_@}" POCL_MAX_PTHREAD_COUNT
+unset "${!YOKE_@}" "${!SLURM_@}" POCL_MAX_PTHREAD_COUNT
+export YOKE_CONFIG=/dev/null
 ulimit -c 0
 scratch=$(mktemp -d)
 cd "$scratch"

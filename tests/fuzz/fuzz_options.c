@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (yk_options_from_arguments(scope, arguments, &options, &rest, &error) == YK_OK) {
         require(rest >= arguments && rest <= arguments + count);
         if (scope == YK_SCOPE_RUN && !options.wants_help && !options.wants_version) {
-            require((options.node_count == 0) != (options.local_count == 0));
+            require(!!options.node_count + !!options.local_count + !!options.host_count == 1);
             check_export(&options);
         }
         yk_options_free(&options);

@@ -100,9 +100,9 @@ static void bad_values_are_refused_by_name(void **state)
     char *lists[] = {"1,", ",1", "1,,1", "1,0", "one", " "};
     for (size_t i = 0; i < YK_COUNT_OF(lists); i++)
         refuse_as(YK_SCOPE_RUN, WORDS("--cores", lists[i]), "--cores cannot be");
-    refuse_as(YK_SCOPE_RUN, WORDS("--transport", "udp"), "auto, shm, tcp or tls");
+    refuse_as(YK_SCOPE_RUN, WORDS("--transport", "udp"), "auto, shm, tcp, tls or mpi");
     refuse_as(YK_SCOPE_RUN, WORDS("--devices", "tpu"), "all, cpu, gpu or fpga");
-    refuse_as(YK_SCOPE_RUN, WORDS("--stats", "-"), "--stats cannot be");
+    refuse_as(YK_SCOPE_RUN, WORDS("--trace", "-"), "--trace cannot be");
     setenv("YOKE_TRANSPORT", "udp", 1);
     refuse_as(YK_SCOPE_RUN, WORDS("program"), "YOKE_TRANSPORT cannot be 'udp'");
 }

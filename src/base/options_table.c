@@ -1,0 +1,300 @@
+/* What each option is called, who reads it, and how its text becomes a value. */
+#include "base/options_reading.h"
+
+#include "base/alloc.h"
+#include "base/words.h"
+
+#include <string.h>
+
+enum { LEAST_WATCH_MS = 100, MOST_WATCH_MS = 86400 * 1000 };
+
+const char *const yk_transport_names[] = {"auto", "shm", "tcp", "tls", "mpi", NULL};
+const char *const yk_host_pointer_names[] = {"shared", "cached", NULL};
+const char *const yk_device_kind_names[] = {"all", "cpu", "gpu", "fpga", NULL};
+
+static bool read_name(const char *text, const char *const *names, unsigned *index)
+{
+    for (unsigned i = 0; names[i]; i++) {
+        if (yk_text_is_name(text, names[i])) {
+            *index = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool read_count(const char *text, size_t most, size_t *count)
+{
+    unsigned long long value = yk_text_is_number(text) ? strtoull(text, NULL, 10) : 0;
+    if (value < 1 || value > most)
+        return false;
+    *count = (size_t)value;
+    return true;
+}
+
+static bool take_node_count(struct yk_draft *draft, const char *text)
+{
+    return read_count(text, YK_MAX_NODES, &draft->options.local_count);
+}
+
+static bool take_cores(struct yk_draft *draft, const char *item)
+{
+    if (!draft->options.cores)
+        draft->options.cores = yk_alloc_array(YK_MAX_NODES, sizeof *draft->options.cores);
+    return read_count(item, YK_MAX_CORES, &draft->options.cores[draft->core_count++]);
+}
+
+static bool take_node(struct yk_draft *draft, const char *item)
+{
+    struct yk_options *options = &draft->options;
+    if (!options->nodes)
+        options->nodes = yk_alloc_array(YK_MAX_NODES, sizeof *options->nodes);
+    options->nodes[options->node_count++] = yk_duplicate_text(item);
+    return true;
+}
+
+static bool take_listen(struct yk_draft *draft, const char *text)
+{
+    const char *port = text + (text[0] == ':');
+    draft->options.listen =
+        yk_text_is_number(port) ? yk_format(YK_DEFAULT_HOST ":%s", port) : yk_duplicate_text(text);
+    return true;
+}
+
+static bool take_key(struct yk_draft *draft, const char *text)
+{
+    draft->options.key = yk_duplicate_text(text);
+    return true;
+}
+
+static bool take_transport(struct yk_draft *draft, const char *text)
+{
+    unsigned index;
+    if (!read_name(text, yk_transport_names, &index))
+        return false;
+    draft->options.transport = (enum yk_transport)index;
+    return true;
+}
+
+static bool take_devices(struct yk_draft *draft, const char *item)
+{
+    struct yk_options *options = &draft->options;
+    unsigned index;
+    if (!read_name(item, yk_device_kind_names, &index))
+        return false;
+    if (!options->devices)
+        options->devices = yk_alloc_array(YK_MAX_NODES, sizeof *options->devices);
+    options->devices[options->device_kind_count++] = (enum yk_device_kind)index;
+    return true;
+}
+
+static bool take_host_pointers(struct yk_draft *draft, const char *text)
+{
+    unsigned index;
+    if (!read_name(text, yk_host_pointer_names, &index))
+        return false;
+    draft->options.host_pointers = (enum yk_host_pointers)index;
+    return true;
+}
+
+static bool take_hostfile(struct yk_draft *draft, const char *text)
+{
+    draft->options.hostfile = yk_duplicate_text(text);
+    return true;
+}
+
+static bool take_mpirun_args(struct yk_draft *draft, const char *text)
+{
+    return yk_words_append(&draft->options.mpirun_arguments, text);
+}
+
+static bool take_stats(struct yk_draft *draft, const char *text)
+{
+    draft->options.stats = yk_duplicate_text(text);
+    return true;
+}
+
+static bool take_trace(struct yk_draft *draft, const char *text)
+{
+    draft->options.trace = yk_duplicate_text(text);
+    return strcmp(text, "-") != 0;
+}
+
+static bool take_json(struct yk_draft *draft, const char *text)
+{
+    (void)text;
+    draft->options.wants_json = true;
+    return true;
+}
+
+/* Not strtod, whose decimal point is the locale's. */
+static bool take_watch(struct yk_draft *draft, const char *text)
+{
+    uint64_t ms = 0;
+    for (; *text >= '0' && *text <= '9' && ms <= MOST_WATCH_MS; text++)
+        ms = ms * 10 + (uint64_t)(*text - '0') * 1000;
+    if (*text == '.')
+        for (uint64_t worth = 100; *++text >= '0' && *text <= '9'; worth /= 10)
+            ms += (uint64_t)(*text - '0') * worth;
+    draft->options.watch_ms = (unsigned)ms;
+    return !*text && ms >= LEAST_WATCH_MS && ms <= MOST_WATCH_MS;
+}
+
+enum {
+    STARTERS = YK_SCOPE_RUN | YK_SCOPE_STATUS,
+    EVERY_SCOPE = YK_SCOPE_CLIENT | YK_SCOPE_RUN | YK_SCOPE_SERVE | YK_SCOPE_STATUS,
+};
+
+const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
+    [YK_OPTION_NODE_COUNT] =
+        {.flag = "-n",
+         .value = "N",
+         .variable = "YOKE_NODE_COUNT",
+         .scopes = STARTERS,
+         .chooses_nodes = true,
+         .take = take_node_count,
+         .expected = "a number of nodes from 1 to 4096",
+         .help = "Start N nodes here, each on an equal share of the cores. Default: 1."},
+    [YK_OPTION_CORES] = {.flag = "--cores",
+                         .value = "A,B,...",
+                         .variable = "YOKE_CORES",
+                         .scopes = STARTERS,
+                         .form = YK_FORM_LIST,
+                         .chooses_nodes = true,
+                         .take = take_cores,
+                         .expected = "a number of cores for each node, such as 4,2",
+                         .help = "Start nodes here that are pinned to these numbers of cores."},
+    [YK_OPTION_HOSTFILE] = {.flag = "--hostfile",
+                            .value = "FILE",
+                            .variable = "YOKE_HOSTFILE",
+                            .scopes = STARTERS,
+                            .form = YK_FORM_PATH,
+                            .chooses_nodes = true,
+                            .take = take_hostfile,
+                            .expected = "a file with one host on each line",
+                            .help = "Start one node on each host of FILE, through mpirun."},
+    [YK_OPTION_NODES] = {.flag = "--nodes",
+                         .value = "HOST:PORT,...",
+                         .variable = "YOKE_NODES",
+                         .scopes = STARTERS | YK_SCOPE_CLIENT,
+                         .form = YK_FORM_LIST,
+                         .chooses_nodes = true,
+                         .take = take_node,
+                         .expected = "up to 4096 addresses as HOST:PORT, with commas between them",
+                         .help = "Use standing nodes, which 'yoke serve' started. Needs --key."},
+    [YK_OPTION_LISTEN] =
+        {.flag = "--listen",
+         .value = "HOST:PORT",
+         .variable = "YOKE_LISTEN",
+         .scopes = YK_SCOPE_SERVE,
+         .chooses_nodes = true,
+         .take = take_listen,
+         .expected = "an address as HOST:PORT",
+         .help = "Where to listen; port 0 takes any free one. Default: " YK_DEFAULT_LISTEN "."},
+    [YK_OPTION_KEY] = {.flag = "--key",
+                       .value = "FILE",
+                       .variable = "YOKE_KEY",
+                       .scopes = EVERY_SCOPE,
+                       .form = YK_FORM_PATH,
+                       .take = take_key,
+                       .expected = "the file that 'yoke keygen' made",
+                       .help = "The cluster's key, from 'yoke keygen'."},
+    [YK_OPTION_TRANSPORT] =
+        {.flag = "--transport",
+         .value = "auto|shm|tcp|tls|mpi",
+         .variable = "YOKE_TRANSPORT",
+         .scopes = EVERY_SCOPE,
+         .take = take_transport,
+         .expected = "auto, shm, tcp, tls or mpi",
+         .help = "auto is shm here, mpi in a job, and otherwise tls. tcp does not encrypt.",
+         .serve_help =
+             "tls refuses clients that ask for plain tcp. Default: both. mpi is only for jobs."},
+    [YK_OPTION_MPIRUN_ARGS] =
+        {.flag = "--mpirun-args",
+         .value = "'ARGS'",
+         .variable = "YOKE_MPIRUN_ARGS",
+         .scopes = STARTERS,
+         .form = YK_FORM_WORDS,
+         .take = take_mpirun_args,
+         .expected = "arguments for mpirun, with every quote closed",
+         .help = "More arguments for a job's mpirun, such as '--mca btl tcp,self'."},
+    [YK_OPTION_DEVICES] = {.flag = "--devices",
+                           .value = "all|cpu|gpu|fpga",
+                           .variable = "YOKE_DEVICES",
+                           .scopes = EVERY_SCOPE,
+                           .form = YK_FORM_LIST,
+                           .take = take_devices,
+                           .expected = "all, cpu, gpu or fpga",
+                           .help =
+                               "The kind of device to use, or a list with one kind for each node.",
+                           .serve_help = "The kind of device to offer. Default: all."},
+    [YK_OPTION_HOST_POINTERS] =
+        {.flag = "--host-pointers",
+         .value = "shared|cached",
+         .variable = "YOKE_HOST_POINTERS",
+         .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN,
+         .take = take_host_pointers,
+         .expected = "shared or cached",
+         .help = "cached is faster if CL_MEM_USE_HOST_PTR memory is always mapped for use."},
+    [YK_OPTION_STATS] =
+        {.flag = "--stats",
+         .value = "FILE|-",
+         .variable = "YOKE_STATS",
+         .scopes = YK_SCOPE_RUN,
+         .form = YK_FORM_PATH,
+         .take = take_stats,
+         .expected = "the name of a file to write, or - for a table",
+         .help = "Write launches and bytes moved to FILE as JSON; - prints a table on stderr."},
+    [YK_OPTION_TRACE] =
+        {.flag = "--trace",
+         .value = "FILE",
+         .variable = "YOKE_TRACE",
+         .scopes = YK_SCOPE_RUN,
+         .form = YK_FORM_PATH,
+         .take = take_trace,
+         .expected = "the name of a file to write",
+         .help = "Write the run's timeline to FILE, as Chrome trace JSON for Perfetto."},
+    [YK_OPTION_JSON] = {.flag = "--json",
+                        .implied = "",
+                        .scopes = YK_SCOPE_STATUS,
+                        .take = take_json,
+                        .help = "Print JSON in place of the table."},
+    [YK_OPTION_WATCH] = {.flag = "--watch",
+                         .value = "SECONDS",
+                         .implied = "2",
+                         .scopes = YK_SCOPE_STATUS,
+                         .take = take_watch,
+                         .expected = "a number of seconds from 0.1 to 86400",
+                         .help = "Ask again at this interval, until Ctrl-C. Default: 2."},
+    [YK_OPTION_CONFIG] =
+        {.flag = "--config",
+         .value = "FILE",
+         .variable = "YOKE_CONFIG",
+         .scopes = EVERY_SCOPE,
+         .expected = "a config file, or /dev/null for none",
+         .help = "Read options from FILE. Default: ~/.config/yoke/config, or /etc/yoke/config."},
+};
+
+static bool take_list(const struct yk_option_row *row, struct yk_draft *draft, const char *text)
+{
+    char *copy = yk_duplicate_text(text), *rest = copy;
+    bool is_valid = true;
+    for (size_t count = 0; is_valid && rest; count++) {
+        const char *item = yk_text_trim(strsep(&rest, ","));
+        is_valid = count < YK_MAX_NODES && *item && row->take(draft, item);
+    }
+    free(copy);
+    return is_valid;
+}
+
+yk_status yk_options_take(enum yk_option option, const struct yk_given *given,
+                          struct yk_draft *draft, struct yk_error *error)
+{
+    const struct yk_option_row *row = &yk_option_table[option];
+    if (!given->text || !row->take ||
+        (row->form == YK_FORM_LIST ? take_list(row, draft, given->text)
+                                   : row->take(draft, given->text)))
+        return YK_OK;
+    return YK_FAIL(error, YK_ERR_INVALID, "%s cannot be '%.80s'; give %s", given->name, given->text,
+                   row->expected);
+}
