@@ -17,6 +17,8 @@ set(YOKE_FUZZ_RUNS 30000 CACHE STRING "Inputs that each fuzz target is given as 
 function(yoke_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
+  # Neither the user's config file nor a Slurm allocation may choose a test's nodes.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "YOKE_CONFIG=/dev/null;SLURM_JOB_ID=")
   if(label MATCHES "api|cluster")
     set_tests_properties(${name} PROPERTIES PROCESSORS 2)
   endif()

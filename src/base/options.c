@@ -32,6 +32,7 @@ yk_status yk_options_from_arguments(enum yk_scope scope, char **arguments,
     yk_status status = yk_options_gather_flags(&reading, &arguments, error);
     if (status == YK_OK && !result->wants_help && !result->wants_version)
         status = read_values(&reading, error);
+    yk_options_free_config(&reading);
     if (status != YK_OK) {
         yk_options_free(result);
         if (error)
@@ -102,6 +103,8 @@ void yk_options_export(const struct yk_options *options)
            yk_host_pointer_names[options->host_pointers], 1);
     if (options->key)
         setenv(yk_option_table[YK_OPTION_KEY].variable, options->key, 1);
+    /* The file has had its effect too. A nested run must not write the same statistics again. */
+    setenv(yk_option_table[YK_OPTION_CONFIG].variable, YK_NO_CONFIG, 1);
 }
 
 static void print_row(const struct yk_option_row *row, enum yk_scope scope, FILE *stream)

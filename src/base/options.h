@@ -1,4 +1,5 @@
-/* The one table of options. Each is a flag of the command line and a YOKE_* variable. */
+/* The one table of options. Each is a flag of the command line, a YOKE_* variable and a line of
+ * the config file. */
 #ifndef YK_BASE_OPTIONS_H
 #define YK_BASE_OPTIONS_H
 
@@ -46,6 +47,7 @@ struct yk_options {
     char *stats;             /* a path, "-" for a table on standard error, or NULL */
     char *trace;             /* a path, or NULL */
     char *config;            /* the config file that was read, or NULL */
+    size_t nodes_line;       /* of that file, if `nodes` came from there; else 0 */
     unsigned watch_ms;       /* how often `yoke status` asks; 0 for once */
     bool wants_json;
     char *listen;                   /* an address; in YK_SCOPE_SERVE, never NULL */
@@ -53,18 +55,19 @@ struct yk_options {
     bool wants_help, wants_version; /* with either, nothing else was read */
 };
 
-/* Reads the YOKE_* variables. Free the result with yk_options_free. */
+/* Reads the YOKE_* variables and the config file. Free the result with yk_options_free. */
 yk_status yk_options_from_environment(struct yk_options *options, struct yk_error *error);
 
-/* Reads the flags at the start of `arguments`, which ends with NULL, and then the variables of
- * the options that had no flag. `rest` is what follows the flags and a "--". */
+/* Reads the flags at the start of `arguments`, which ends with NULL, and then the variables and the
+ * config file for the options that had no flag. `rest` is what follows the flags and a "--". */
 yk_status yk_options_from_arguments(enum yk_scope scope, char **arguments,
                                     struct yk_options *options, char ***rest,
                                     struct yk_error *error);
 void yk_options_free(struct yk_options *options);
 
 /* Sets this process's variables so that a client below it reads these options, and removes the
- * variables that only `yoke run` reads: they have had their effect. */
+ * variables that only `yoke run` reads: they have had their effect. So has the config file, which
+ * nothing below reads. */
 void yk_options_export(const struct yk_options *options);
 
 void yk_options_print_help(enum yk_scope scope, FILE *stream);

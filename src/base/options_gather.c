@@ -2,12 +2,7 @@
 #include "base/options_reading.h"
 
 #include "base/alloc.h"
-
-const char *yk_options_variable(const char *name)
-{
-    const char *text = secure_getenv(name);
-    return text && *text ? text : NULL;
-}
+#include "base/config.h"
 
 /* ---- Flags ---- */
 
@@ -99,24 +94,24 @@ static void gather_variables(struct yk_reading *reading)
         const char *name = yk_option_table[option].variable;
         if (name)
             offer(reading, option,
-                  (struct yk_given){yk_options_variable(name), name, YK_SOURCE_VARIABLE});
+                  (struct yk_given){yk_config_variable(name), name, YK_SOURCE_VARIABLE});
     }
 }
 
 static void gather_slurm(struct yk_reading *reading)
 {
     const struct yk_given *transport = &reading->given[YK_OPTION_TRANSPORT];
-    const char *list = yk_options_variable("SLURM_JOB_NODELIST");
+    const char *list = yk_config_variable("SLURM_JOB_NODELIST");
     if (!list)
-        list = yk_options_variable("SLURM_NODELIST");
-    if (!list || !yk_options_variable("SLURM_JOB_ID"))
+        list = yk_config_variable("SLURM_NODELIST");
+    if (!list || !yk_config_variable("SLURM_JOB_ID"))
         return;
     if (transport->source > YK_SOURCE_SLURM && !yk_text_is_name(transport->text, "auto") &&
         !yk_text_is_name(transport->text, "mpi"))
         return;
     reading->chooser = YK_SOURCE_SLURM;
     /* Were each task of a step to take the whole allocation, every host would get many nodes. */
-    const char *tasks = yk_options_variable("SLURM_STEP_NUM_TASKS");
+    const char *tasks = yk_config_variable("SLURM_STEP_NUM_TASKS");
     if (!tasks || !yk_text_is_number(tasks) || strtoull(tasks, NULL, 10) <= 1)
         reading->slurm_list = list;
 }
@@ -134,10 +129,57 @@ static void find_chooser(struct yk_reading *reading)
             reading->given[option] = (struct yk_given){0};
 }
 
+/* ---- A config file that describes other nodes ---- */
+
+static bool file_has(const struct yk_reading *reading, enum yk_option option)
+{
+    return reading->settings[option].line != 0;
+}
+
+static void forget_setting(struct yk_reading *reading, enum yk_option option)
+{
+    if (reading->given[option].source == YK_SOURCE_CONFIG)
+        reading->given[option] = (struct yk_given){0};
+}
+
+static bool starts_local_nodes(const struct yk_reading *reading)
+{
+    const struct yk_given *given = reading->given;
+    if (given[YK_OPTION_NODE_COUNT].text || given[YK_OPTION_CORES].text)
+        return true;
+    return reading->scope == YK_SCOPE_RUN && !given[YK_OPTION_NODES].text &&
+           !given[YK_OPTION_HOSTFILE].text && !reading->slurm_list;
+}
+
+/* Local nodes could use a cluster's tls and key, and its list of devices may have the right length
+ * by chance. But none of these was meant for them. */
+static void forget_other_nodes(struct yk_reading *reading)
+{
+    bool has_local = file_has(reading, YK_OPTION_NODE_COUNT) || file_has(reading, YK_OPTION_CORES);
+    bool has_remote = file_has(reading, YK_OPTION_NODES) || file_has(reading, YK_OPTION_HOSTFILE);
+    bool is_for_cluster =
+        has_remote || file_has(reading, YK_OPTION_LISTEN) || file_has(reading, YK_OPTION_KEY);
+    if (is_for_cluster && !has_local && starts_local_nodes(reading)) {
+        forget_setting(reading, YK_OPTION_TRANSPORT);
+        forget_setting(reading, YK_OPTION_KEY);
+    }
+    const char *devices = reading->settings[YK_OPTION_DEVICES].text;
+    if ((has_local || has_remote) && reading->chooser > YK_SOURCE_CONFIG && devices &&
+        strchr(devices, ','))
+        forget_setting(reading, YK_OPTION_DEVICES);
+}
+
 yk_status yk_options_gather_rest(struct yk_reading *reading, struct yk_error *error)
 {
-    (void)error;
     gather_variables(reading);
+    yk_status status = yk_options_read_config(reading, error);
+    if (status != YK_OK)
+        return status;
+    for (enum yk_option option = 0; option < YK_OPTION_COUNT; option++) {
+        const struct yk_setting *setting = &reading->settings[option];
+        offer(reading, option, (struct yk_given){setting->text, setting->name, YK_SOURCE_CONFIG});
+    }
     find_chooser(reading);
+    forget_other_nodes(reading);
     return YK_OK;
 }

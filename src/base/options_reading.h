@@ -10,6 +10,7 @@
 
 #define YK_DEFAULT_HOST "127.0.0.1"
 #define YK_DEFAULT_LISTEN YK_DEFAULT_HOST ":7655"
+#define YK_NO_CONFIG "/dev/null"
 
 enum yk_option {
     YK_OPTION_NODE_COUNT,
@@ -76,9 +77,16 @@ struct yk_given {
     enum yk_source source;
 };
 
+/* What the config file says of an option. Of one that is for other scopes, only the line. */
+struct yk_setting {
+    char *text, *name;
+    size_t line; /* 0 if it says nothing */
+};
+
 struct yk_reading {
     enum yk_scope scope;
     struct yk_given given[YK_OPTION_COUNT];
+    struct yk_setting settings[YK_OPTION_COUNT];
     enum yk_source chooser; /* of the nodes */
     const char *slurm_list; /* if the allocation's hosts are the nodes */
     struct yk_draft draft;
@@ -90,9 +98,6 @@ static inline bool yk_options_is_local(const char *address)
     return strchr(address, '@') != NULL;
 }
 
-/* A variable's value, or NULL if it is empty or the program runs with another user's rights. */
-const char *yk_options_variable(const char *name);
-
 yk_status yk_options_take(enum yk_option option, const struct yk_given *given,
                           struct yk_draft *draft, struct yk_error *error);
 
@@ -101,5 +106,9 @@ yk_status yk_options_gather_flags(struct yk_reading *reading, char ***cursor,
                                   struct yk_error *error);
 yk_status yk_options_gather_rest(struct yk_reading *reading, struct yk_error *error);
 yk_status yk_options_settle(struct yk_reading *reading, struct yk_error *error);
+
+/* Fills `settings`, which yk_options_free_config frees even after a failure. */
+yk_status yk_options_read_config(struct yk_reading *reading, struct yk_error *error);
+void yk_options_free_config(struct yk_reading *reading);
 
 #endif

@@ -103,6 +103,11 @@ static yk_status settle_address(struct yk_reading *reading, const char *address,
     bool needs_local =
         options->transport == YK_TRANSPORT_SHM || options->transport == YK_TRANSPORT_MPI;
     if (options->transport != YK_TRANSPORT_AUTO && needs_local != is_local) {
+        if (!yields(reading, YK_OPTION_TRANSPORT) && options->nodes_line)
+            return YK_FAIL(
+                error, YK_ERR_INVALID,
+                "%s does not work with %s; give another transport, or -n for local nodes",
+                yk_transport_names[options->transport], name_of(reading, YK_OPTION_NODES));
         if (!yields(reading, YK_OPTION_TRANSPORT))
             return YK_FAIL(error, YK_ERR_INVALID, "%s %s does not work with '%.80s'; give %s",
                            name_of(reading, YK_OPTION_TRANSPORT),
@@ -110,6 +115,11 @@ static yk_status settle_address(struct yk_reading *reading, const char *address,
                            is_local ? "shm" : "tls or tcp");
         options->transport = YK_TRANSPORT_AUTO;
     }
+    if (!is_local && !options->key && options->nodes_line)
+        return YK_FAIL(error, YK_ERR_INVALID,
+                       "%s needs a key; add the line key = FILE, the same file on every machine "
+                       "('yoke keygen FILE' makes one)",
+                       name_of(reading, YK_OPTION_NODES));
     if (!is_local && !options->key)
         return YK_FAIL(error, YK_ERR_INVALID,
                        "a node at '%.80s' needs a key; give %s, the same file on every machine "
@@ -136,6 +146,8 @@ static yk_status settle_devices(struct yk_reading *reading, size_t node_count,
 static yk_status settle_nodes(struct yk_reading *reading, struct yk_error *error)
 {
     struct yk_options *options = &reading->draft.options;
+    if (reading->given[YK_OPTION_NODES].source == YK_SOURCE_CONFIG)
+        options->nodes_line = reading->settings[YK_OPTION_NODES].line;
     yk_status status = YK_OK;
     for (size_t i = 0; status == YK_OK && i < options->node_count; i++)
         status = settle_address(reading, options->nodes[i], error);

@@ -17,7 +17,7 @@ static int start_clean(void **state)
 {
     (void)state;
     yk_options_free(&options);
-    return clearenv();
+    return clearenv() || setenv("YOKE_CONFIG", "/dev/null", 1);
 }
 
 static void accept_as(enum yk_scope scope, char **words)
