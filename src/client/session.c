@@ -202,7 +202,7 @@ struct yk_client *yk_client_open(struct yk_options *options)
     client->nodes = yk_alloc_array(options->node_count + 1, sizeof *client->nodes);
     client->nodes[YK_HOST].name = "of the host";
     for (uint32_t node = 1; node <= client->node_count; node++)
-        client->nodes[node].name = options->nodes[node - 1];
+        client->nodes[node].name = yk_address_title(options->nodes[node - 1]);
     client->tally = yk_tally_open(client->node_count);
     pthread_cond_init(&client->callbacks.bell, NULL);
     pthread_cond_init(&client->callbacks.ran, NULL);

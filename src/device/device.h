@@ -24,11 +24,13 @@ struct yk_device_choice {
     uint32_t node;                   /* its number in the session */
 };
 
-/* Fills `devices`, accelerators first, and returns their number. They last as long as the process,
- * which must have no other thread yet. `problem` gets a sentence if the machine has no working
- * driver. */
+/* Fills `devices`, accelerators first, and returns their number. The first call changes the
+ * environment. `problem` gets a sentence if the machine has no working driver. */
 uint32_t yk_devices_discover(const struct yk_device_choice *choice,
                              struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem);
+
+/* Releases it with all its buffers. Its work must have ended, and its artefacts be released. */
+void yk_device_destroy(struct yk_device *device);
 
 const struct yk_answers *yk_device_answers(const struct yk_device *device);
 
@@ -44,13 +46,15 @@ yk_status yk_device_answer(struct yk_device *device, const struct yk_question *q
                            const struct yk_artefact *artefact, struct yk_arena *arena,
                            struct yk_span *bytes);
 
-/* Fills `devices` with new ones, at most `room`. They last as long as the process. */
+/* Fills `devices` with new ones, at most `room`. */
 yk_status yk_device_partition(const struct yk_device *device, const struct yk_question *question,
                               struct yk_device **devices, uint32_t room, uint32_t *count);
 
 /* A buffer that could not be allocated still exists, and gives its failure to whatever uses it. */
 yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
-void yk_device_free(struct yk_device *device, uint64_t buffer);
+
+/* Returns how many bytes the buffer held. */
+uint64_t yk_device_free(struct yk_device *device, uint64_t buffer);
 
 /* Whether every use lies within a buffer that is there. The calls below rely on that. */
 yk_status yk_device_check_uses(const struct yk_device *device,

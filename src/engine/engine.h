@@ -25,6 +25,7 @@ struct yk_task {
     struct yk_list_node in_queue;
     uint8_t *memory;
     uint64_t start_time, end_time;
+    uint64_t flow_time; /* of a traced receive: when its first bytes came */
 
     /* The engine's own. */
     bool is_handed_out, inputs_poisoned;

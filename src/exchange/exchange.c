@@ -63,8 +63,7 @@ void yk_exchange_destroy(struct yk_exchange *exchange)
     yk_table_free(&exchange->sends, yk_transfer_free);
     yk_table_free(&exchange->receives, yk_transfer_free);
     yk_arena_free(&exchange->arena);
-    free(exchange->poll_entries);
-    free(exchange->armed_links);
+    yk_sleep_free(&exchange->sleep);
     free(exchange->peers);
     free(exchange);
 }
@@ -114,6 +113,12 @@ void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cau
     yk_bytes_free(&other->outbox);
     yk_transfer_fail_all(exchange, other);
     exchange->hooks->lost(exchange->owner, peer, cause);
+}
+
+void yk_exchange_lose_all(struct yk_exchange *exchange, yk_status cause)
+{
+    YK_LIST_EACH (node, &exchange->known)
+        yk_exchange_lose(exchange, known_peer(node)->number, cause);
 }
 
 void yk_exchange_post(struct yk_exchange *exchange, uint32_t peer, struct yk_message *message)
@@ -269,40 +274,31 @@ bool yk_exchange_is_busy(const struct yk_exchange *exchange)
     return false;
 }
 
-static struct pollfd *add_poll_entry(struct yk_exchange *exchange)
+static bool arm_link(struct yk_sleep *sleep, struct yk_link *link, short wishes)
 {
-    exchange->poll_entries = yk_grow(exchange->poll_entries, &exchange->poll_capacity,
-                                     exchange->poll_count + 1, sizeof *exchange->poll_entries);
-    struct pollfd *entry = &exchange->poll_entries[exchange->poll_count++];
-    *entry = (struct pollfd){.fd = -1};
-    return entry;
+    return !link || !wishes || yk_sleep_add_link(sleep, link, wishes);
 }
 
-static bool arm_link(struct yk_exchange *exchange, struct yk_link *link, short wishes)
-{
-    if (!link || !wishes)
-        return true;
-    exchange->armed_links = yk_grow(exchange->armed_links, &exchange->armed_capacity,
-                                    exchange->armed_count + 1, sizeof *exchange->armed_links);
-    exchange->armed_links[exchange->armed_count++] = link;
-    return link->ops->arm(link, wishes, add_poll_entry(exchange));
-}
-
-bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t waker_count)
+bool yk_exchange_join_sleep(struct yk_exchange *exchange, struct yk_sleep *sleep)
 {
     bool may_sleep = !exchange->has_new_loss;
     exchange->has_new_wishes = false;
-    exchange->poll_count = exchange->armed_count = 0;
+    exchange->polls = 0; /* any peer may be the one that ends the sleep */
     YK_LIST_EACH (node, &exchange->known) {
         struct yk_peer *peer = known_peer(node);
         if (peer->is_lost)
             continue;
-        may_sleep &= arm_link(exchange, peer->control, peer->is_pushed ? POLLIN | POLLOUT : POLLIN);
-        may_sleep &= arm_link(exchange, peer->bulk, yk_stream_wishes(peer));
+        may_sleep &= arm_link(sleep, peer->control, peer->is_pushed ? POLLIN | POLLOUT : POLLIN);
+        may_sleep &= arm_link(sleep, peer->bulk, yk_stream_wishes(peer));
     }
-    for (size_t i = 0; i < waker_count; i++)
-        *add_poll_entry(exchange) = (struct pollfd){.fd = wakers[i], .events = POLLIN};
     return may_sleep;
+}
+
+bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t waker_count)
+{
+    for (size_t i = 0; i < waker_count; i++)
+        yk_sleep_add_descriptor(&exchange->sleep, wakers[i]);
+    return yk_exchange_join_sleep(exchange, &exchange->sleep);
 }
 
 bool yk_exchange_needs_rearming(const struct yk_exchange *exchange)
@@ -312,14 +308,11 @@ bool yk_exchange_needs_rearming(const struct yk_exchange *exchange)
 
 void yk_exchange_sleep(struct yk_exchange *exchange, int timeout_ms)
 {
-    /* An interrupted sleep is only a short one. */
-    (void)poll(exchange->poll_entries, exchange->poll_count, timeout_ms);
+    yk_sleep_wait(&exchange->sleep, timeout_ms);
 }
 
 void yk_exchange_disarm(struct yk_exchange *exchange)
 {
-    for (size_t i = 0; i < exchange->armed_count; i++)
-        exchange->armed_links[i]->ops->disarm(exchange->armed_links[i], &exchange->poll_entries[i]);
-    exchange->armed_count = 0;
-    exchange->polls = 0; /* any peer may have been the one that woke us */
+    yk_sleep_end(&exchange->sleep);
+    exchange->polls = 0; /* again, since other threads may have polled meanwhile */
 }

@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 #include "model/copy.h"
 #include "net/connect.h"
+#include "net/sleep.h"
 #include "wire/message.h"
 
 struct yk_exchange;
@@ -54,6 +55,9 @@ bool yk_exchange_is_linked(const struct yk_exchange *exchange, uint32_t peer);
 bool yk_exchange_is_lost(const struct yk_exchange *exchange, uint32_t peer);
 void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cause);
 
+/* Loses every peer that has been named so far. */
+void yk_exchange_lose_all(struct yk_exchange *exchange, yk_status cause);
+
 /* Queues a message. It leaves with the next flush after the peer has been pushed. */
 void yk_exchange_post(struct yk_exchange *exchange, uint32_t peer, struct yk_message *message);
 void yk_exchange_push(struct yk_exchange *exchange, uint32_t peer);
@@ -65,6 +69,9 @@ void yk_exchange_expect(struct yk_exchange *exchange, uint32_t peer, int change)
 
 /* Starts a SEND or RECEIVE that the engine handed out, also one that must not touch memory. */
 void yk_exchange_start(struct yk_exchange *exchange, struct yk_task *task);
+
+/* When a task with YK_TRACED, which has just ended, did its work. */
+struct yk_work_span yk_task_span(const struct yk_task *task, uint64_t now);
 
 /* Each returns whether anything moved. Polling reads control links and moves bulk data; flushing
  * writes control links. */
@@ -80,6 +87,9 @@ bool yk_exchange_is_busy(const struct yk_exchange *exchange);
 bool yk_exchange_arm(struct yk_exchange *exchange, const int *wakers, size_t waker_count);
 void yk_exchange_sleep(struct yk_exchange *exchange, int timeout_ms);
 void yk_exchange_disarm(struct yk_exchange *exchange);
+
+/* Arms the links in a sleep that is shared with others. Returns false if there is no need of it. */
+bool yk_exchange_join_sleep(struct yk_exchange *exchange, struct yk_sleep *sleep);
 
 /* Whether a sleeper must be woken, since there is now more to wait for than when it armed. */
 bool yk_exchange_needs_rearming(const struct yk_exchange *exchange);

@@ -2,6 +2,7 @@
 #ifndef YK_EXCHANGE_PEER_H
 #define YK_EXCHANGE_PEER_H
 
+#include "base/clock.h"
 #include "exchange/exchange.h"
 #include "wire/mark.h"
 
@@ -74,9 +75,7 @@ struct yk_exchange {
     unsigned polls;
     bool has_new_wishes; /* since the links were armed */
     bool has_new_loss;   /* since they were polled, which is what winds up a lost peer's streams */
-    struct pollfd *poll_entries;
-    struct yk_link **armed_links;
-    size_t armed_count, poll_count, poll_capacity, armed_capacity;
+    struct yk_sleep sleep;
 };
 
 /* exchange.c */
@@ -99,6 +98,13 @@ void yk_stream_free(struct yk_exchange *exchange, struct yk_stream *stream);
 static inline struct yk_transfer *yk_transfer_of(struct yk_list_node *node)
 {
     return YK_CONTAINER_OF(node, struct yk_transfer, in_queue);
+}
+
+/* A receive may wait long for its sender, and a trace shows only the time in which bytes came. */
+static inline void yk_transfer_note_flow(const struct yk_transfer *transfer)
+{
+    if (transfer->task->instruction.flags & YK_TRACED)
+        transfer->task->flow_time = yk_clock_now();
 }
 
 static inline uint64_t yk_transfer_size(const struct yk_task *task)

@@ -94,8 +94,11 @@ static void begin_piece(struct step *step, uint8_t *bytes, size_t size)
 static yk_status use_link(struct step *step, uint8_t *bytes, size_t size, uint64_t *done)
 {
     size_t count = 0;
-    yk_status status = step->sends ? step->link->ops->write(step->link, bytes, size, &count)
-                                   : step->link->ops->read(step->link, bytes, size, &count);
+    struct yk_link *link = step->link;
+    yk_status status = link->borrower && step->stream->phase == YK_STREAM_BODY
+                           ? link->borrower->move(link, step->sends, bytes, size, &count)
+                       : step->sends ? link->ops->write(link, bytes, size, &count)
+                                     : link->ops->read(link, bytes, size, &count);
     if (status != YK_OK)
         return status;
     *done += count;
@@ -110,7 +113,9 @@ static yk_status move_direct(struct step *step)
     struct yk_stream *stream = step->stream;
     const struct yk_task *task = task_of(stream);
     uint8_t *bytes = task->memory + task->instruction.uses[0].region.offset + stream->linked;
-    yk_status status = use_link(step, bytes, next_piece_size(step), &stream->linked);
+    /* A link that borrows keeps several pieces under way, so it is shown all of them. */
+    size_t size = step->link->borrower ? stream->size - stream->linked : next_piece_size(step);
+    yk_status status = use_link(step, bytes, size, &stream->linked);
     stream->copied = stream->linked;
     return status;
 }
@@ -237,6 +242,7 @@ static yk_status claim_receive(struct step *step)
     transfer->is_queued = true;
     step->peer->awaited_streams--;
     step->stream->transfer = transfer;
+    yk_transfer_note_flow(transfer);
     return YK_OK;
 }
 
@@ -291,13 +297,14 @@ static yk_status move_tail(struct step *step)
     return YK_OK;
 }
 
-/* The transfer ends only when the device has let go of its pieces. */
+/* The transfer ends only when the device and the link have let go of its pieces. */
 static void abandon(struct step *step)
 {
     struct yk_stream *stream = step->stream;
     while (oldest_has_ended(stream))
         retire_oldest(step);
-    if (stream->phase != YK_STREAM_IDLE && stream->oldest == stream->newest)
+    if (stream->phase != YK_STREAM_IDLE && stream->oldest == stream->newest &&
+        (!step->link->borrower || step->link->borrower->recall(step->link)))
         finish(step, YK_ERR_LINK);
 }
 

@@ -120,6 +120,7 @@ static void receive_parcel(struct yk_exchange *exchange, struct yk_transfer *tra
 {
     const struct yk_task *task = transfer->task;
     yk_status status = yk_status_first(task->status, transfer->word);
+    yk_transfer_note_flow(transfer);
     if (status == YK_OK && (bytes.size != yk_transfer_size(task) || is_large(exchange, task)))
         status = YK_ERR_PROTOCOL;
     if (status != YK_OK || bytes.size == 0) {
@@ -170,6 +171,18 @@ void yk_exchange_start(struct yk_exchange *exchange, struct yk_task *task)
         send_small(exchange, transfer);
     else if (transfer->has_word)
         send_large(exchange, transfer);
+}
+
+struct yk_work_span yk_task_span(const struct yk_task *task, uint64_t now)
+{
+    const struct yk_instruction *done = &task->instruction;
+    return (struct yk_work_span){.record = done->record,
+                                 .operation = done->operation,
+                                 .device = done->device,
+                                 .peer = done->peer,
+                                 .bytes = yk_transfer_size(task),
+                                 .start_time = task->flow_time ? task->flow_time : task->start_time,
+                                 .end_time = task->end_time ? task->end_time : now};
 }
 
 yk_status yk_transfer_hear(struct yk_exchange *exchange, struct yk_peer *peer,

@@ -1,5 +1,7 @@
 #include "net/address.h"
 
+#include "base/alloc.h"
+
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <string.h>
@@ -93,8 +95,8 @@ yk_status yk_address_parse(const char *text, struct yk_address *address, struct 
                        "a node's address holds a space or a character that is not plain ASCII; "
                        "write HOST:PORT");
     struct yk_address parsed = {0};
-    const char *fault =
-        text[0] == '@' ? parse_local(text + 1, &parsed) : parse_remote(text, &parsed);
+    const char *at = strchr(text, '@');
+    const char *fault = at ? parse_local(at + 1, &parsed) : parse_remote(text, &parsed);
     if (fault)
         return YK_FAIL(error, YK_ERR_INVALID, "the address '%.300s' %s", text, fault);
     *address = parsed;
@@ -109,4 +111,10 @@ void yk_address_format(const struct yk_address *address, char text[YK_ADDRESS_TE
         snprintf(text, YK_ADDRESS_TEXT_SIZE, "[%s]:%u", address->host, address->port);
     else
         snprintf(text, YK_ADDRESS_TEXT_SIZE, "%s:%u", address->host, address->port);
+}
+
+char *yk_address_title(const char *text)
+{
+    size_t size = strcspn(text, "@");
+    return yk_duplicate(text, size ? size : strlen(text));
 }

@@ -1,4 +1,5 @@
-/* Where a node listens: HOST:PORT, [IPV6]:PORT, or @NAME for a local socket. */
+/* Where a node listens: HOST:PORT, [IPV6]:PORT, or @NAME for a local socket. The nodes of a
+ * job are all reached through one local socket, and tell each other apart as TITLE@NAME. */
 #ifndef YK_NET_ADDRESS_H
 #define YK_NET_ADDRESS_H
 
@@ -16,5 +17,8 @@ struct yk_address {
 
 yk_status yk_address_parse(const char *text, struct yk_address *address, struct yk_error *error);
 void yk_address_format(const struct yk_address *address, char text[YK_ADDRESS_TEXT_SIZE]);
+
+/* What to call the node in messages: its title, or else the whole text. Free the result. */
+char *yk_address_title(const char *text);
 
 #endif

@@ -25,6 +25,12 @@ struct yk_greeting {
     enum yk_transport transport; /* never AUTO; SHM exactly when the address is local */
 };
 
+/* Whether it is that of a client's control link. */
+bool yk_greeting_begins_session(const struct yk_greeting *greeting);
+
+/* Whether both are for the same node of the same session. */
+bool yk_greeting_same_session(const struct yk_greeting *a, const struct yk_greeting *b);
+
 /* Blocks until the door has answered or `timeout_ms` has passed, but never waits for the worker.
  * `key` may be NULL for a local address. Any number of threads may dial at once.
  * Looking up a host's name takes as long as the system's resolver does. */

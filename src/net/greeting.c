@@ -78,6 +78,16 @@ bool yk_greeting_decode(struct yk_span bytes, struct yk_greeting *greeting,
     return true;
 }
 
+bool yk_greeting_begins_session(const struct yk_greeting *greeting)
+{
+    return greeting->from == 0 && greeting->to != 0 && greeting->channel == YK_CHANNEL_CONTROL;
+}
+
+bool yk_greeting_same_session(const struct yk_greeting *a, const struct yk_greeting *b)
+{
+    return a->to == b->to && memcmp(a->session, b->session, sizeof a->session) == 0;
+}
+
 void yk_answer_encode(enum yk_verdict verdict, uint8_t bytes[YK_ANSWER_SIZE])
 {
     put_preamble(bytes);

@@ -33,7 +33,8 @@ struct yk_link_ops {
     bool (*arm)(struct yk_link *link, short wishes, struct pollfd *entry);
     void (*disarm)(struct yk_link *link, const struct pollfd *entry);
 
-    /* Frees this process's end and sends nothing, so a forked child may close what it inherited. */
+    /* Frees this process's end and sends nothing, so a forked child may close what it inherited.
+     * An MPI link, which no child can inherit, tells the other end. */
     void (*close)(struct yk_link *link);
 };
 
@@ -50,9 +51,23 @@ struct yk_link_window {
     void (*advance)(struct yk_link *link, bool writing, size_t size);
 };
 
+/* A link that would have to copy its bytes can borrow the caller's memory instead. */
+struct yk_link_borrower {
+    /* As a write or a read, but the link may go on using the bytes that it has not yet counted in
+     * `done`. So the caller keeps them as they are, and offers them again at the same address,
+     * perhaps with more after them, until all are counted. */
+    yk_status (*move)(struct yk_link *link, bool writing, uint8_t *bytes, size_t size,
+                      size_t *done);
+
+    /* Breaks the link off, and returns whether it has let go of all that it borrowed. Until it has,
+     * it must not be closed. */
+    bool (*recall)(struct yk_link *link);
+};
+
 struct yk_link {
     const struct yk_link_ops *ops;
-    const struct yk_link_window *window; /* or NULL */
+    const struct yk_link_window *window;     /* or NULL */
+    const struct yk_link_borrower *borrower; /* or NULL */
 };
 
 /* A link within this process that reads back what was written to it, holding `capacity` bytes. */

@@ -12,6 +12,7 @@
 struct yk_build_job {
     struct yk_list_node in_builder;
     struct yk_arena arena; /* all that the members point to */
+    struct yk_session *session;
     struct yk_device *device;
     struct yk_build_request request;
     struct yk_artefact **inputs;

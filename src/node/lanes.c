@@ -12,16 +12,17 @@ enum {
     UPLOAD_LANE = YK_LANES_PER_DEVICE + 1,
     DOWNLOAD_LANE,
     LANE_KEYS,
+    CLOCKED = YK_TIMED | YK_TRACED,
 };
 
 /* Tasks, or one copy, that end together. */
 struct batch {
     struct yk_list_node in_lane;
     struct yk_fence fence; /* none if they end as soon as the batches before them have */
-    size_t task_count;
+    size_t task_count, printer_count;
     struct yk_copy *copy;
     yk_status status;
-    bool wakes, may_print;
+    bool wakes;
 };
 
 struct lane {
@@ -112,43 +113,53 @@ static void close_batch(struct lane *lane, struct yk_fence fence)
 static bool needs_fence(const struct lane *lane, const struct yk_task *task)
 {
     const struct yk_task *next = yk_task_of(lane->backlog.first);
-    return task->is_awaited || (task->instruction.flags & (YK_OBSERVED | YK_TIMED)) || !next ||
+    return task->is_awaited || (task->instruction.flags & (YK_OBSERVED | CLOCKED)) || !next ||
            next->instruction.operation == YK_OP_JOIN || lane->open.task_count == MAX_PER_FENCE ||
            lane->issued_count == MAX_IN_DRIVER;
 }
 
-/* A task that reaches the driver gets a start time, which also records that it did. */
-static void issue_next(struct yk_session *session, struct lane *lane)
+/* A task that reaches the driver gets a start time, which also records that it did. Returns false
+ * if the task must wait. */
+static bool issue_next(struct yk_session *session, struct lane *lane)
 {
-    struct yk_task *task = yk_task_of(yk_list_pop(&lane->backlog));
+    struct yk_task *task = yk_task_of(lane->backlog.first);
     const struct yk_instruction *instruction = &task->instruction;
+    const struct yk_program *program =
+        instruction->operation == YK_OP_LAUNCH
+            ? yk_table_find(&session->programs, instruction->launch.build)
+            : NULL;
+    task->status = yk_status_first(task->status, session->end);
+    if (task->status != YK_OK) {
+        yk_output_forget(&session->worker->output, session); /* it may have waited for a turn */
+    } else if (program && program->may_print) {
+        if (!yk_output_hold(&session->worker->output, session))
+            return false;
+        lane->open.printer_count++;
+    }
+    yk_list_pop(&lane->backlog);
     yk_list_append(&lane->issued, &task->in_queue);
     lane->issued_count++;
     lane->open.task_count++;
     bool closes = needs_fence(lane, task);
     /* A GPU starts sooner on a kernel that has no event, and a marker behind it costs less. */
-    bool own_fence = closes && (lane->backlog.first || (instruction->flags & YK_TIMED) ||
+    bool own_fence = closes && (lane->backlog.first || (instruction->flags & CLOCKED) ||
                                 yk_device_is_cpu(lane->device));
     struct yk_fence fence = {0};
     if (task->status == YK_OK && instruction->operation != YK_OP_JOIN) {
-        const struct yk_program *program =
-            instruction->operation == YK_OP_LAUNCH
-                ? yk_table_find(&session->programs, instruction->launch.build)
-                : NULL;
-        uint64_t now = instruction->flags & YK_TIMED ? yk_clock_now() : 1;
+        uint64_t now = instruction->flags & CLOCKED ? yk_clock_now() : 1;
         task->status =
             yk_device_enqueue(lane->device, instruction, program ? program->artefact : NULL,
                               own_fence ? &fence : NULL);
         if (task->status == YK_OK || task->status == YK_ERR_POISONED) {
             task->start_time = now;
             lane->open_has_work = true;
-            lane->open.may_print |= program && program->may_print;
         }
     }
     if (task->status != YK_OK)
         yk_engine_cancel(task, task->status);
     if (closes)
         close_batch(lane, fence);
+    return true;
 }
 
 bool yk_lanes_issue(struct yk_session *session)
@@ -158,8 +169,13 @@ bool yk_lanes_issue(struct yk_session *session)
         struct lane *lane = lane_of(node);
         if (!lane->backlog.first || lane->issued_count == MAX_IN_DRIVER)
             continue;
-        while (lane->backlog.first && lane->issued_count < MAX_IN_DRIVER)
-            issue_next(session, lane);
+        if (!issue_next(session, lane))
+            continue;
+        while (lane->backlog.first && lane->issued_count < MAX_IN_DRIVER &&
+               issue_next(session, lane))
+            continue;
+        if (lane->open.task_count > 0)
+            close_batch(lane, (struct yk_fence){0});
         yk_device_flush(lane->device, lane->number);
         moved = true;
     }
@@ -168,12 +184,12 @@ bool yk_lanes_issue(struct yk_session *session)
 
 static void end_tasks(struct yk_session *session, struct lane *lane, const struct batch *batch)
 {
-    session->may_have_printed |= batch->may_print;
+    session->may_have_printed |= batch->printer_count > 0;
     for (size_t i = 0; i < batch->task_count; i++) {
         struct yk_task *task = yk_task_of(yk_list_pop(&lane->issued));
         bool started = task->start_time != 0;
         uint64_t start, end;
-        if (started && (task->instruction.flags & YK_TIMED) && batch->fence.last &&
+        if (started && (task->instruction.flags & CLOCKED) && batch->fence.last &&
             yk_fence_times(&batch->fence, &start, &end)) {
             task->end_time = task->start_time + end;
             task->start_time += start;
@@ -181,6 +197,7 @@ static void end_tasks(struct yk_session *session, struct lane *lane, const struc
         lane->issued_count--;
         yk_tasks_complete(session, task, started ? batch->status : YK_OK, started);
     }
+    yk_output_release(&session->worker->output, batch->printer_count);
 }
 
 static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
@@ -239,8 +256,14 @@ bool yk_lanes_arm(struct yk_session *session)
     YK_LIST_EACH (node, &session->busy_lanes) {
         struct batch *batch = oldest_batch(lane_of(node));
         if (batch && batch->fence.last && !batch->wakes)
-            batch->wakes = yk_fence_wake(&batch->fence, &session->waker);
+            batch->wakes = yk_fence_wake(&batch->fence, &session->worker->waker);
         armed &= batch && batch->wakes;
     }
     return armed;
+}
+
+void yk_lanes_free(struct yk_session *session)
+{
+    release_spent(session);
+    yk_table_free(&session->lanes, free);
 }

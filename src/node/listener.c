@@ -2,12 +2,12 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "node/lone_worker.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -20,6 +20,7 @@ struct worker {
     struct yk_list_node in_listener;
     pid_t process;
     int channel;
+    struct yk_seat *seat;
     struct yk_greeting greeting; /* of its client's control link */
 };
 
@@ -27,6 +28,7 @@ struct listener {
     struct yk_door *door;
     const char *name;
     const struct yk_node_config *config;
+    struct yk_board *board;
     struct yk_list workers;
     int signals;
     bool is_stopping;
@@ -53,7 +55,8 @@ void yk_listener_hold_signals(void)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
-static _Noreturn void become_worker(struct listener *listener, pid_t parent, int channel)
+static _Noreturn void become_worker(struct listener *listener, pid_t parent, int channel,
+                                    struct yk_seat *seat)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
@@ -71,11 +74,13 @@ static _Noreturn void become_worker(struct listener *listener, pid_t parent, int
     for (int other = STDERR_FILENO + 1; other < channel; other++)
         close(other);
     closefrom(channel + 1);
-    _exit(yk_node_serve(listener->config, channel) == YK_OK ? EXIT_SUCCESS : EXIT_FAILURE);
+    yk_status status = yk_lone_worker_run(listener->config, listener->board, seat, channel);
+    _exit(status == YK_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* Returns NULL with errno set. */
-static struct worker *start_worker(struct listener *listener, const struct yk_greeting *greeting)
+static struct worker *fork_worker(struct listener *listener, const struct yk_greeting *greeting,
+                                  struct yk_seat *seat)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -84,7 +89,7 @@ static struct worker *start_worker(struct listener *listener, const struct yk_gr
     setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){8 << 20}, sizeof(int));
     pid_t parent = getpid(), process = fork();
     if (process == 0)
-        become_worker(listener, parent, ends[1]);
+        become_worker(listener, parent, ends[1], seat);
     int failure = errno;
     close(ends[1]);
     if (process < 0) {
@@ -93,19 +98,27 @@ static struct worker *start_worker(struct listener *listener, const struct yk_gr
         return NULL;
     }
     struct worker *worker = yk_alloc(sizeof *worker);
-    *worker = (struct worker){.process = process, .channel = ends[0], .greeting = *greeting};
+    *worker = (struct worker){
+        .process = process, .channel = ends[0], .seat = seat, .greeting = *greeting};
     yk_list_append(&listener->workers, &worker->in_listener);
+    return worker;
+}
+
+static struct worker *start_worker(struct listener *listener, const struct yk_greeting *greeting)
+{
+    struct yk_seat *seat = yk_board_take_seat(listener->board);
+    errno = EAGAIN;
+    struct worker *worker = seat ? fork_worker(listener, greeting, seat) : NULL;
+    if (seat && !worker)
+        yk_board_give_seat(seat);
     return worker;
 }
 
 static struct worker *find_worker(struct listener *listener, const struct yk_greeting *greeting)
 {
-    YK_LIST_EACH (node, &listener->workers) {
-        const struct yk_greeting *known = &worker_of(node)->greeting;
-        if (known->to == greeting->to &&
-            memcmp(known->session, greeting->session, sizeof known->session) == 0)
+    YK_LIST_EACH (node, &listener->workers)
+        if (yk_greeting_same_session(&worker_of(node)->greeting, greeting))
             return worker_of(node);
-    }
     return NULL;
 }
 
@@ -114,7 +127,7 @@ static void route(struct listener *listener, struct yk_arrival *arrival)
 {
     const struct yk_greeting *greeting = &arrival->greeting;
     struct worker *worker = find_worker(listener, greeting);
-    if (greeting->from == 0 && greeting->channel == YK_CHANNEL_CONTROL) {
+    if (yk_greeting_begins_session(greeting)) {
         if (worker)
             worker = NULL;
         else if (!(worker = start_worker(listener, greeting)))
@@ -130,6 +143,7 @@ static void forget_worker(struct listener *listener, struct worker *worker)
 {
     yk_list_remove(&listener->workers, &worker->in_listener);
     close(worker->channel);
+    yk_board_give_seat(worker->seat);
     free(worker);
 }
 
@@ -179,31 +193,16 @@ static void end_workers(struct listener *listener)
     }
 }
 
-static void prepare_process(void)
-{
-    setenv(YK_VARIABLE_INSIDE_NODE, "1", 1);
-    yk_listener_hold_signals();
-    signal(SIGCHLD, SIG_DFL);
-    /* A node must not end or stop because nobody reads its messages. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGTTOU, SIG_IGN);
-
-    /* A worker holds links to and from every peer, which outgrows the usual soft limit. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = files.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-}
-
 yk_status yk_listener_run(struct yk_door *door, const char *name,
                           const struct yk_node_config *config, struct yk_error *error)
 {
-    prepare_process();
+    yk_node_prepare_process();
+    yk_listener_hold_signals();
     sigset_t watched = watched_signals();
     struct listener listener = {.door = door, .name = name, .config = config};
     listener.signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
-    yk_status status = listener.signals < 0 ? YK_ERR_SYSTEM : YK_OK;
+    listener.board = yk_board_open();
+    yk_status status = listener.signals < 0 || !listener.board ? YK_ERR_SYSTEM : YK_OK;
     while (status == YK_OK && !listener.is_stopping) {
         struct yk_arrival arrival;
         bool arrived = false;

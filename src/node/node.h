@@ -1,4 +1,4 @@
-/* A node: a listener that starts one worker process for each client, and that worker. */
+/* What a node is told at its start. */
 #ifndef YK_NODE_NODE_H
 #define YK_NODE_NODE_H
 
@@ -13,10 +13,7 @@ struct yk_node_config {
     uint32_t sibling, sibling_count;
 };
 
-/* Serves one client until it is gone, and returns with work perhaps still in the drivers, so the
- * process should then end with _exit. `arrivals` brings the client's control link first, then
- * every other link whose greeting has the same session and `to`; its closing ends the work too.
- * Takes over the process's standard output and working folder. */
-yk_status yk_node_serve(const struct yk_node_config *config, int arrivals);
+/* Sets the variables, signals and limits that every process of a node needs. */
+void yk_node_prepare_process(void);
 
 #endif

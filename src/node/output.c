@@ -15,12 +15,39 @@ yk_status yk_output_capture(struct yk_output *output)
         close(file);
         return YK_ERR_SYSTEM;
     }
-    *output = (struct yk_output){file, 0};
+    *output = (struct yk_output){.file = file};
     return YK_OK;
 }
 
-size_t yk_output_take(struct yk_output *output, uint8_t *text, size_t size)
+bool yk_output_hold(struct yk_output *output, const void *session)
 {
+    if (output->next_holder && output->next_holder != session)
+        return false;
+    if (output->holds > 0 && output->holder != session) {
+        output->next_holder = session;
+        return false;
+    }
+    output->holder = session;
+    output->next_holder = NULL;
+    output->holds++;
+    return true;
+}
+
+void yk_output_release(struct yk_output *output, size_t count)
+{
+    output->holds -= count;
+}
+
+void yk_output_forget(struct yk_output *output, const void *session)
+{
+    if (output->next_holder == session)
+        output->next_holder = NULL;
+}
+
+size_t yk_output_take(struct yk_output *output, const void *session, uint8_t *text, size_t size)
+{
+    if (output->holds > 0 && output->holder != session)
+        return 0;
     fflush(stdout);
     ssize_t count = pread(output->file, text, size, output->taken);
     if (count <= 0)

@@ -2,8 +2,6 @@
  * instruction, and the one with the lower number dials. */
 #include "node/session.h"
 
-enum { DIAL_TIMEOUT_MS = 5000 };
-
 yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hello)
 {
     if (session->greeting.to > hello->node_count)
@@ -28,13 +26,9 @@ static yk_status dial(struct yk_session *session, uint32_t peer, enum yk_channel
     greeting.from = session->greeting.to;
     greeting.to = peer;
     greeting.channel = channel;
-    if (address->is_local != (greeting.transport == YK_TRANSPORT_SHM))
-        return YK_FAIL(error, YK_ERR_LINK,
-                       "local and remote nodes cannot exchange data; list "
-                       "nodes of one kind");
+    const struct yk_worker *worker = session->worker;
     struct yk_link *link;
-    yk_status status =
-        yk_link_dial(address, session->config->key, &greeting, DIAL_TIMEOUT_MS, &link, error);
+    yk_status status = worker->porter->dial(worker->owner, address, &greeting, &link, error);
     return status == YK_OK ? yk_exchange_attach(session->exchange, peer, channel, link) : status;
 }
 
@@ -71,23 +65,4 @@ bool yk_peers_are_awaited(struct yk_session *session)
            is_settled(session, session->unlinked[session->unlinked_count - 1]))
         session->unlinked_count--;
     return session->unlinked_count > 0;
-}
-
-void yk_peers_take_arrivals(struct yk_session *session)
-{
-    for (;;) {
-        struct yk_arrival arrival;
-        bool received = false;
-        yk_status status = yk_arrival_receive(session->arrivals, &arrival, &received);
-        if (status != YK_OK)
-            session->end = yk_status_first(session->end, status);
-        if (status != YK_OK || !received)
-            return;
-        struct yk_greeting greeting = arrival.greeting;
-        struct yk_link *link;
-        if (yk_link_accept(&arrival, session->config->key, &link) == YK_OK)
-            yk_exchange_attach(session->exchange, greeting.from, greeting.channel, link);
-        else if (greeting.from <= YK_MAX_NODES)
-            yk_exchange_lose(session->exchange, greeting.from, YK_ERR_LINK);
-    }
 }

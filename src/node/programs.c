@@ -43,10 +43,10 @@ static void finish(struct yk_session *session, struct yk_build_job *job)
         yk_table_insert(&session->programs, job->request.build, program);
     }
     struct yk_message message = {.type = YK_MESSAGE_BUILT, .built = job->result};
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    yk_exchange_push(session->exchange, YK_HOST);
+    yk_session_tell(session, &message);
     yk_arena_free(&job->arena);
     free(job);
+    session->open_builds--;
 }
 
 yk_status yk_programs_build(struct yk_session *session, const struct yk_message *message)
@@ -56,12 +56,14 @@ yk_status yk_programs_build(struct yk_session *session, const struct yk_message 
     struct yk_build_job *job = yk_alloc(sizeof *job);
     struct yk_message kept;
     yk_message_keep(message, &job->arena, &kept);
+    session->open_builds++;
+    job->session = session;
     job->request = kept.build;
     job->device = session->devices[kept.build.device];
     job->may_print = may_print(&job->request);
     yk_status status = yk_status_first(yk_device_open(job->device), find_inputs(session, job));
     if (status == YK_OK)
-        status = yk_builder_add(&session->builder, job);
+        status = yk_builder_add(&session->worker->builder, job);
     if (status != YK_OK) {
         job->result = (struct yk_build_result){.build = job->request.build, .status = status};
         finish(session, job);
@@ -69,12 +71,18 @@ yk_status yk_programs_build(struct yk_session *session, const struct yk_message 
     return YK_OK;
 }
 
-bool yk_programs_poll(struct yk_session *session)
+bool yk_programs_poll(struct yk_worker *worker)
 {
-    struct yk_build_job *job = yk_builder_take_finished(&session->builder);
+    struct yk_build_job *job = yk_builder_take_finished(&worker->builder);
     if (job)
-        finish(session, job);
+        finish(job->session, job);
     return job != NULL;
+}
+
+static void release(void *program)
+{
+    yk_artefact_release(((struct yk_program *)program)->artefact);
+    free(program);
 }
 
 /* The client drops a build only when no command or other build of its own still uses it. */
@@ -82,6 +90,10 @@ void yk_programs_drop(struct yk_session *session, uint64_t build)
 {
     struct yk_program *program = yk_table_remove(&session->programs, build);
     if (program)
-        yk_artefact_release(program->artefact);
-    free(program);
+        release(program);
+}
+
+void yk_programs_drop_all(struct yk_session *session)
+{
+    yk_table_free(&session->programs, release);
 }

@@ -39,8 +39,7 @@ yk_status yk_questions_answer(struct yk_session *session, const struct yk_questi
     struct yk_message message = {.type = YK_MESSAGE_RESPONSE, .response = {.id = question->id}};
     message.response.status = (question->kind == YK_QUESTION_PARTITION ? partition : ask_driver)(
         session, question, &arena, &message.response);
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    yk_exchange_push(session->exchange, YK_HOST);
+    yk_session_tell(session, &message);
     yk_arena_free(&arena);
     return YK_OK;
 }

@@ -1,22 +1,16 @@
-/* The worker's loop, and the messages of its client. */
+/* The messages of a session's client, and its beginning and end. */
 #include "node/session.h"
 
 #include "base/clock.h"
 
 #include <sched.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
-enum {
-    /* A wake-up costs more than most commands, so an idle node looks for work this long first. */
-    SPIN_NS = 300 * 1000,
-    /* An accelerator leaves the core free, and its callbacks come late. */
-    ACCELERATOR_SPIN_NS = 3000 * 1000,
-    /* A CPU device wants the core, and a fair scheduler may keep it from a thread that yields. */
-    CPU_SPIN_NS = 30 * 1000,
-    /* Whoever is awaited may need this core, but a yield at every look would delay each answer. */
-    YIELD_PERIOD_NS = 3000,
-};
+void yk_session_tell(struct yk_session *session, struct yk_message *message)
+{
+    yk_exchange_post(session->exchange, YK_HOST, message);
+    yk_exchange_push(session->exchange, YK_HOST);
+}
 
 /* A CPU driver's threads share the node's cores. If waking one took the core at once, it would find
  * the driver's locks still held, and the core would change hands several times for one launch.
@@ -38,7 +32,10 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     yk_status status = yk_peers_learn(session, hello);
     if (status != YK_OK)
         return status;
-    const struct yk_node_config *config = session->config;
+    const struct yk_node_config *config = session->worker->config;
+    session->is_counted = !hello->only_watches;
+    yk_seat_add(&session->worker->seat->clients, session->is_counted);
+    yk_seat_add(&session->worker->seat->clients_served, session->is_counted);
     struct yk_device_choice choice = {config->devices, hello->devices, config->sibling,
                                       config->sibling_count, session->greeting.to};
     struct yk_error problem = {""};
@@ -53,16 +50,8 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
                                  .welcome = {yk_span_of_text(problem.text),
                                              yk_span_of_text(identity), session->device_count,
                                              answers}};
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    yk_exchange_push(session->exchange, YK_HOST);
+    yk_session_tell(session, &message);
     return YK_OK;
-}
-
-static void tell_time(struct yk_session *session)
-{
-    struct yk_message message = {.type = YK_MESSAGE_CLOCK, .number = yk_clock_now()};
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    yk_exchange_push(session->exchange, YK_HOST);
 }
 
 static yk_status on_message(void *owner, uint32_t from, const struct yk_message *message)
@@ -89,7 +78,13 @@ static yk_status on_message(void *owner, uint32_t from, const struct yk_message 
         yk_exchange_lose(session->exchange, (uint32_t)message->number, YK_ERR_LINK);
         return YK_OK;
     case YK_MESSAGE_CLOCK:
-        tell_time(session);
+        yk_session_tell(session,
+                        &(struct yk_message){.type = YK_MESSAGE_CLOCK, .number = yk_clock_now()});
+        return YK_OK;
+    case YK_MESSAGE_CENSUS:
+        yk_session_tell(session,
+                        &(struct yk_message){.type = YK_MESSAGE_CENSUS,
+                                             .census = yk_board_census(session->worker->board)});
         return YK_OK;
     default:
         return YK_ERR_PROTOCOL;
@@ -111,8 +106,7 @@ static void on_lost(void *owner, uint32_t peer, yk_status cause)
         return;
     }
     struct yk_message message = {.type = YK_MESSAGE_NODE_LOST, .number = peer};
-    yk_exchange_post(session->exchange, YK_HOST, &message);
-    yk_exchange_push(session->exchange, YK_HOST);
+    yk_session_tell(session, &message);
 }
 
 static void on_begin_copy(void *owner, struct yk_copy *copy)
@@ -143,101 +137,63 @@ static bool start_work(struct yk_session *session)
     return moved;
 }
 
-static bool step(struct yk_session *session)
+bool yk_session_step(struct yk_session *session)
 {
     bool moved = yk_lanes_poll(session);
     /* News of what has ended goes out before anything is read: somebody may be waiting for it. */
     if (!moved)
         moved = yk_exchange_poll(session->exchange);
-    moved |= yk_programs_poll(session);
     moved |= start_work(session);
-    if (yk_peers_are_awaited(session))
-        yk_peers_take_arrivals(session);
     yk_tasks_push_reports(session, true);
     return yk_exchange_flush(session->exchange) || moved;
 }
 
-static void sleep_until_needed(struct yk_session *session)
+void yk_session_send_all(struct yk_session *session)
 {
-    int wakers[] = {session->waker, session->arrivals};
-    int timeout_ms = yk_lanes_arm(session) ? -1 : 1;
-    if (yk_exchange_arm(session->exchange, wakers, YK_COUNT_OF(wakers)))
-        yk_exchange_sleep(session->exchange, timeout_ms);
-    yk_exchange_disarm(session->exchange);
-    eventfd_t rings;
-    eventfd_read(session->waker, &rings);
-    yk_peers_take_arrivals(session);
+    yk_tasks_forward_output(session);
+    yk_tasks_push_reports(session, false);
+    yk_exchange_flush(session->exchange);
 }
 
-static void run(struct yk_session *session)
-{
-    uint64_t idle_since = 0, yielded_at = 0;
-    while (session->end == YK_OK) {
-        if (step(session)) {
-            idle_since = 0;
-            continue;
-        }
-        uint64_t now = yk_clock_now();
-        if (idle_since == 0)
-            idle_since = yielded_at = now;
-        bool cpu_works = yk_lanes_are_busy(session, true);
-        uint64_t spin = cpu_works                           ? CPU_SPIN_NS
-                        : yk_lanes_are_busy(session, false) ? ACCELERATOR_SPIN_NS
-                                                            : SPIN_NS;
-        if (now - idle_since >= spin) {
-            yk_tasks_forward_output(session);
-            yk_tasks_push_reports(session, false);
-            yk_exchange_flush(session->exchange);
-            sleep_until_needed(session);
-        } else if (cpu_works || now - yielded_at > YIELD_PERIOD_NS) {
-            sched_yield();
-            yielded_at = now;
-        }
-    }
-}
-
-static yk_status meet_client(struct yk_session *session)
+struct yk_session *yk_session_open(struct yk_worker *worker, const struct yk_greeting *greeting)
 {
     static const struct yk_exchange_hooks HOOKS = {
         on_message, on_transferred, on_lost, on_begin_copy, on_take_stage, on_give_stage, on_pin};
-    struct yk_arrival arrival;
-    for (bool received = false; !received;) {
-        (void)poll(&(struct pollfd){.fd = session->arrivals, .events = POLLIN}, 1, -1);
-        yk_status status = yk_arrival_receive(session->arrivals, &arrival, &received);
-        if (status != YK_OK)
-            return status;
-    }
-    session->greeting = arrival.greeting;
-    struct yk_link *link;
-    yk_status status = yk_link_accept(&arrival, session->config->key, &link);
-    if (status != YK_OK)
-        return status;
-    if (session->greeting.to == YK_HOST || session->greeting.to > YK_MAX_NODES) {
-        link->ops->close(link);
-        return YK_ERR_PROTOCOL;
-    }
-    session->exchange = yk_exchange_create(session->greeting.to, YK_MAX_NODES,
-                                           YK_EXCHANGE_USUAL_SIZES, &HOOKS, session);
+    struct yk_session *session = yk_alloc(sizeof *session);
+    session->worker = worker;
+    session->greeting = *greeting;
+    session->exchange =
+        yk_exchange_create(greeting->to, YK_MAX_NODES, YK_EXCHANGE_USUAL_SIZES, &HOOKS, session);
     yk_exchange_expect(session->exchange, YK_HOST, 1);
-    return yk_exchange_attach(session->exchange, YK_HOST, YK_CHANNEL_CONTROL, link);
+    return session;
 }
 
-yk_status yk_node_serve(const struct yk_node_config *config, int arrivals)
+void yk_session_wind_up(struct yk_session *session)
 {
-    /* Static, because drivers' threads and the builder may use it until the process ends. */
-    static struct yk_session session;
-    session.config = config;
-    session.arrivals = arrivals;
-    session.waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (session.waker < 0)
-        return YK_ERR_SYSTEM;
-    yk_builder_init(&session.builder, session.waker);
-    yk_status status = yk_output_capture(&session.output);
-    if (status == YK_OK)
-        status = meet_client(&session);
-    if (status != YK_OK)
-        return status;
-    run(&session);
-    yk_builder_abandon(&session.builder);
-    return session.end == YK_ERR_LINK ? YK_OK : session.end;
+    session->is_winding_up = true;
+    session->unlinked_count = 0;
+    yk_seat_add(&session->worker->seat->clients, -(uint64_t)session->is_counted);
+    yk_exchange_lose_all(session->exchange, YK_ERR_LINK);
+}
+
+bool yk_session_is_idle(const struct yk_session *session)
+{
+    return session->engine.tasks.count == 0 && !session->busy_lanes.first &&
+           session->open_builds == 0;
+}
+
+void yk_session_close(struct yk_session *session)
+{
+    yk_output_forget(&session->worker->output, session);
+    yk_lanes_free(session);
+    yk_programs_drop_all(session);
+    /* Before the links go, whose memory may be pinned. A sub-device comes after its parent. */
+    while (session->device_count > 0)
+        yk_device_destroy(session->devices[--session->device_count]);
+    yk_seat_add(&session->worker->seat->buffer_bytes, -session->buffer_bytes);
+    yk_exchange_destroy(session->exchange);
+    yk_engine_free(&session->engine);
+    free(session->addresses);
+    free(session->unlinked);
+    free(session);
 }

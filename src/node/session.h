@@ -1,20 +1,35 @@
-/* One client's dealings with this node, and what the files that serve it share. One thread runs all
- * of it, but for builds. */
+/* What the files of a worker share. A session is one client's dealings with it. */
 #ifndef YK_NODE_SESSION_H
 #define YK_NODE_SESSION_H
 
 #include "device/device.h"
 #include "exchange/exchange.h"
 #include "node/builder.h"
-#include "node/node.h"
 #include "node/output.h"
+#include "node/worker.h"
+
+struct yk_worker {
+    const struct yk_node_config *config;
+    const struct yk_board *board;
+    struct yk_seat *seat;
+    const struct yk_porter *porter;
+    void *owner;
+    struct yk_list sessions;
+    int waker; /* an eventfd that drivers and the builder write */
+    struct yk_builder builder;
+    struct yk_output output;
+    struct yk_sleep sleep;
+    uint64_t looked_at;
+    bool is_stopped;
+};
 
 struct yk_session {
-    const struct yk_node_config *config;
+    struct yk_list_node in_worker;
+    struct yk_worker *worker;
     struct yk_greeting greeting; /* the client's */
-    int arrivals;
-    int waker;     /* an eventfd that drivers and the builder write */
-    yk_status end; /* why the session is over; YK_OK while it is not */
+    yk_status end;               /* why the session is over; YK_OK while it is not */
+    bool is_winding_up, is_counted;
+    uint64_t buffer_bytes;
 
     struct yk_engine engine;
     struct yk_exchange *exchange;
@@ -29,9 +44,8 @@ struct yk_session {
     struct yk_table lanes;
     struct yk_list busy_lanes, spent_batches;
 
-    struct yk_builder builder;
-    struct yk_table programs; /* by build number: struct yk_program */
-    struct yk_output output;
+    size_t open_builds;
+    struct yk_table programs;         /* by build number: struct yk_program */
     uint64_t reported_at, report_due; /* the latter is 0 while no report is held back */
     bool may_have_printed;
 };
@@ -40,6 +54,18 @@ struct yk_program {
     struct yk_artefact *artefact;
     bool may_print;
 };
+
+/* session.c */
+struct yk_session *yk_session_open(struct yk_worker *worker, const struct yk_greeting *greeting);
+void yk_session_tell(struct yk_session *session, struct yk_message *message);
+bool yk_session_step(struct yk_session *session);
+/* Sends what is being held back, before a sleep. */
+void yk_session_send_all(struct yk_session *session);
+/* Once it is over: fails all work that has not started. Further steps then make it idle, and only
+ * an idle session may be closed. */
+void yk_session_wind_up(struct yk_session *session);
+bool yk_session_is_idle(const struct yk_session *session);
+void yk_session_close(struct yk_session *session);
 
 /* tasks.c: starts what the engine hands out, and reports what has ended. */
 yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instruction *instruction);
@@ -59,17 +85,18 @@ bool yk_lanes_poll(struct yk_session *session);
 bool yk_lanes_are_busy(const struct yk_session *session, bool on_cpu);
 /* Returns false if some work could end without the waker being written. */
 bool yk_lanes_arm(struct yk_session *session);
+void yk_lanes_free(struct yk_session *session);
 
 /* peers.c: the links to the client and to other nodes. */
 yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hello);
 void yk_peers_need(struct yk_session *session, uint32_t peer);
 bool yk_peers_are_awaited(struct yk_session *session);
-void yk_peers_take_arrivals(struct yk_session *session);
 
 /* programs.c: builds, as the client asks for them and drops them. */
 yk_status yk_programs_build(struct yk_session *session, const struct yk_message *message);
-bool yk_programs_poll(struct yk_session *session);
+bool yk_programs_poll(struct yk_worker *worker);
 void yk_programs_drop(struct yk_session *session, uint64_t build);
+void yk_programs_drop_all(struct yk_session *session);
 
 /* questions.c */
 yk_status yk_questions_answer(struct yk_session *session, const struct yk_question *question);

@@ -34,12 +34,30 @@ yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instructio
 void yk_tasks_forward_output(struct yk_session *session)
 {
     uint8_t text[YK_WIRE_MAX_OUTPUT_BYTES];
+    struct yk_output *output = &session->worker->output;
     session->may_have_printed = false;
-    for (size_t size; (size = yk_output_take(&session->output, text, sizeof text)) > 0;) {
+    for (size_t size; (size = yk_output_take(output, session, text, sizeof text)) > 0;) {
         struct yk_message message = {.type = YK_MESSAGE_OUTPUT, .text = {text, size}};
-        yk_exchange_post(session->exchange, YK_HOST, &message);
-        yk_exchange_push(session->exchange, YK_HOST);
+        yk_session_tell(session, &message);
     }
+}
+
+static void count(const struct yk_session *session, const struct yk_instruction *done)
+{
+    struct yk_seat *seat = session->worker->seat;
+    if (done->operation == YK_OP_LAUNCH)
+        yk_seat_add(&seat->launches, 1);
+    else if (is_transfer(done) && done->use_count > 0 && done->peer != session->greeting.to)
+        yk_seat_add(done->operation == YK_OP_SEND ? &seat->bytes_sent : &seat->bytes_received,
+                    yk_region_bytes(&done->uses->region));
+}
+
+/* It leaves with the next report, which its record's end makes sure of. */
+static void post_span(struct yk_session *session, const struct yk_task *task)
+{
+    struct yk_message message = {.type = YK_MESSAGE_SPAN,
+                                 .span = yk_task_span(task, yk_clock_now())};
+    yk_exchange_post(session->exchange, YK_HOST, &message);
 }
 
 void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_status status,
@@ -56,6 +74,11 @@ void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_stat
     /* What a kernel printed must be out before the program learns that it has ended. */
     if (session->may_have_printed)
         yk_tasks_forward_output(session);
+    if (started && status == YK_OK) {
+        count(session, &task->instruction);
+        if (flags & YK_TRACED)
+            post_span(session, task);
+    }
     size_t tasks_behind = yk_lanes_count(session, &task->instruction, -1);
     message.report.status = yk_engine_complete(&session->engine, task, status, started);
     if (flags & YK_REPORTS)
@@ -94,17 +117,33 @@ static void start_transfer(struct yk_session *session, struct yk_task *task)
     yk_exchange_start(session->exchange, task);
 }
 
+static void count_buffer_bytes(struct yk_session *session, uint64_t change)
+{
+    session->buffer_bytes += change;
+    yk_seat_add(&session->worker->seat->buffer_bytes, change);
+}
+
+static yk_status allocate(struct yk_session *session, struct yk_device *device,
+                          const struct yk_use *whole)
+{
+    yk_status status = yk_device_allocate(device, whole->buffer, whole->region.width);
+    if (status == YK_OK)
+        count_buffer_bytes(session, whole->region.width);
+    return status;
+}
+
 static void start(struct yk_session *session, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
     struct yk_device *device = session->devices[instruction->device];
     enum yk_operation operation = instruction->operation;
-    yk_status status = needs_device(instruction) ? yk_device_open(device) : YK_OK;
+    yk_status status = session->end;
+    if (status == YK_OK && needs_device(instruction))
+        status = yk_device_open(device);
     if (status == YK_OK && operation == YK_OP_ALLOCATE)
-        status =
-            yk_device_allocate(device, instruction->uses->buffer, instruction->uses->region.width);
+        status = allocate(session, device, instruction->uses);
     else if (operation == YK_OP_FREE)
-        yk_device_free(device, instruction->uses->buffer);
+        count_buffer_bytes(session, -yk_device_free(device, instruction->uses->buffer));
     else if (status == YK_OK && instruction->use_count > 0)
         status = yk_device_check_uses(device, instruction);
     if (status != YK_OK)
@@ -112,7 +151,7 @@ static void start(struct yk_session *session, struct yk_task *task)
 
     if (instruction->lane != 0)
         yk_lanes_add(session, task);
-    else if (is_transfer(instruction))
+    else if (is_transfer(instruction) && session->end == YK_OK)
         start_transfer(session, task);
     else
         yk_tasks_complete(session, task, YK_OK, false);

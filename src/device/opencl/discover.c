@@ -1,4 +1,4 @@
-/* Finds the devices of the installed drivers, and opens them. */
+/* Finds the devices of the installed drivers, and opens and closes them. */
 #include "device/opencl/driver.h"
 
 #include <unistd.h>
@@ -45,6 +45,10 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
  * the usual one. The path is made absolute, since builds change the working folder. */
 static void separate_pocl_cache(uint32_t node)
 {
+    static bool is_separate;
+    if (is_separate)
+        return;
+    is_separate = true;
     const char *chosen = getenv("POCL_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME");
     const char *home = getenv("HOME");
     char *usual = chosen && *chosen   ? yk_duplicate_text(chosen)
@@ -115,4 +119,32 @@ release_uploads:
 release_context:
     clReleaseContext(context);
     return status;
+}
+
+static void release_queue(cl_command_queue queue)
+{
+    if (!queue)
+        return;
+    clFinish(queue);
+    clReleaseCommandQueue(queue);
+}
+
+void yk_device_destroy(struct yk_device *device)
+{
+    for (size_t i = 0; i < YK_COUNT_OF(device->lanes); i++)
+        release_queue(device->lanes[i]);
+    release_queue(device->downloads);
+    if (device->uploads)
+        clFinish(device->uploads);
+    yk_driver_free_memory(device);
+    release_queue(device->uploads);
+    for (size_t i = 0; i < YK_SAMPLER_COUNT; i++)
+        if (device->samplers[i])
+            clReleaseSampler(device->samplers[i]);
+    if (device->context)
+        clReleaseContext(device->context);
+    if (device->is_sub_device)
+        clReleaseDevice(device->id);
+    yk_arena_free(&device->arena);
+    free(device);
 }

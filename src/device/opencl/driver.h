@@ -58,6 +58,12 @@ struct yk_device {
     uint64_t era; /* from 1; changes when a buffer is released, since its handle may come back */
     struct yk_stage_pool stages[YK_DRIVER_STAGE_SIZES];
     struct yk_table pinned; /* by address: that address, or the device if pinning failed */
+    struct yk_mapping {
+        cl_mem buffer;
+        void *address;
+    } * mappings; /* of stages and pinned memory */
+    size_t mapping_count, mapping_capacity;
+    bool is_sub_device;
 };
 
 /* What an argument was last set to. It has no padding, and all zeros match nothing. */
@@ -111,6 +117,9 @@ const char *yk_driver_adapt_options(const struct yk_device *device, struct yk_sp
 bool yk_driver_shares_memory(const struct yk_device *device);
 
 struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint64_t buffer);
+
+/* Releases every buffer, stage and pin. */
+void yk_driver_free_memory(struct yk_device *device);
 
 /* The driver's buffer for a kernel argument. It lasts until yk_driver_trim_views. */
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,

@@ -90,17 +90,8 @@ yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t
     return allocation->status;
 }
 
-void yk_device_free(struct yk_device *device, uint64_t buffer)
+static void release(struct yk_device *device, struct yk_allocation *allocation)
 {
-    struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
-    if (allocation)
-        yk_driver_forget_images(device, allocation);
-    if (allocation && allocation->status == YK_OK && allocation->size <= MAX_SPARE_BYTES) {
-        struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
-        struct yk_allocation *displaced = *slot;
-        *slot = allocation;
-        allocation = displaced;
-    }
     if (!allocation)
         return;
     device->era++;
@@ -111,6 +102,45 @@ void yk_device_free(struct yk_device *device, uint64_t buffer)
     free(allocation->views);
     free(allocation->block);
     free(allocation);
+}
+
+uint64_t yk_device_free(struct yk_device *device, uint64_t buffer)
+{
+    struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
+    if (!allocation)
+        return 0;
+    yk_driver_forget_images(device, allocation);
+    uint64_t size = allocation->status == YK_OK ? allocation->size : 0;
+    if (allocation->status == YK_OK && size <= MAX_SPARE_BYTES) {
+        struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
+        struct yk_allocation *displaced = *slot;
+        *slot = allocation;
+        allocation = displaced;
+    }
+    release(device, allocation);
+    return size;
+}
+
+void yk_driver_free_memory(struct yk_device *device)
+{
+    size_t cursor = 0;
+    for (struct yk_allocation *it; (it = yk_table_next(&device->allocations, &cursor));) {
+        yk_driver_forget_images(device, it);
+        release(device, it);
+    }
+    yk_table_free(&device->allocations, NULL);
+    for (size_t i = 0; i < YK_DRIVER_SPARES; i++)
+        release(device, device->spares[i]);
+    for (size_t i = 0; i < device->mapping_count; i++) {
+        const struct yk_mapping *mapping = &device->mappings[i];
+        clEnqueueUnmapMemObject(device->uploads, mapping->buffer, mapping->address, 0, NULL, NULL);
+        clFinish(device->uploads);
+        clReleaseMemObject(mapping->buffer);
+    }
+    free(device->mappings);
+    for (size_t i = 0; i < YK_DRIVER_STAGE_SIZES; i++)
+        free(device->stages[i].free_stages);
+    yk_table_free(&device->pinned, NULL);
 }
 
 yk_status yk_device_check_uses(const struct yk_device *device,
@@ -175,7 +205,7 @@ void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *alloca
         clReleaseMemObject(allocation->views[--allocation->view_count].buffer);
 }
 
-/* A buffer's mapping is what drivers pin. Both stay until the process ends. */
+/* A buffer's mapping is what drivers pin. Both stay as long as the device. */
 static uint8_t *map_for_good(struct yk_device *device, cl_mem_flags flags, uint8_t *memory,
                              size_t size)
 {
@@ -184,8 +214,13 @@ static uint8_t *map_for_good(struct yk_device *device, cl_mem_flags flags, uint8
         return NULL;
     uint8_t *mapped = clEnqueueMapBuffer(device->uploads, buffer, CL_TRUE,
                                          CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, NULL);
-    if (!mapped)
+    if (!mapped) {
         clReleaseMemObject(buffer);
+        return NULL;
+    }
+    device->mappings = yk_grow(device->mappings, &device->mapping_capacity,
+                               device->mapping_count + 1, sizeof *device->mappings);
+    device->mappings[device->mapping_count++] = (struct yk_mapping){buffer, mapped};
     return mapped;
 }
 

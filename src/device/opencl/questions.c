@@ -101,8 +101,10 @@ yk_status yk_device_partition(const struct yk_device *device, const struct yk_qu
     cl_device_id *ids = yk_alloc_array(status == CL_SUCCESS ? made : 0, sizeof *ids);
     if (status == CL_SUCCESS)
         status = clCreateSubDevices(device->id, properties, made, ids, NULL);
-    for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++)
+    for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++) {
         devices[i] = yk_driver_describe_device(device->platform, ids[i]);
+        devices[i]->is_sub_device = true;
+    }
     *count = made;
     free(ids);
     free(properties);

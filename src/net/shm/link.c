@@ -269,7 +269,7 @@ yk_status yk_shm_link_open(int socket, int memory, enum yk_channel channel, enum
 
     struct yk_ring_indices *out = &mapping.indices[side], *in = &mapping.indices[!side];
     struct shm_link *self = yk_alloc(sizeof *self);
-    self->link = (struct yk_link){&ops, &window};
+    self->link = (struct yk_link){.ops = &ops, .window = &window};
     self->out =
         (struct ring){&out->writer, &out->reader, mapping.bytes[side], 0, 0, mapping.capacity};
     self->in = (struct ring){&in->reader, &in->writer, mapping.bytes[!side], 0, 0, 0};

@@ -1,0 +1,167 @@
+#include "node/session.h"
+
+#include "base/clock.h"
+
+#include <sched.h>
+#include <sys/eventfd.h>
+
+enum {
+    /* A wake-up costs more than most commands, so an idle node looks for work this long first. */
+    SPIN_NS = 300 * 1000,
+    /* An accelerator leaves the core free, and its callbacks come late. */
+    ACCELERATOR_SPIN_NS = 3000 * 1000,
+    /* A CPU device wants the core, and a fair scheduler may keep it from a thread that yields. */
+    CPU_SPIN_NS = 30 * 1000,
+    /* Whoever is awaited may need this core, but a yield at every look would delay each answer. */
+    YIELD_PERIOD_NS = 3000,
+    LOOK_PERIOD_NS = 10 * 1000 * 1000,
+};
+
+static struct yk_session *session_of(struct yk_list_node *node)
+{
+    return YK_CONTAINER_OF(node, struct yk_session, in_worker);
+}
+
+struct yk_worker *yk_worker_open(const struct yk_node_config *config, const struct yk_board *board,
+                                 struct yk_seat *seat, const struct yk_porter *porter, void *owner)
+{
+    /* Static, because drivers' threads and the builder may use it until the process ends. */
+    static struct yk_worker worker;
+    worker = (struct yk_worker){
+        .config = config, .board = board, .seat = seat, .porter = porter, .owner = owner};
+    worker.waker = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (worker.waker < 0 || yk_output_capture(&worker.output) != YK_OK)
+        return NULL;
+    yk_builder_init(&worker.builder, worker.waker);
+    return &worker;
+}
+
+static struct yk_session *find_session(struct yk_worker *worker, const struct yk_greeting *greeting)
+{
+    YK_LIST_EACH (node, &worker->sessions)
+        if (yk_greeting_same_session(&session_of(node)->greeting, greeting))
+            return session_of(node);
+    return NULL;
+}
+
+void yk_worker_admit(struct yk_worker *worker, const struct yk_greeting *greeting,
+                     struct yk_link *link)
+{
+    struct yk_session *session = find_session(worker, greeting);
+    if (!session && yk_greeting_begins_session(greeting)) {
+        session = yk_session_open(worker, greeting);
+        yk_list_append(&worker->sessions, &session->in_worker);
+    }
+    if (session && !link)
+        yk_exchange_lose(session->exchange, greeting->from, YK_ERR_LINK);
+    else if (session && session->end == YK_OK)
+        yk_exchange_attach(session->exchange, greeting->from, greeting->channel, link);
+    else if (link)
+        link->ops->close(link);
+}
+
+void yk_worker_stop(struct yk_worker *worker)
+{
+    worker->is_stopped = true;
+}
+
+/* Returns whether anything moved. */
+static bool wind_up(struct yk_worker *worker, struct yk_session *session)
+{
+    if (!session->is_winding_up) {
+        worker->porter->ended(worker->owner, session->end);
+        if (!worker->is_stopped)
+            yk_session_wind_up(session);
+        return true;
+    }
+    if (!yk_session_is_idle(session))
+        return false;
+    yk_list_remove(&worker->sessions, &session->in_worker);
+    yk_session_close(session);
+    return true;
+}
+
+static bool step(struct yk_worker *worker)
+{
+    bool moved = yk_programs_poll(worker), awaits_link = false;
+    for (struct yk_list_node *node = worker->sessions.first, *next; node; node = next) {
+        struct yk_session *session = session_of(node);
+        next = node->next;
+        moved |= yk_session_step(session);
+        awaits_link |= yk_peers_are_awaited(session);
+        if (session->end != YK_OK)
+            moved |= wind_up(worker, session);
+    }
+    return worker->porter->step(worker->owner, awaits_link) || moved;
+}
+
+/* Even a sleep of no length shows new callers, and the death of a link's other end. */
+static void sleep_on_links(struct yk_worker *worker, int timeout_ms)
+{
+    bool may_sleep = worker->porter->arm(worker->owner, &worker->sleep);
+    YK_LIST_EACH (node, &worker->sessions)
+        may_sleep &= yk_exchange_join_sleep(session_of(node)->exchange, &worker->sleep);
+    yk_sleep_add_descriptor(&worker->sleep, worker->waker);
+    if (may_sleep || timeout_ms == 0)
+        yk_sleep_wait(&worker->sleep, timeout_ms);
+    yk_sleep_end(&worker->sleep);
+    eventfd_t rings;
+    eventfd_read(worker->waker, &rings);
+    worker->porter->woke(worker->owner);
+}
+
+static void sleep_until_needed(struct yk_worker *worker)
+{
+    bool drivers_wake = true;
+    YK_LIST_EACH (node, &worker->sessions) {
+        yk_session_send_all(session_of(node));
+        drivers_wake &= yk_lanes_arm(session_of(node));
+    }
+    sleep_on_links(worker, drivers_wake ? -1 : 1);
+}
+
+static bool devices_work(const struct yk_worker *worker, bool on_cpu)
+{
+    YK_LIST_EACH (node, &worker->sessions)
+        if (yk_lanes_are_busy(session_of(node), on_cpu))
+            return true;
+    return false;
+}
+
+static void look_if_due(struct yk_worker *worker)
+{
+    uint64_t now = yk_clock_now();
+    if (now - worker->looked_at < LOOK_PERIOD_NS)
+        return;
+    worker->looked_at = now;
+    sleep_on_links(worker, 0);
+}
+
+void yk_worker_run(struct yk_worker *worker)
+{
+    uint64_t idle_since = 0, yielded_at = 0;
+    while (!worker->is_stopped) {
+        if (worker->porter->needs_looks)
+            look_if_due(worker);
+        if (step(worker)) {
+            idle_since = 0;
+            continue;
+        }
+        uint64_t now = yk_clock_now();
+        if (idle_since == 0)
+            idle_since = yielded_at = now;
+        bool cpu_works = devices_work(worker, true);
+        uint64_t spin = cpu_works                     ? CPU_SPIN_NS
+                        : devices_work(worker, false) ? ACCELERATOR_SPIN_NS
+                                                      : SPIN_NS;
+        if (worker->is_stopped)
+            break;
+        if (now - idle_since >= spin) {
+            sleep_until_needed(worker);
+        } else if (cpu_works || now - yielded_at > YIELD_PERIOD_NS) {
+            sched_yield();
+            yielded_at = now;
+        }
+    }
+    yk_builder_abandon(&worker->builder);
+}
