@@ -16,6 +16,7 @@ declare -A below=(
     [device]="model base"
     [exchange]="engine wire net model base"
     [node]="exchange engine wire net device model base"
+    [rank]="node net model base"
     [client]="plan exchange engine wire net model base"
     [icd]="client model base"
     [cli]="node net model base"

@@ -1,6 +1,7 @@
-# Each folder is one layer, and links only the layers that it may include.
-function(yoke_layer name)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c)
+# A layer is made of these folders, and links only the layers that it may include.
+function(yoke_layer name folders)
+  list(TRANSFORM folders APPEND /*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
   add_library(yoke_${name} STATIC ${sources})
   target_include_directories(yoke_${name} PUBLIC ${CMAKE_SOURCE_DIR}/src ${CMAKE_SOURCE_DIR}/include)
   target_link_libraries(yoke_${name} PUBLIC ${ARGN})
@@ -9,16 +10,16 @@ function(yoke_layer name)
   endif()
 endfunction()
 
-yoke_layer(base Threads::Threads)
-yoke_layer(model yoke_base)
-yoke_layer(plan yoke_model)
-yoke_layer(engine yoke_model)
-yoke_layer(wire yoke_model)
-yoke_layer(net yoke_model OpenSSL::SSL)
-yoke_layer(exchange yoke_engine yoke_wire yoke_net)
-yoke_layer(device yoke_model OpenCL::OpenCL)
-yoke_layer(node yoke_exchange yoke_device)
-yoke_layer(client yoke_plan yoke_exchange)
+yoke_layer(base base Threads::Threads)
+yoke_layer(model model yoke_base)
+yoke_layer(plan plan yoke_model)
+yoke_layer(engine engine yoke_model)
+yoke_layer(wire wire yoke_model)
+yoke_layer(net "net;net/shm;net/tcp" yoke_model OpenSSL::SSL)
+yoke_layer(exchange exchange yoke_engine yoke_wire yoke_net)
+yoke_layer(device device/opencl yoke_model OpenCL::OpenCL)
+yoke_layer(node node yoke_exchange yoke_device)
+yoke_layer(client client yoke_plan yoke_exchange)
 
 # Programs may call OpenCL from exit handlers, and the client's threads never end, so the library
 # must stay loaded. Binding its own symbols keeps a loader's functions of the same names out.
@@ -34,3 +35,5 @@ if(YOKE_LTO)
   target_compile_options(yoke_icd PRIVATE -flto)
   target_link_options(yoke_icd PRIVATE -flto=auto)
 endif()
+
+add_subdirectory(rank)

@@ -1,15 +1,16 @@
 #include "cli/job.h"
 
 #include "cli/command.h"
-#include "cli/cores.h"
 #include "cli/loader.h"
 #include "cli/local_nodes.h"
+#include "cli/mpi_job.h"
 #include "cli/probe.h"
 #include "cli/process.h"
 #include "cli/stats.h"
 
 #include "base/alloc.h"
 #include "base/tally.h"
+#include "node/cores.h"
 
 #include <errno.h>
 #include <ftw.h>
@@ -36,6 +37,8 @@ struct job {
     /* The keeper's. */
     pid_t program;
     pid_t *nodes; /* the local ones; 0 where none is running */
+    struct yk_mpi_job ranks;
+    int interruption; /* the signal that came while the ranks were starting, or 0 */
     FILE *stats;
     sigset_t relayed;
     bool is_orphaned;
@@ -109,12 +112,16 @@ static yk_status start_children(struct job *job, struct yk_error *error)
 {
     struct yk_options *options = job->options;
     yk_status status = YK_OK;
-    if (options->local_count)
-        status = yk_local_nodes_start(options, job->folder, job->nodes, error);
-    if (status == YK_OK && options->stats)
+    if (options->stats)
         status = yk_stats_open(options, job->tallies, &job->stats, error);
-    if (status == YK_OK)
-        status = yk_process_fork(SIGKILL, &job->program, error);
+    if (status == YK_OK && yk_mpi_job_is_wanted(options))
+        status = yk_mpi_job_start(&job->ranks, options, job->folder, &job->watched,
+                                  &job->interruption, error);
+    else if (status == YK_OK && options->local_count)
+        status = yk_local_nodes_start(options, job->folder, job->nodes, error);
+    if (status != YK_OK || job->interruption)
+        return status;
+    status = yk_process_fork(SIGKILL, &job->program, error);
     if (status == YK_OK && job->program == 0)
         become_program(job);
     return status;
@@ -122,6 +129,7 @@ static yk_status start_children(struct job *job, struct yk_error *error)
 
 static void note_end_of_other(struct job *job, pid_t process, int fate)
 {
+    yk_mpi_job_note_end(&job->ranks, process, fate);
     for (size_t i = 0; i < job->options->local_count; i++) {
         if (job->nodes[i] != process)
             continue;
@@ -151,9 +159,10 @@ static void pass_on(struct job *job, const siginfo_t *event)
         kill(job->program, event->si_signo);
 }
 
+/* Returns 0 if the ranks are lost first. */
 static int await_program(struct job *job)
 {
-    for (;;) {
+    while (!job->ranks.loss) {
         siginfo_t event;
         int number = sigwaitinfo(&job->watched, &event), fate;
         if (number == SIGNAL_ORPHANED) {
@@ -170,6 +179,28 @@ static int await_program(struct job *job)
             note_end_of_other(job, process, fate);
         }
     }
+    return 0;
+}
+
+/* A program may fail in any way, or not at all, when its nodes go, so the loss decides the status.
+ * But Slurm cancels a job with SIGTERM to all its processes, and then the ranks are not to blame.
+ */
+static int account_for_loss(const struct job *job, int status)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    if (sigismember(&job->relayed, SIGTERM) || sigismember(&pending, SIGTERM))
+        return status ? status : 128 + SIGTERM;
+    return yk_command_fail(
+        job->ranks.loss, "the job has lost a node, and is ended; see mpirun's messages, and "
+                         "look for a kernel that reaches outside its buffers, or a lack of memory");
+}
+
+static int run_program(struct job *job)
+{
+    int status = await_program(job);
+    yk_mpi_job_stop(&job->ranks);
+    return job->ranks.loss ? account_for_loss(job, status) : status;
 }
 
 static int keep(struct job *job)
@@ -187,8 +218,10 @@ static int keep(struct job *job)
     signal(SIGTTOU, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
 
-    int status =
-        started == YK_OK ? await_program(job) : yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
+    int status = started != YK_OK    ? yk_command_fail(YK_EXIT_FAILURE, "%s", error.text)
+                 : job->interruption ? 128 + job->interruption
+                                     : run_program(job);
+    yk_mpi_job_stop(&job->ranks);
     for (size_t i = 0; i < job->options->local_count; i++)
         if (job->nodes[i])
             kill(job->nodes[i], SIGTERM);
@@ -217,6 +250,8 @@ static yk_status check_nodes(const struct yk_options *options, struct yk_error *
 {
     if (options->nodes)
         return yk_probe_nodes(options, error);
+    if (options->hosts)
+        return YK_OK;
     yk_status status = yk_cores_check(options, error);
     return status != YK_OK ? status : yk_loader_check_drivers(error);
 }

@@ -35,7 +35,8 @@ static const char *value_of(const char *variable)
     return value && *value ? value : NULL;
 }
 
-static yk_status find_library(char **library, struct yk_error *error)
+yk_status yk_loader_find_file(const char *name, const char *cure, char **found,
+                              struct yk_error *error)
 {
     char prefix[PATH_MAX];
     if (!realpath("/proc/self/exe", prefix))
@@ -46,15 +47,20 @@ static yk_status find_library(char **library, struct yk_error *error)
         if (slash)
             *slash = '\0';
     }
-    char *path = yk_format("%s/lib/" LIBRARY, prefix);
+    char *path = yk_format("%s/%s", prefix, name);
     if (access(path, R_OK) != 0) {
-        yk_error_set(error, "cannot read %s: %s; run make, and keep bin/ and lib/ side by side",
-                     path, strerror(errno));
+        yk_error_set(error, "cannot read %s: %s; %s", path, strerror(errno), cure);
         free(path);
         return YK_ERR_SYSTEM;
     }
-    *library = path;
+    *found = path;
     return YK_OK;
+}
+
+static yk_status find_library(char **library, struct yk_error *error)
+{
+    return yk_loader_find_file("lib/" LIBRARY, "run make, and keep bin/ and lib/ side by side",
+                               library, error);
 }
 
 yk_status yk_loader_make_vendors(const char *folder, struct yk_error *error)

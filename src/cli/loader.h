@@ -4,6 +4,10 @@
 
 #include "base/status.h"
 
+/* The path of a file that was installed with this program, named from the folder above bin/. */
+yk_status yk_loader_find_file(const char *name, const char *cure, char **found,
+                              struct yk_error *error);
+
 /* Makes `folder`, with an .icd file for the library that was built with this program. */
 yk_status yk_loader_make_vendors(const char *folder, struct yk_error *error);
 

@@ -1,10 +1,10 @@
 #include "cli/local_nodes.h"
 
 #include "cli/command.h"
-#include "cli/cores.h"
 #include "cli/process.h"
 
 #include "base/alloc.h"
+#include "node/cores.h"
 #include "node/listener.h"
 
 #include <errno.h>
@@ -15,12 +15,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-static yk_status choose_address(bool is_local, struct yk_address *address, struct yk_error *error)
+yk_status yk_local_address_choose(struct yk_address *address, struct yk_error *error)
 {
-    if (!is_local) {
-        *address = (struct yk_address){.host = "127.0.0.1"};
-        return YK_OK;
-    }
     uint64_t random;
     if (getrandom(&random, sizeof random, 0) != sizeof random)
         return YK_FAIL(error, YK_ERR_SYSTEM, "cannot get random bytes: %s; allow getrandom(2)",
@@ -47,11 +43,7 @@ static _Noreturn void become_node(const struct yk_options *options, const char *
     prctl(PR_SET_NAME, "yoke-node");
     leave_standard_streams();
     setenv("TMPDIR", folder, 1);
-
-    /* PoCL starts a thread for each core of the machine, whatever the affinity. */
-    char threads[24];
-    snprintf(threads, sizeof threads, "%zu", yk_cores_pin(options, config->sibling));
-    setenv("POCL_MAX_PTHREAD_COUNT", threads, 0);
+    yk_cores_take_share(options, config->sibling);
 
     struct yk_error error;
     if (yk_listener_run(door, options->nodes[config->sibling], config, &error) != YK_OK)
@@ -62,9 +54,9 @@ static _Noreturn void become_node(const struct yk_options *options, const char *
 static yk_status start_node(struct yk_options *options, const char *folder,
                             const struct yk_key *key, pid_t *process, struct yk_error *error)
 {
-    struct yk_address address;
+    struct yk_address address = {.host = "127.0.0.1"};
     struct yk_door *door;
-    yk_status status = choose_address(!key, &address, error);
+    yk_status status = key ? YK_OK : yk_local_address_choose(&address, error);
     if (status == YK_OK)
         status = yk_door_open(&address, key, options->transport == YK_TRANSPORT_TLS, &door, error);
     if (status != YK_OK)

@@ -3,8 +3,12 @@
 #define YK_CLI_LOCAL_NODES_H
 
 #include "base/options.h"
+#include "net/address.h"
 
 #include <sys/types.h>
+
+/* A local address that nobody else has or can guess. */
+yk_status yk_local_address_choose(struct yk_address *address, struct yk_error *error);
 
 /* Starts `options->local_count` listeners as children, whose doors are open on return. Makes
  * `options` name them and their key, and fills `processes`, as far as it got also on failure.

@@ -1,16 +1,18 @@
 #include "cli/process.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LINGER_MS = 500, TERMINATE_MS = 2000, KILL_ROUND_MS = 20 };
+enum { LINGER_MS = 500, TERMINATE_MS = 2000, KILL_ROUND_MS = 20, MAX_OUTPUT_BYTES = 64 * 1024 };
 
 yk_status yk_process_fork(int orphan_signal, pid_t *child, struct yk_error *error)
 {
@@ -56,24 +58,70 @@ static bool signal_children(int number)
     return reached;
 }
 
-/* Returns whether all have ended. */
-static bool await_children(uint64_t milliseconds)
+/* Returns false if the deadline has passed. */
+static bool sleep_until_child_ends(uint64_t deadline)
 {
     sigset_t ended;
     sigemptyset(&ended);
     sigaddset(&ended, SIGCHLD);
+    uint64_t now = yk_clock_now();
+    if (now >= deadline)
+        return false;
+    struct timespec rest = {(time_t)((deadline - now) / 1000000000),
+                            (long)((deadline - now) % 1000000000)};
+    sigtimedwait(&ended, NULL, &rest);
+    return true;
+}
+
+bool yk_process_await(pid_t child, uint64_t milliseconds, int *fate)
+{
+    uint64_t deadline = yk_clock_now() + milliseconds * 1000000;
+    while (waitpid(child, fate, WNOHANG) != child)
+        if (!sleep_until_child_ends(deadline))
+            return false;
+    return true;
+}
+
+/* Returns whether all have ended. */
+static bool await_children(uint64_t milliseconds)
+{
     uint64_t deadline = yk_clock_now() + milliseconds * 1000000;
     for (;;) {
         pid_t process = waitpid(-1, NULL, WNOHANG);
-        if (process > 0)
-            continue;
-        uint64_t now = yk_clock_now();
-        if (process < 0 || now >= deadline)
+        if (process < 0 || (process == 0 && !sleep_until_child_ends(deadline)))
             return process < 0;
-        struct timespec rest = {(time_t)((deadline - now) / 1000000000),
-                                (long)((deadline - now) % 1000000000)};
-        sigtimedwait(&ended, NULL, &rest);
     }
+}
+
+static _Noreturn void become_command(char **command, int output)
+{
+    int nothing = open("/dev/null", O_RDWR);
+    dup2(nothing, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(nothing, STDERR_FILENO);
+    execvp(command[0], command);
+    _exit(EXIT_FAILURE);
+}
+
+char *yk_process_output(char **command)
+{
+    int ends[2], fate = -1;
+    pid_t child;
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return NULL;
+    bool has_child = yk_process_fork(SIGKILL, &child, NULL) == YK_OK;
+    if (has_child && child == 0)
+        become_command(command, ends[1]);
+    close(ends[1]);
+    char *text = yk_alloc(MAX_OUTPUT_BYTES + 1);
+    size_t size = 0;
+    for (ssize_t count; (count = read(ends[0], text + size, MAX_OUTPUT_BYTES - size)) > 0;)
+        size += (size_t)count;
+    close(ends[0]);
+    if (has_child && waitpid(child, &fate, 0) == child && fate == 0)
+        return text;
+    free(text);
+    return NULL;
 }
 
 void yk_process_end_children(bool is_patient)

@@ -13,6 +13,13 @@ yk_status yk_process_fork(int orphan_signal, pid_t *child, struct yk_error *erro
 /* The exit status that a shell makes of what waitpid reports. */
 int yk_process_status(int fate);
 
+/* Returns whether the child has ended within that time, and then reaps it. SIGCHLD must be
+ * blocked. */
+bool yk_process_await(pid_t child, uint64_t milliseconds, int *fate);
+
+/* What a brief command prints, to be freed; or NULL if it fails. Its messages are dropped. */
+char *yk_process_output(char **command);
+
 /* Returns once this process has no child. For a subreaper that means no descendant. With
  * `is_patient` they get a moment to end by themselves, and then SIGTERM, before SIGKILL.
  * SIGCHLD must be blocked. */

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/tally.h"
+#include "net/address.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -61,8 +62,11 @@ static json_t *kernel_to_json(const struct yk_tally_kernel *kernel)
 static json_t *sum_to_json(const struct yk_tally_sum *sum, char *const *node_names)
 {
     json_t *nodes = json_array(), *kernels = json_array();
-    for (size_t i = 0; i < sum->node_count; i++)
-        json_array_append_new(nodes, node_to_json(node_names[i], &sum->nodes[i]));
+    for (size_t i = 0; i < sum->node_count; i++) {
+        char *title = yk_address_title(node_names[i]);
+        json_array_append_new(nodes, node_to_json(title, &sum->nodes[i]));
+        free(title);
+    }
     for (size_t i = 0; i < sum->kernel_count; i++)
         json_array_append_new(kernels, kernel_to_json(&sum->kernels[i]));
     return json_pack("{sI sI sI so so}", "bytes_host_to_node",

@@ -1,4 +1,4 @@
-#include "cli/cores.h"
+#include "node/cores.h"
 
 #include "base/alloc.h"
 
@@ -42,7 +42,13 @@ yk_status yk_cores_check(const struct yk_options *options, struct yk_error *erro
     return YK_OK;
 }
 
-size_t yk_cores_pin(const struct yk_options *options, size_t node)
+size_t yk_cores_allowed(void)
+{
+    struct mask mask;
+    return allowed_cores(&mask);
+}
+
+void yk_cores_take_share(const struct yk_options *options, size_t node)
 {
     struct mask mask;
     size_t allowed = allowed_cores(&mask);
@@ -58,5 +64,9 @@ size_t yk_cores_pin(const struct yk_options *options, size_t node)
     }
     if (sched_setaffinity(0, sizeof mask, mask.sets) != 0)
         yk_warn("node %zu runs unpinned: %s", node, strerror(errno));
-    return count;
+
+    /* PoCL starts a thread for each core of the machine, whatever the affinity. */
+    char threads[24];
+    snprintf(threads, sizeof threads, "%zu", count);
+    setenv("POCL_MAX_PTHREAD_COUNT", threads, 0);
 }

@@ -1,0 +1,36 @@
+/* The nodes that `yoke run` starts as the ranks of an MPI job. */
+#ifndef YK_CLI_MPI_JOB_H
+#define YK_CLI_MPI_JOB_H
+
+#include "base/options.h"
+
+#include <signal.h>
+
+/* All zeros is no job. */
+struct yk_mpi_job {
+    pid_t mpirun; /* 0 once it has ended */
+    int lifeline; /* to the gateway, if `is_running` */
+    bool is_running;
+    uint64_t stop_ms; /* how long the ranks may take to stop by themselves */
+    int loss;         /* not 0: the job has ended by itself, and this is the exit status for that */
+};
+
+/* Whether the options ask for a job that is still to be started. */
+bool yk_mpi_job_is_wanted(const struct yk_options *options);
+
+/* Fails if no job could be started from this machine, whatever its hosts. */
+yk_status yk_mpi_check(struct yk_error *error);
+
+/* Starts mpirun as a child, waits until all ranks are up, and makes `options` name the nodes.
+ * `signals` are blocked and include SIGCHLD. Any other of them ends the wait: then the result is
+ * YK_OK, and `interruption` has its number. Stop the job whatever the outcome. */
+yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, const char *folder,
+                           const sigset_t *signals, int *interruption, struct yk_error *error);
+
+/* For each child that has ended. */
+void yk_mpi_job_note_end(struct yk_mpi_job *job, pid_t process, int fate);
+
+/* Returns when mpirun has ended, which it does after the ranks, or has been killed. */
+void yk_mpi_job_stop(struct yk_mpi_job *job);
+
+#endif

@@ -1,0 +1,210 @@
+#include "net/mpi/post.h"
+
+#include "base/alloc.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <limits.h>
+#include <mpi.h>
+#include <string.h>
+
+enum { LETTER_TAG = 0, BOX_COUNT = 8 };
+
+/* A letter's head is these 32-bit words, little-endian. */
+enum { KIND, IS_FROM_DIALER, SERIAL_LOW, SERIAL_HIGH, AMOUNT, TAG, HEAD_WORDS };
+enum { HEAD_BYTES = HEAD_WORDS * sizeof(uint32_t) };
+
+/* A receive that waits for any letter. */
+struct box {
+    int sender, size;
+    uint8_t bytes[HEAD_BYTES + YK_POST_MAX_BODY];
+};
+
+struct errand {
+    bool *has_ended; /* or NULL */
+    void *letter;    /* to free, or NULL */
+};
+
+/* All requests lie in one array, the boxes' first, so that one call of MPI tests them all. */
+struct yk_post {
+    void (*deliver)(void *owner, const struct yk_letter *letter);
+    void *owner;
+    MPI_Request *requests;
+    struct errand *errands;
+    int *indices;
+    MPI_Status *statuses;
+    size_t count, capacity;
+    size_t oldest_box; /* MPI fills the boxes in the order in which they were put up */
+    struct box boxes[BOX_COUNT];
+};
+
+static void *grown(const struct yk_post *post, void *array, size_t item_size, size_t *capacity)
+{
+    *capacity = post->capacity;
+    return yk_grow(array, capacity, post->count, item_size);
+}
+
+static MPI_Request *add_request(struct yk_post *post, struct errand errand)
+{
+    size_t index = post->count++, capacity;
+    if (post->count > post->capacity) {
+        post->requests = grown(post, post->requests, sizeof(MPI_Request), &capacity);
+        post->errands = grown(post, post->errands, sizeof *post->errands, &capacity);
+        post->indices = grown(post, post->indices, sizeof *post->indices, &capacity);
+        post->statuses = grown(post, post->statuses, sizeof *post->statuses, &capacity);
+        post->capacity = capacity;
+    }
+    post->errands[index] = errand;
+    return &post->requests[index];
+}
+
+static void put_up_box(struct yk_post *post, size_t index)
+{
+    struct box *box = &post->boxes[index];
+    MPI_Irecv(box->bytes, sizeof box->bytes, MPI_BYTE, MPI_ANY_SOURCE, LETTER_TAG, MPI_COMM_WORLD,
+              &post->requests[index]);
+}
+
+struct yk_post *yk_post_open(void (*deliver)(void *owner, const struct yk_letter *letter),
+                             void *owner)
+{
+    struct yk_post *post = yk_alloc(sizeof *post);
+    post->deliver = deliver;
+    post->owner = owner;
+    for (size_t i = 0; i < BOX_COUNT; i++) {
+        add_request(post, (struct errand){0});
+        put_up_box(post, i);
+    }
+    return post;
+}
+
+/* MPI may still touch the memory of what is given up, so that is left allocated. */
+void yk_post_close(struct yk_post *post)
+{
+    bool is_quiet = post->count == BOX_COUNT;
+    for (size_t i = 0; i < post->count; i++) {
+        int has_ended = post->requests[i] == MPI_REQUEST_NULL;
+        if (!has_ended && i < BOX_COUNT) {
+            MPI_Cancel(&post->requests[i]);
+            MPI_Test(&post->requests[i], &has_ended, MPI_STATUS_IGNORE);
+        }
+        if (!has_ended)
+            MPI_Request_free(&post->requests[i]);
+        is_quiet &= has_ended;
+    }
+    if (!is_quiet)
+        return;
+    free(post->requests);
+    free(post->errands);
+    free(post->indices);
+    free(post->statuses);
+    free(post);
+}
+
+int yk_post_rank_count(void)
+{
+    int count;
+    MPI_Comm_size(MPI_COMM_WORLD, &count);
+    return count;
+}
+
+uint32_t yk_post_last_tag(void)
+{
+    enum { PROMISED_BY_THE_STANDARD = 32767 };
+    int *bound, is_known;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &is_known);
+    return is_known ? (uint32_t)*bound : PROMISED_BY_THE_STANDARD;
+}
+
+void yk_post_send(struct yk_post *post, const struct yk_letter *letter, bool *has_arrived)
+{
+    assert(letter->body.size <= YK_POST_MAX_BODY);
+    const uint32_t head[HEAD_WORDS] = {
+        [KIND] = htole32(letter->kind),
+        [IS_FROM_DIALER] = htole32(letter->is_from_dialer),
+        [SERIAL_LOW] = htole32((uint32_t)letter->serial),
+        [SERIAL_HIGH] = htole32((uint32_t)(letter->serial >> 32)),
+        [AMOUNT] = htole32(letter->amount),
+        [TAG] = htole32(letter->tag),
+    };
+    size_t size = HEAD_BYTES + letter->body.size;
+    uint8_t *bytes = yk_alloc(size);
+    memcpy(bytes, head, HEAD_BYTES);
+    if (letter->body.size > 0)
+        memcpy(bytes + HEAD_BYTES, letter->body.data, letter->body.size);
+    (has_arrived ? MPI_Issend : MPI_Isend)(bytes, (int)size, MPI_BYTE, letter->rank, LETTER_TAG,
+                                           MPI_COMM_WORLD,
+                                           add_request(post, (struct errand){has_arrived, bytes}));
+}
+
+void yk_post_move_freight(struct yk_post *post, bool sends, int rank, uint32_t tag, uint8_t *bytes,
+                          size_t size, bool *has_ended)
+{
+    assert(size <= INT_MAX && tag != LETTER_TAG);
+    MPI_Request *request = add_request(post, (struct errand){has_ended, NULL});
+    if (sends)
+        MPI_Issend(bytes, (int)size, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD, request);
+    else
+        MPI_Irecv(bytes, (int)size, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD, request);
+}
+
+static void deliver_box(const struct yk_post *post, const struct box *box)
+{
+    uint32_t head[HEAD_WORDS];
+    if (box->size < HEAD_BYTES)
+        return;
+    memcpy(head, box->bytes, HEAD_BYTES);
+    struct yk_letter letter = {.rank = box->sender,
+                               .kind = (enum yk_letter_kind)le32toh(head[KIND]),
+                               .is_from_dialer = head[IS_FROM_DIALER] != 0,
+                               .serial = (uint64_t)le32toh(head[SERIAL_HIGH]) << 32 |
+                                         le32toh(head[SERIAL_LOW]),
+                               .amount = le32toh(head[AMOUNT]),
+                               .tag = le32toh(head[TAG]),
+                               .body = {box->bytes + HEAD_BYTES, (size_t)box->size - HEAD_BYTES}};
+    post->deliver(post->owner, &letter);
+}
+
+static void end_errands(struct yk_post *post)
+{
+    size_t kept = BOX_COUNT;
+    for (size_t i = BOX_COUNT; i < post->count; i++) {
+        struct errand errand = post->errands[i];
+        if (post->requests[i] != MPI_REQUEST_NULL) {
+            post->requests[kept] = post->requests[i];
+            post->errands[kept++] = errand;
+            continue;
+        }
+        if (errand.has_ended)
+            *errand.has_ended = true;
+        free(errand.letter);
+    }
+    post->count = kept;
+}
+
+bool yk_post_pump(struct yk_post *post)
+{
+    int count;
+    MPI_Testsome((int)post->count, post->requests, &count, post->indices, post->statuses);
+    if (count <= 0)
+        return false;
+    for (int i = 0; i < count; i++) {
+        if (post->indices[i] >= BOX_COUNT)
+            continue;
+        struct box *box = &post->boxes[post->indices[i]];
+        box->sender = post->statuses[i].MPI_SOURCE;
+        MPI_Get_count(&post->statuses[i], MPI_BYTE, &box->size);
+    }
+    end_errands(post);
+    while (post->requests[post->oldest_box] == MPI_REQUEST_NULL) {
+        deliver_box(post, &post->boxes[post->oldest_box]);
+        put_up_box(post, post->oldest_box);
+        post->oldest_box = (post->oldest_box + 1) % BOX_COUNT;
+    }
+    return true;
+}
+
+bool yk_post_is_busy(const struct yk_post *post)
+{
+    return post->count > BOX_COUNT;
+}

@@ -1,0 +1,81 @@
+/* The program that `yoke run` gives to mpirun:
+ *
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT hosts
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT local [CORES-OF-EACH-NODE...]
+ */
+#include "base/alloc.h"
+#include "node/cores.h"
+#include "rank/rank.h"
+
+#include <mpi.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, PLACES, FIRST_CORES };
+
+/* mpirun then ends the other ranks. */
+static _Noreturn void give_up(const char *reason)
+{
+    yk_warn("%s", reason);
+    _exit(EXIT_FAILURE);
+}
+
+static uint32_t number_in(const char *text)
+{
+    return text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+}
+
+static void take_share_of_machine(struct yk_rank_config *config, char **cores)
+{
+    struct yk_options options = {.local_count = config->node_count};
+    if (cores[0])
+        options.cores = yk_alloc_array(config->node_count, sizeof *options.cores);
+    for (size_t i = 0; i < config->node_count && cores[i]; i++)
+        options.cores[i] = number_in(cores[i]);
+    size_t allowed = yk_cores_allowed();
+    config->layout.is_one_machine = true;
+    config->layout.ranks_per_core = (unsigned)((config->node_count + allowed - 1) / allowed);
+    config->node.sibling = config->rank;
+    config->node.sibling_count = config->node_count;
+    yk_cores_take_share(&options, config->rank);
+    free(options.cores);
+}
+
+static void check_version(const char *expected)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    if (strcmp(expected, YOKE_VERSION) != 0)
+        give_up(yk_format("%s has Yoke " YOKE_VERSION ", but the launching host has %.20s; "
+                          "install the same version on every host",
+                          host, expected));
+}
+
+int main(int count, char **arguments)
+{
+    if (count < FIRST_CORES)
+        give_up("this program is a part of 'yoke run'; use 'yoke run --hostfile FILE'");
+    check_version(arguments[VERSION]);
+    yk_node_prepare_process();
+    int support, rank, rank_count;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &support);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
+
+    static struct yk_rank_config config = {.node = {.devices = YK_DEVICES_ALL, .sibling_count = 1}};
+    config.gateway_place = number_in(arguments[GATEWAY_PLACE]);
+    config.layout.job = arguments[JOB];
+    config.rank = (uint32_t)rank;
+    config.node_count = number_in(arguments[NODE_COUNT]);
+    if ((uint32_t)rank_count != YK_MAX(config.node_count, config.gateway_place + 1))
+        give_up("the job has the wrong number of ranks; give mpirun no arguments that change it, "
+                "and check that it belongs to the Open MPI that Yoke was built with");
+    if (strcmp(arguments[PLACES], "local") == 0)
+        take_share_of_machine(&config, arguments + FIRST_CORES);
+
+    struct yk_error error;
+    if (yk_rank_run(&config, &error) != YK_OK)
+        give_up(error.text);
+    MPI_Finalize();
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,115 @@
+#include "rank/rank.h"
+
+#include "node/worker.h"
+#include "rank/gateway.h"
+#include "rank/relay.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct rank {
+    const struct yk_rank_config *config;
+    struct yk_fabric *fabric;
+    struct yk_worker *worker;
+    struct yk_gateway *gateway; /* or NULL */
+    struct yk_list relays;
+};
+
+static bool step(void *owner, bool awaits_link)
+{
+    (void)awaits_link;
+    struct rank *self = owner;
+    bool moved = yk_relays_step(&self->relays);
+    struct yk_greeting greeting;
+    for (struct yk_link *link; (link = yk_fabric_accept(self->fabric, &greeting)); moved = true)
+        yk_worker_admit(self->worker, &greeting, link);
+    if (yk_fabric_is_stopped(self->fabric))
+        yk_worker_stop(self->worker);
+    return moved;
+}
+
+static bool arm(void *owner, struct yk_sleep *sleep)
+{
+    struct rank *self = owner;
+    if (self->gateway)
+        yk_gateway_join_sleep(self->gateway, sleep);
+    bool may_sleep = yk_fabric_join_sleep(self->fabric, sleep);
+    return yk_relays_join_sleep(&self->relays, sleep) && may_sleep;
+}
+
+static uint32_t rank_of(const struct yk_rank_config *config, uint32_t node)
+{
+    uint32_t place = node - 1;
+    return place == config->gateway_place ? 0 : place + (place < config->gateway_place);
+}
+
+static bool is_in_job(const struct yk_rank_config *config, uint32_t node)
+{
+    return node >= 1 && node <= config->node_count;
+}
+
+static yk_status dial(void *owner, const struct yk_address *address,
+                      const struct yk_greeting *greeting, struct yk_link **link,
+                      struct yk_error *error)
+{
+    (void)address;
+    const struct rank *self = owner;
+    if (!is_in_job(self->config, greeting->to))
+        return YK_FAIL(error, YK_ERR_LINK, "it is not in this job; leave YOKE_NODES as it is set");
+    *link = yk_fabric_dial(self->fabric, (int)rank_of(self->config, greeting->to), greeting);
+    return YK_OK;
+}
+
+static void let_in(struct rank *self, const struct yk_greeting *greeting, struct yk_link *link)
+{
+    struct yk_link *far;
+    if (is_in_job(self->config, greeting->to) && rank_of(self->config, greeting->to) == 0)
+        yk_worker_admit(self->worker, greeting, link);
+    else if (dial(self, NULL, greeting, &far, NULL) == YK_OK)
+        yk_relays_add(&self->relays, link, far);
+    else
+        link->ops->close(link);
+}
+
+static void woke(void *owner)
+{
+    struct rank *self = owner;
+    yk_fabric_woke(self->fabric);
+    if (!self->gateway)
+        return;
+    struct yk_greeting greeting;
+    for (struct yk_link *link; (link = yk_gateway_accept(self->gateway, &greeting));)
+        let_in(self, &greeting, link);
+    if (yk_gateway_hears_stop(self->gateway))
+        yk_fabric_stop_all(self->fabric);
+}
+
+static void ended(void *owner, yk_status cause)
+{
+    if (cause == YK_ERR_PROTOCOL)
+        yk_warn("rank %u got a malformed message; run the same version of Yoke everywhere",
+                ((struct rank *)owner)->config->rank);
+}
+
+yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *error)
+{
+    static struct yk_porter porter = {step, arm, woke, dial, ended, false};
+    static struct rank self;
+    porter.needs_looks = config->rank == 0;
+    self.config = config;
+    self.fabric = yk_fabric_open(&config->layout);
+    struct yk_board *board = self.fabric ? yk_board_open() : NULL;
+    if (board)
+        self.worker =
+            yk_worker_open(&config->node, board, yk_board_take_seat(board), &porter, &self);
+    if (!self.worker)
+        return YK_FAIL(error, YK_ERR_SYSTEM, "rank %u cannot start: %s; check 'ulimit -a' there",
+                       config->rank, strerror(errno));
+    yk_status status =
+        config->rank == 0 ? yk_gateway_open(config->layout.job, &self.gateway, error) : YK_OK;
+    if (status != YK_OK)
+        return status;
+    yk_worker_run(self.worker);
+    yk_fabric_close(self.fabric);
+    return YK_OK;
+}

@@ -1,0 +1,19 @@
+/* A node that is a rank of an MPI job. Rank 0 runs on the launching host, and is the gateway. The
+ * other ranks are the other nodes, in their order. */
+#ifndef YK_RANK_RANK_H
+#define YK_RANK_RANK_H
+
+#include "net/mpi/fabric.h"
+#include "node/node.h"
+
+struct yk_rank_config {
+    struct yk_node_config node;
+    struct yk_fabric_layout layout;
+    uint32_t rank, node_count;
+    uint32_t gateway_place; /* among the nodes, from 0; `node_count` if it is none of them */
+};
+
+/* Serves all clients in this process until the job is stopped. Then end MPI, and use _exit. */
+yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *error);
+
+#endif

@@ -1,0 +1,92 @@
+#include "rank/relay.h"
+
+struct relay {
+    struct yk_list_node in_relays;
+    struct yk_link *near, *far;
+    bool waits_for_far, waits_for_near; /* to take bytes */
+    bool has_ended;
+};
+
+static struct relay *relay_of(struct yk_list_node *node)
+{
+    return YK_CONTAINER_OF(node, struct relay, in_relays);
+}
+
+void yk_relays_add(struct yk_list *relays, struct yk_link *near, struct yk_link *far)
+{
+    struct relay *relay = yk_alloc(sizeof *relay);
+    relay->near = near;
+    relay->far = far;
+    yk_list_append(relays, &relay->in_relays);
+}
+
+static yk_status carry_out(struct relay *relay, bool *moved)
+{
+    struct yk_link *near = relay->near, *far = relay->far;
+    uint8_t *bytes = NULL;
+    size_t size = 0, done = 0;
+    yk_status status = near->window->look(near, false, 0, &bytes, &size);
+    if (status == YK_OK && size > 0)
+        status = far->borrower->move(far, true, bytes, size, &done);
+    if (done > 0)
+        near->window->advance(near, false, done);
+    relay->waits_for_far = done < size;
+    *moved |= done > 0;
+    return status;
+}
+
+/* The ring is not lent, since it has no room for several pieces to be under way. */
+static yk_status carry_in(struct relay *relay, bool *moved)
+{
+    struct yk_link *near = relay->near, *far = relay->far;
+    uint8_t *room = NULL;
+    size_t size = 0, done = 0;
+    yk_status status = near->window->look(near, true, 0, &room, &size);
+    if (status == YK_OK && size > 0)
+        status = far->ops->read(far, room, size, &done);
+    if (done > 0)
+        near->window->advance(near, true, done);
+    relay->waits_for_near = size == 0;
+    *moved |= done > 0;
+    return status;
+}
+
+bool yk_relays_step(struct yk_list *relays)
+{
+    bool moved = false;
+    for (struct yk_list_node *node = relays->first, *next; node; node = next) {
+        struct relay *relay = relay_of(node);
+        next = node->next;
+        /* Inwards first, so that a node's last words reach the program. */
+        relay->has_ended = relay->has_ended || carry_in(relay, &moved) != YK_OK ||
+                           carry_out(relay, &moved) != YK_OK;
+        if (!relay->has_ended || !relay->far->borrower->recall(relay->far))
+            continue;
+        relay->far->ops->close(relay->far);
+        relay->near->ops->close(relay->near);
+        yk_list_remove(relays, node);
+        free(relay);
+        moved = true;
+    }
+    return moved;
+}
+
+static short wishes(bool reads, bool writes)
+{
+    return (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0));
+}
+
+bool yk_relays_join_sleep(struct yk_list *relays, struct yk_sleep *sleep)
+{
+    bool may_sleep = true;
+    YK_LIST_EACH (node, relays) {
+        const struct relay *relay = relay_of(node);
+        if (relay->has_ended)
+            continue;
+        may_sleep &= yk_sleep_add_link(sleep, relay->near,
+                                       wishes(!relay->waits_for_far, relay->waits_for_near));
+        may_sleep &= yk_sleep_add_link(sleep, relay->far,
+                                       wishes(!relay->waits_for_near, relay->waits_for_far));
+    }
+    return may_sleep;
+}
