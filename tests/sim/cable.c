@@ -177,7 +177,7 @@ void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_acto
     yk_list_append(cables, &cable->in_cables);
     for (size_t i = 0; i < 2; i++) {
         struct end *end = &cable->ends[i];
-        end->link = (struct yk_link){&OPS, has_window ? &WINDOW : NULL};
+        end->link = (struct yk_link){.ops = &OPS, .window = has_window ? &WINDOW : NULL};
         end->owner = owners[i];
         end->other = &cable->ends[1 - i];
         end->capacity = sim_roll(most_capacity / 8 + 1, most_capacity);
