@@ -4,8 +4,8 @@ if(NOT JANSSON_FOUND)
   return()
 endif()
 
-add_executable(yoke-bench child.c column.c drivers.c fail.c idle.c main.c pocl_remote.c processes.c
-                          report.c row.c settings.c speed.c)
+add_executable(yoke-bench child.c column.c drivers.c fail.c hostfile.c idle.c main.c pocl_remote.c
+                          processes.c report.c row.c scratch.c settings.c speed.c start.c)
 target_link_libraries(yoke-bench PRIVATE PkgConfig::JANSSON m)
 
 # The programs that do the measuring. yoke-bench finds them in ../libexec.
@@ -19,8 +19,9 @@ endfunction()
 
 yoke_bench_program(opencl programs/cl_setup.c programs/timing.c)
 yoke_bench_program(launches programs/cl_setup.c)
+yoke_bench_program(relay programs/cl_setup.c)
 yoke_bench_program(kinds)
-foreach(name opencl launches kinds)
+foreach(name opencl launches relay kinds)
   target_link_libraries(yoke-bench-${name} PRIVATE OpenCL::OpenCL)
 endforeach()
 yoke_bench_program(socket programs/timing.c)
@@ -30,5 +31,5 @@ if(OPEN_MPI_FOUND)
   yoke_bench_program(mpi programs/timing.c)
   target_link_libraries(yoke-bench-mpi PRIVATE PkgConfig::OPEN_MPI)
 else()
-  message(STATUS "Leaving out yoke-bench's MPI baseline: Open MPI (libopenmpi-dev) was not found")
+  message(STATUS "Leaving out yoke-bench's MPI columns: Open MPI (libopenmpi-dev) was not found")
 endif()

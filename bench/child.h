@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <sys/types.h>
 
-enum { MAX_WORDS = 48, LINE_SIZE = 256 };
+enum { MAX_WORDS = 128, LINE_SIZE = 256 };
 
 /* Starts out zeroed. It points into itself, so it is never copied. */
 struct command {

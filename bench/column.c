@@ -16,10 +16,27 @@ const struct column_info COLUMNS[COLUMN_COUNT] = {
     [COLUMN_SHM] = {"shm", ROWS_OPENCL, "opencl", "Yoke over shared memory"},
     [COLUMN_TCP] = {"tcp", ROWS_OPENCL, "opencl", "Yoke over TCP on loopback"},
     [COLUMN_TLS] = {"tls", ROWS_OPENCL, "opencl", "Yoke over TLS on loopback"},
+    [COLUMN_MPI] = {"mpi", ROWS_OPENCL, "opencl", "Yoke over MPI, which uses shared memory"},
+    [COLUMN_MPI_TCP] = {"mpi-tcp", ROWS_OPENCL, "opencl", "Yoke over MPI, held to TCP on loopback"},
+    [COLUMN_HOSTS] = {"hosts", ROWS_OPENCL, "opencl", "Yoke as a job on the hosts of --hostfile"},
     [COLUMN_POCL_REMOTE] = {"pocl-remote", ROWS_OPENCL, "opencl",
                             "PoCL-Remote with two unpinned servers, in a network namespace"},
     [COLUMN_SOCKET] = {"socket", ROWS_SOCKET, "socket", "a bare TCP socket on loopback"},
-    [COLUMN_MPI] = {"mpi", ROWS_MPI, "mpi", "Open MPI over TCP on loopback"},
+    [COLUMN_OMPI_SHM] = {"ompi-shm", ROWS_MPI, "mpi", "plain Open MPI, set up as for mpi"},
+    [COLUMN_OMPI_TCP] = {"ompi-tcp", ROWS_MPI, "mpi", "plain Open MPI, set up as for mpi-tcp"},
+    [COLUMN_OMPI_HOSTS] = {"ompi-hosts", ROWS_MPI, "mpi",
+                           "plain Open MPI between the first two hosts of --hostfile"},
+};
+
+#define OVER_LOOPBACK "--mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo"
+
+/* Arguments of mpirun, without quotes. Yoke and its baseline must take the same path. */
+static const char *const MPIRUN_ARGUMENTS[COLUMN_COUNT] = {
+    [COLUMN_MPI_TCP] = OVER_LOOPBACK,
+    [COLUMN_OMPI_TCP] = OVER_LOOPBACK,
+    /* Other hosts do not inherit what columns_prepare sets. */
+    [COLUMN_HOSTS] =
+        "-x POCL_DEVICES=pthread -x POCL_MAX_PTHREAD_COUNT=1 -x POCL_CPU_MAX_CU_COUNT=1",
 };
 
 int column_find(const char *name)
@@ -41,6 +58,8 @@ void columns_prepare(struct columns *columns, const struct settings *settings, u
         fail(EXIT_FAILURE, "cannot run %s: %s; run `make`", columns->yoke, strerror(errno));
     if (is_in_set(set, COLUMN_POCL_REMOTE))
         pocl_remote_find(&columns->remote, settings);
+    if (set & COLUMNS_HOSTS)
+        hostfiles_make(&columns->hostfiles, settings->hostfile);
     if (set & COLUMNS_NATIVE)
         drivers_folder_for_kind(settings, settings->kinds[0], columns->native_driver);
 }
@@ -63,22 +82,56 @@ static void prepare_pinned(const void *context)
     pin_to_first_cores(columns->settings->first_node_cores);
 }
 
-static void begin_mpirun(struct command *command)
+static void join_mpirun_arguments(const struct settings *settings, int column, char text[PATH_MAX])
 {
-    command_add(command, "mpirun", "-n", "2", "--host", "localhost:2", "--allow-run-as-root",
-                "--oversubscribe", NULL);
-    /* Left to itself it would use shared memory, and look for ssh. */
-    command_add(command, "--mca", "pml", "ob1", "--mca", "btl", "self,tcp", "--mca",
-                "btl_tcp_if_include", "lo", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm",
-                "isolated", NULL);
+    const char *own = MPIRUN_ARGUMENTS[column];
+    format_or_fail(text, PATH_MAX, "%s%s%s", own ? own : "", own ? " " : "",
+                   settings->mpirun_arguments);
+}
+
+static void begin_mpirun(const struct columns *columns, int column, struct command *command)
+{
+    char arguments[PATH_MAX], *rest;
+    command_add(command, "mpirun", "-n", "2", "--allow-run-as-root", NULL);
+    if (column == COLUMN_OMPI_HOSTS) {
+        /* Unbound, since hosts that are containers of one machine would all choose its first core.
+         * The rest lets IPv6 addresses and full names through. */
+        command_add(command, "--hostfile", columns->hostfiles.pair, "--bind-to", "none", "--mca",
+                    "regx", "naive", "--mca", "orte_keep_fqdn_hostnames", "1", NULL);
+    } else {
+        /* Left to itself it would look for ssh. */
+        command_add(command, "--host", "localhost:2", "--oversubscribe", "--mca",
+                    "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", NULL);
+    }
+    join_mpirun_arguments(columns->settings, column, arguments);
+    for (char *word = strtok_r(arguments, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
+        command_add(command, word, NULL);
+}
+
+static void begin_yoke(const struct columns *columns, int column, struct command *command)
+{
+    const struct settings *settings = columns->settings;
+    bool is_job = is_in_set(COLUMNS_JOB, column);
+    char count[16], arguments[PATH_MAX];
+    command_add(command, columns->yoke, "run", "--transport", is_job ? "mpi" : COLUMNS[column].name,
+                "--devices", settings->devices, NULL);
+    format_or_fail(count, sizeof count, "%u", settings->start);
+    if (column == COLUMN_HOSTS)
+        command_add(command, "--hostfile", columns->hostfiles.job, NULL);
+    else if (settings->start)
+        command_add(command, "-n", count, NULL);
+    else
+        command_add(command, "--cores", settings->cores, NULL);
+    join_mpirun_arguments(settings, column, arguments);
+    if (is_job && *arguments)
+        command_add(command, "--mpirun-args", arguments, NULL);
+    command_add(command, "--", NULL);
 }
 
 void columns_begin_command(const struct columns *columns, int column, struct command *command)
 {
-    const struct settings *settings = columns->settings;
     if (is_in_set(COLUMNS_YOKE, column)) {
-        command_add(command, columns->yoke, "run", "--cores", settings->cores, "--transport",
-                    COLUMNS[column].name, "--devices", settings->devices, "--", NULL);
+        begin_yoke(columns, column, command);
     } else if (column == COLUMN_NATIVE) {
         command->prepare = drivers_select;
         command->context = columns->native_driver;
@@ -88,7 +141,7 @@ void columns_begin_command(const struct columns *columns, int column, struct com
     } else if (column == COLUMN_POCL_REMOTE) {
         command->prepare = pocl_remote_enter;
         command->context = &columns->remote;
-    } else if (column == COLUMN_MPI) {
-        begin_mpirun(command);
+    } else if (is_in_set(COLUMNS_OMPI, column)) {
+        begin_mpirun(columns, column, command);
     }
 }

@@ -3,6 +3,7 @@
 #define BENCH_COLUMN_H
 
 #include "child.h"
+#include "hostfile.h"
 #include "pocl_remote.h"
 #include "settings.h"
 
@@ -12,17 +13,25 @@ enum column {
     COLUMN_SHM,
     COLUMN_TCP,
     COLUMN_TLS,
+    COLUMN_MPI,
+    COLUMN_MPI_TCP,
+    COLUMN_HOSTS,
     COLUMN_POCL_REMOTE,
     COLUMN_SOCKET,
-    COLUMN_MPI,
+    COLUMN_OMPI_SHM,
+    COLUMN_OMPI_TCP,
+    COLUMN_OMPI_HOSTS,
     COLUMN_COUNT,
 };
 
 /* Sets of columns, a bit for each. */
 enum {
     COLUMNS_NATIVE = 1 << COLUMN_NATIVE | 1 << COLUMN_PINNED,
-    COLUMNS_YOKE = 1 << COLUMN_SHM | 1 << COLUMN_TCP | 1 << COLUMN_TLS,
+    COLUMNS_JOB = 1 << COLUMN_MPI | 1 << COLUMN_MPI_TCP | 1 << COLUMN_HOSTS,
+    COLUMNS_YOKE = 1 << COLUMN_SHM | 1 << COLUMN_TCP | 1 << COLUMN_TLS | COLUMNS_JOB,
     COLUMNS_REMOTE = COLUMNS_YOKE | 1 << COLUMN_POCL_REMOTE,
+    COLUMNS_OMPI = 1 << COLUMN_OMPI_SHM | 1 << COLUMN_OMPI_TCP | 1 << COLUMN_OMPI_HOSTS,
+    COLUMNS_HOSTS = 1 << COLUMN_HOSTS | 1 << COLUMN_OMPI_HOSTS,
     COLUMNS_ALL = (1 << COLUMN_COUNT) - 1,
 };
 
@@ -40,6 +49,7 @@ struct columns {
     const struct settings *settings;
     char yoke[PATH_MAX], native_driver[PATH_MAX];
     struct pocl_remote remote;
+    struct hostfiles hostfiles;
 };
 
 /* -1 if there is none of that name. */

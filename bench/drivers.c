@@ -2,6 +2,7 @@
 
 #include "child.h"
 #include "fail.h"
+#include "scratch.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -9,54 +10,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static struct {
-    char path[PATH_MAX];
-    pid_t owner;
-    unsigned folders;
-} scratch;
-
-static void name_entry(unsigned index, char folder[PATH_MAX], char file[PATH_MAX])
-{
-    /* Some loaders append a file's name without a slash. */
-    format_or_fail(folder, PATH_MAX, "%s/%u/", scratch.path, index);
-    format_or_fail(file, PATH_MAX, "%sdriver.icd", folder);
-}
-
-static void remove_scratch(void)
-{
-    if (getpid() != scratch.owner)
-        return;
-    for (unsigned i = 0; i < scratch.folders; i++) {
-        char folder[PATH_MAX], file[PATH_MAX];
-        name_entry(i, folder, file);
-        unlink(file);
-        rmdir(folder);
-    }
-    rmdir(scratch.path);
-}
-
-static void create_scratch(void)
-{
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = "/tmp";
-    format_or_fail(scratch.path, PATH_MAX, "%s/yoke-bench-XXXXXX", parent);
-    if (!mkdtemp(scratch.path))
-        fail(EXIT_FAILURE, "cannot make a folder in %s: %s; set TMPDIR", parent, strerror(errno));
-    scratch.owner = getpid();
-    atexit(remove_scratch);
-}
 
 void drivers_folder_for_library(const char *library, char folder[PATH_MAX])
 {
     char path[PATH_MAX];
-    if (!scratch.owner)
-        create_scratch();
-    name_entry(scratch.folders, folder, path);
-    scratch.folders++;
-    FILE *file = mkdir(folder, 0700) == 0 ? fopen(path, "w") : NULL;
+    /* With its final slash, since some loaders append a file's name without one. */
+    scratch_make_folder(folder);
+    format_or_fail(path, sizeof path, "%sdriver.icd", folder);
+    FILE *file = fopen(path, "w");
     if (!file || fprintf(file, "%s\n", library) < 0 || fclose(file) != 0)
         fail(EXIT_FAILURE, "cannot write %s: %s", path, strerror(errno));
 }

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { MAX_CHILDREN = 256, MAX_PARTIES = MAX_CHILDREN + 3, SETTLE_MS = 200 };
+enum { MAX_CHILDREN = 256, MAX_PARTIES = MAX_CHILDREN + 4, SETTLE_MS = 200 };
 
 struct plan {
     unsigned warm_up; /* launches that fill rings and pools to their working size */
@@ -39,12 +39,24 @@ static pid_t ask_for_launches(struct child *child, unsigned count)
     return (pid_t)strtol(line, NULL, 10);
 }
 
-/* `yoke run` starts a keeper, whose children are the client and the nodes. A node's workers count
- * with it. */
+/* The child of the keeper that has ranks as its children, or 0 if this is no job. */
+static pid_t find_mpirun(pid_t keeper)
+{
+    pid_t children[MAX_CHILDREN], first;
+    size_t count = process_children(keeper, children, MAX_CHILDREN);
+    for (size_t i = 0; i < count; i++)
+        if (process_children(children[i], &first, 1) && process_is_named(first, "yoke-rank"))
+            return children[i];
+    return 0;
+}
+
+/* `yoke run` starts a keeper, whose children are the client and either the nodes or mpirun. A
+ * node's workers count with it. */
 static size_t find_parties(pid_t launcher, pid_t client, struct party *parties)
 {
-    pid_t keeper = process_parent(client), children[MAX_CHILDREN];
-    size_t child_count = process_children(keeper, children, MAX_CHILDREN), count = 0;
+    pid_t keeper = process_parent(client), mpirun = find_mpirun(keeper), children[MAX_CHILDREN];
+    size_t child_count = process_children(mpirun ? mpirun : keeper, children, MAX_CHILDREN);
+    size_t count = 0;
     parties[count++] = (struct party){.name = "client", .pid = client};
     for (size_t i = 0; i < child_count; i++) {
         if (children[i] == client)
@@ -53,6 +65,8 @@ static size_t find_parties(pid_t launcher, pid_t client, struct party *parties)
         snprintf(parties[count].name, sizeof parties[count].name, "node-%zu", count - 1);
         count++;
     }
+    if (mpirun)
+        parties[count++] = (struct party){.name = "mpirun", .pid = mpirun};
     parties[count++] = (struct party){.name = "keeper", .pid = keeper};
     parties[count++] = (struct party){.name = "launcher", .pid = launcher};
     return count;

@@ -4,6 +4,7 @@
 #include "idle.h"
 #include "settings.h"
 #include "speed.h"
+#include "start.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +23,9 @@ int main(int argc, char **argv)
 
     json_t *json = json_pack("{ss ss ss sb}", "version", YOKE_VERSION, "cores", settings.cores,
                              "devices", settings.devices, "quick", settings.quick);
-    bool good = settings.idle ? idle_run(&settings, json) : speed_run(&settings, json);
+    bool good = settings.idle    ? idle_run(&settings, json)
+                : settings.start ? start_run(&settings, json)
+                                 : speed_run(&settings, json);
 
     if (file && (json_dumpf(json, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0 ||
                  fputc('\n', file) == EOF || fclose(file) != 0))

@@ -30,6 +30,19 @@ pid_t process_parent(pid_t pid)
     return (pid_t)status_number(pid, "PPid:");
 }
 
+bool process_is_named(pid_t pid, const char *name)
+{
+    char path[64], line[32] = "";
+    snprintf(path, sizeof path, "/proc/%d/comm", (int)pid);
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return false;
+    if (fgets(line, sizeof line, file))
+        line[strcspn(line, "\n")] = '\0';
+    fclose(file);
+    return strcmp(line, name) == 0;
+}
+
 size_t process_children(pid_t parent, pid_t *children, size_t capacity)
 {
     size_t count = 0;

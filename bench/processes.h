@@ -2,6 +2,7 @@
 #ifndef BENCH_PROCESSES_H
 #define BENCH_PROCESSES_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct usage {
@@ -11,6 +12,8 @@ struct usage {
 
 /* 0 for a process that has gone. */
 pid_t process_parent(pid_t pid);
+
+bool process_is_named(pid_t pid, const char *name);
 
 /* Stores the ids of its children in the order that /proc lists them, and returns how many. */
 size_t process_children(pid_t parent, pid_t *children, size_t capacity);

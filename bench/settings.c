@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ITEM_SIZE = 32 };
+enum { ITEM_SIZE = 32, MAX_NODES = 1024 };
 
 static const char USAGE[] =
     "Usage: yoke-bench [options]\n"
@@ -25,11 +25,16 @@ static const char USAGE[] =
     "  --quick               one short run: rough figures in seconds\n"
     "  --cores A,B,...       for yoke run (default 1,1); pinned gets as many as the first node\n"
     "  --devices KIND,...    for yoke run (default cpu); native takes the first kind\n"
+    "  --hostfile FILE       measure a job on these hosts: transfers are between the first two,\n"
+    "                        or between this machine and whichever of them is another\n"
+    "  --mpirun-args 'ARGS'  more words for every mpirun, Yoke's and the baselines' alike\n"
     "  --pocl-remote PREFIX  an installation with bin/pocld and lib/libpocl.so\n"
     "  --program PATH        measure the OpenCL rows with PATH ROW..., which must print a line\n"
     "                        \"name value unit\" for each\n"
     "  --idle                instead: the CPU share of an idle client and idle nodes, and their\n"
     "                        memory before and after a million launches\n"
+    "  --start N             instead: the time for N nodes to start, run a checked program and\n"
+    "                        stop, with PoCL's cache empty and then warm (default column: mpi)\n"
     "  --json FILE           also write the results, with every run's figure, to FILE\n"
     "  --time-limit SECONDS  for one run of one column (default 300)\n"
     "  --help, --version\n";
@@ -73,6 +78,14 @@ static unsigned parse_set(const char *what, const char *list, int (*find)(const 
         set |= 1u << member;
     }
     return set;
+}
+
+/* Without quotes, Yoke and the baselines are sure to split them alike. */
+static const char *check_plain_words(const char *text)
+{
+    if (strpbrk(text, "'\"\\"))
+        fail(EXIT_USAGE, "--mpirun-args takes plain words; set the rest as OMPI_MCA_ variables");
+    return text;
 }
 
 static void parse_cores(struct settings *settings)
@@ -127,6 +140,15 @@ static void apply_option(struct settings *settings, int option, const char *spel
     case 'd':
         settings->devices = optarg;
         break;
+    case 's':
+        settings->start = parse_number("--start", optarg, MAX_NODES);
+        break;
+    case 'H':
+        settings->hostfile = optarg;
+        break;
+    case 'm':
+        settings->mpirun_arguments = check_plain_words(optarg);
+        break;
     case 'R':
         settings->pocl_remote = optarg;
         break;
@@ -160,6 +182,9 @@ static void parse_options(struct settings *settings, int argc, char **argv)
         {"idle", no_argument, NULL, 'i'},
         {"cores", required_argument, NULL, 'C'},
         {"devices", required_argument, NULL, 'd'},
+        {"start", required_argument, NULL, 's'},
+        {"hostfile", required_argument, NULL, 'H'},
+        {"mpirun-args", required_argument, NULL, 'm'},
         {"pocl-remote", required_argument, NULL, 'R'},
         {"program", required_argument, NULL, 'p'},
         {"json", required_argument, NULL, 'j'},
@@ -187,33 +212,73 @@ static void find_own_folder(char folder[PATH_MAX])
 }
 
 /* Leaves out of the default what cannot run, and refuses it when it was asked for. */
-static void rule_out_column(struct settings *settings, bool chosen, int column, const char *cure)
+static void rule_out_columns(struct settings *settings, bool chosen, unsigned set, const char *cure)
 {
-    if (chosen && is_in_set(settings->columns, column))
-        fail(EXIT_USAGE, "the column %s needs %s", COLUMNS[column].name, cure);
-    settings->columns &= ~(1u << column);
+    for (int column = 0; chosen && column < COLUMN_COUNT; column++)
+        if (is_in_set(settings->columns & set, column))
+            fail(EXIT_USAGE, "the column %s needs %s", COLUMNS[column].name, cure);
+    settings->columns &= ~set;
+}
+
+static bool is_on_path(const char *program)
+{
+    for (const char *list = getenv("PATH"); list && *list; list += *list == ':') {
+        char path[PATH_MAX];
+        size_t length = strcspn(list, ":");
+        snprintf(path, sizeof path, "%.*s/%s", (int)length, list, program);
+        if (access(path, X_OK) == 0)
+            return true;
+        list += length;
+    }
+    return false;
+}
+
+static void rule_out_missing_mpi(struct settings *settings, bool chosen)
+{
+    const unsigned set = COLUMNS_JOB | COLUMNS_OMPI;
+    char path[PATH_MAX];
+    settings_program_path(settings, "mpi", path);
+    if (!(settings->columns & set) || (access(path, X_OK) == 0 && is_on_path("mpirun")))
+        return;
+    rule_out_columns(settings, chosen || settings->start || settings->hostfile, set,
+                     "Open MPI: run `make bench`");
+    say("leaving out the columns that need Open MPI; `make bench` installs it");
 }
 
 static void settle_columns(struct settings *settings)
 {
     bool chosen = settings->columns != 0;
-    char path[PATH_MAX];
-    if (!chosen)
-        settings->columns = COLUMNS_ALL;
+    if (!chosen && settings->start)
+        settings->columns = 1 << COLUMN_MPI;
+    else if (!chosen)
+        settings->columns = settings->hostfile ? COLUMNS_NATIVE | COLUMNS_HOSTS : COLUMNS_ALL;
     if (!settings->pocl_remote)
-        rule_out_column(settings, chosen, COLUMN_POCL_REMOTE, "--pocl-remote PREFIX");
-    settings_program_path(settings, "mpi", path);
-    if (access(path, X_OK) != 0)
-        rule_out_column(settings, chosen, COLUMN_MPI, "Open MPI: run `make bench`");
-    if (settings->idle && !(settings->columns &= COLUMNS_YOKE))
-        fail(EXIT_USAGE, "--idle watches Yoke: choose among the columns shm, tcp and tls");
+        rule_out_columns(settings, chosen, 1 << COLUMN_POCL_REMOTE, "--pocl-remote PREFIX");
+    if (!settings->hostfile)
+        rule_out_columns(settings, chosen, COLUMNS_HOSTS, "--hostfile FILE");
+    if ((settings->idle || settings->start) && !(settings->columns &= COLUMNS_YOKE))
+        fail(EXIT_USAGE, "%s watches Yoke: choose among the columns shm, tcp, tls, mpi and mpi-tcp",
+             settings->idle ? "--idle" : "--start");
+    rule_out_missing_mpi(settings, chosen);
+}
+
+static void refuse_conflicts(const struct settings *settings)
+{
+    if (settings->idle + (settings->start != 0) + (settings->hostfile != NULL) > 1)
+        fail(EXIT_USAGE, "give only one of --idle, --start and --hostfile");
+    if (settings->hostfile && strchr(settings->devices, ','))
+        fail(EXIT_USAGE, "--hostfile reorders the hosts, so --devices takes one kind for all");
 }
 
 void settings_parse(struct settings *settings, int argc, char **argv)
 {
-    *settings =
-        (struct settings){.rows = ROWS_ALL, .time_limit = 300, .cores = "1,1", .devices = "cpu"};
+    *settings = (struct settings){.rows = ROWS_ALL,
+                                  .time_limit = 300,
+                                  .cores = "1,1",
+                                  .devices = "cpu",
+                                  .mpirun_arguments = ""};
     parse_options(settings, argc, argv);
+    refuse_conflicts(settings);
     if (settings->runs == 0)
         settings->runs = settings->quick ? 1 : 5;
     if (settings->program && access(settings->program, X_OK) != 0)

@@ -14,7 +14,7 @@ static unsigned choose_rows(const struct settings *settings, struct results *res
     for (int column = 0; column < COLUMN_COUNT; column++) {
         if (is_in_set(settings->columns, column))
             results->rows[column] = settings->rows & COLUMNS[column].rows;
-        if (is_in_set(COLUMNS_YOKE, column) && settings->node_count < 2)
+        if (is_in_set(COLUMNS_YOKE & ~COLUMNS_HOSTS, column) && settings->node_count < 2)
             results->rows[column] &= ~(unsigned)ROWS_TWO_DEVICES;
     }
     report_add_baselines(results, settings->columns);

@@ -9,6 +9,10 @@
 
 enum { BATCHES = 5, FIRST_COUNT = 2, LONGEST_BATCH = 1 << 14, LONGEST_BULK_BATCH = 4 };
 
+/* A link that takes this long over one operation, as 1 Gbit/s does, needs few of them. */
+static const double SLOW_SECONDS = 0.4;
+enum { SLOW_BATCHES = 3 };
+
 /* Doubles the batch until it lasts long enough to hide its start and end. */
 static unsigned choose_count(const struct measurement *row, void *context, double seconds)
 {
@@ -21,10 +25,11 @@ static unsigned choose_count(const struct measurement *row, void *context, doubl
 static void measure(const struct measurement *row, void *context, bool quick)
 {
     double seconds[BATCHES];
-    size_t batches = quick ? 1 : BATCHES;
     /* The first use pays for compiling, connecting and page faults. */
-    row->run(context, FIRST_COUNT);
-    unsigned count = quick && row->bytes ? 1 : choose_count(row, context, quick ? 0.02 : 0.15);
+    bool slow = row->run(context, FIRST_COUNT) / FIRST_COUNT > SLOW_SECONDS && row->bytes;
+    size_t batches = quick ? 1 : slow ? SLOW_BATCHES : BATCHES;
+    unsigned count =
+        slow || (quick && row->bytes) ? 1 : choose_count(row, context, quick ? 0.02 : 0.15);
     for (size_t i = 0; i < batches; i++)
         seconds[i] = row->run(context, count) / count;
     double each = median_of(seconds, batches);

@@ -43,14 +43,21 @@ measures_every_row() {
     expect json '"baseline_row": "ping-pong"'
 }
 
-measures_mpi_if_built() {
-    if [[ -x $build/libexec/yoke-bench-mpi ]]; then
-        bench 0 --quick --columns mpi --rows ping-pong
-        expect out "^ping-pong +GB/s$number$"
-    else
-        bench 2 --columns mpi
-        expect err 'needs Open MPI'
-    fi
+has_mpi() {
+    [[ -x $build/libexec/yoke-bench-mpi ]] && command -v mpirun >/dev/null
+}
+
+measures_mpi() {
+    bench 0 --quick --columns ompi-shm,ompi-tcp --rows ping-pong
+    expect out "^ping-pong +GB/s$number$number$"
+}
+
+goes_without_mpi() {
+    ln -s "$(command -v timeout)" "$work"
+    PATH=$work bench 2 --columns mpi
+    expect err 'needs Open MPI'
+    PATH=$work bench 0 --quick --rows round-trip
+    expect err 'leaving out the columns that need Open MPI'
 }
 
 alternates_and_takes_medians() {
@@ -61,10 +68,11 @@ alternates_and_takes_medians() {
     expect out '^small-job +pinned +20.0 us +2.50$'
 }
 
+# Usage: watches_idle_processes COLUMN PROCESS...
 watches_idle_processes() {
-    bench 0 --idle --quick --columns tls --json "$work/json"
-    for process in client node-0 node-1; do
-        expect out "^tls +$process$number +[1-9][0-9]* +[1-9][0-9]* +[-+][0-9]+$"
+    bench 0 --idle --quick --columns "$1" --json "$work/json"
+    for process in client node-0 node-1 "${@:2}"; do
+        expect out "^$1 +$process$number +[1-9][0-9]* +[1-9][0-9]* +[-+][0-9]+$"
     done
     expect json '"idle_cpu_percent"'
 }
@@ -92,13 +100,20 @@ refuses_bad_options() {
     expect err 'needs --pocl-remote PREFIX'
     bench 2 --pocl-remote "$work"
     expect err 'lacks bin/pocld'
+    bench 2 --columns hosts
+    expect err 'needs --hostfile FILE'
+    bench 2 --idle --start 2
+    expect err 'give only one of'
     bench 0 --help
     expect out '^Usage: yoke-bench'
 }
 
 measures_every_row
-measures_mpi_if_built
+goes_without_mpi
 alternates_and_takes_medians
-watches_idle_processes
+watches_idle_processes tls
 reports_a_program_that_goes_wrong
 refuses_bad_options
+if has_mpi; then
+    measures_mpi
+fi
