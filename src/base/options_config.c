@@ -91,7 +91,8 @@ static yk_status keep_entry(struct yk_reading *reading, const struct yk_text *te
     yk_status status = check_value(text, option, entry, error);
     if (status != YK_OK)
         return status;
-    bool is_path = row->form == YK_FORM_PATH && strcmp(entry->value, "-") != 0;
+    bool is_path =
+        row->form == YK_FORM_PATH && (option != YK_OPTION_STATS || strcmp(entry->value, "-") != 0);
     setting->name = yk_format("%s at %s:%zu", entry->key, text->name, entry->line);
     setting->text = is_path ? yk_config_resolve(reading->draft.options.config, entry->value)
                             : yk_duplicate_text(entry->value);

@@ -30,14 +30,19 @@ static void check_export(const struct yk_options *options)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const enum yk_scope scopes[] = {YK_SCOPE_RUN, YK_SCOPE_SERVE, YK_SCOPE_CLIENT};
+    static const enum yk_scope scopes[] = {YK_SCOPE_RUN, YK_SCOPE_SERVE, YK_SCOPE_CLIENT,
+                                           YK_SCOPE_STATUS};
     if (size == 0)
         return 0;
     enum yk_scope scope = scopes[data[0] % YK_COUNT_OF(scopes)];
     char *words = yk_duplicate(data, size), *arguments[MAX_ARGUMENTS + 1] = {0}, **rest;
     size_t count = 0;
     clearenv();
+    setenv("YOKE_CONFIG", "/dev/null", 1);
     for (char *word = words + 1; word < words + size; word += strlen(word) + 1) {
+        /* These would open whatever path came next. Their files have targets of their own. */
+        if (strcasestr(word, "config") || strcasestr(word, "hostfile"))
+            continue;
         if (strncmp(word, "YOKE_", 5) == 0)
             putenv(word);
         else if (count < MAX_ARGUMENTS)

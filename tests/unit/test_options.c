@@ -1,43 +1,8 @@
-#include "base/alloc.h"
+#include "options_fixture.h"
+
+#include "dice.h"
+
 #include "base/bytes.h"
-#include "base/options.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <string.h>
-
-#include <cmocka.h>
-
-#define WORDS(...) ((char *[]){__VA_ARGS__, NULL})
-
-static struct yk_options options;
-static char **rest;
-
-static int start_clean(void **state)
-{
-    (void)state;
-    yk_options_free(&options);
-    return clearenv() || setenv("YOKE_CONFIG", "/dev/null", 1);
-}
-
-static void accept_as(enum yk_scope scope, char **words)
-{
-    struct yk_error error;
-    yk_options_free(&options);
-    if (yk_options_from_arguments(scope, words, &options, &rest, &error) != YK_OK)
-        fail_msg("refused: %s", error.text);
-}
-
-static void refuse_as(enum yk_scope scope, char **words, const char *cause)
-{
-    struct yk_options untouched = {.local_count = 77};
-    struct yk_error error;
-    assert_int_equal(yk_options_from_arguments(scope, words, &untouched, &rest, &error),
-                     YK_ERR_INVALID);
-    assert_int_equal(untouched.local_count, 77);
-    if (!strstr(error.text, cause) || !strstr(error.text, "; ") || strchr(error.text, '\n'))
-        fail_msg("wanted one line with \"%s\" and a cure, got: %s", cause, error.text);
-}
 
 static void a_run_without_options_has_one_local_node(void **state)
 {
@@ -237,7 +202,122 @@ static void help_works_beside_bad_variables_and_lists_only_its_scope(void **stat
     assert_null(strstr(text, "--cores"));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, start_clean, start_clean)
+static void mpi_makes_ranks_of_local_nodes_and_reaches_them_through_shared_memory(void **state)
+{
+    (void)state;
+    accept_as(YK_SCOPE_RUN, WORDS("--transport", "MPI", "-n", "3"));
+    assert_int_equal(options.transport, YK_TRANSPORT_MPI);
+    assert_int_equal(options.local_count, 3);
+    refuse_as(YK_SCOPE_RUN, WORDS("--transport=mpi", "--key=k"), "no use with an MPI job");
+    refuse_as(YK_SCOPE_RUN, WORDS("--transport=mpi", "--nodes=a:1", "--key=k"), "tls or tcp");
+    refuse_as(YK_SCOPE_SERVE, WORDS("--transport=mpi", "--listen=@a"), "standing node");
+
+    setenv("YOKE_TRANSPORT", "mpi", 1);
+    setenv("YOKE_NODES", "@door,b@door", 1);
+    accept_as(YK_SCOPE_CLIENT, WORDS(NULL));
+    assert_int_equal(yk_options_transport_of(&options, 0), YK_TRANSPORT_SHM);
+    assert_int_equal(yk_options_transport_of(&options, 1), YK_TRANSPORT_SHM);
+    accept_as(YK_SCOPE_RUN, WORDS("--nodes=a:1", "--key=k"));
+    assert_int_equal(yk_options_transport_of(&options, 0), YK_TRANSPORT_TLS);
+}
+
+static void assert_mpirun_gets(char **expected)
+{
+    size_t i = 0;
+    for (; expected[i]; i++)
+        assert_string_equal(options.mpirun_arguments[i], expected[i]);
+    assert_null(options.mpirun_arguments[i]);
+}
+
+static void mpirun_arguments_are_split_as_a_shell_would_and_add_up(void **state)
+{
+    (void)state;
+    setenv("YOKE_TRANSPORT", "mpi", 1);
+    setenv("YOKE_MPIRUN_ARGS", "-x \\\n A", 1);
+    accept_as(YK_SCOPE_RUN, WORDS("program"));
+    assert_mpirun_gets(WORDS("-x", "A"));
+    accept_as(YK_SCOPE_RUN, WORDS("--mpirun-args", "--mca btl tcp,self", "--mpirun-args", "",
+                                  "--mpirun-args=--a='b c'\"\\\"\\d\" '' $HOME\\ *", "program"));
+    assert_mpirun_gets(WORDS("--mca", "btl", "tcp,self", "--a=b c\"\\d", "", "$HOME *"));
+    assert_string_equal(rest[0], "program");
+    refuse_as(YK_SCOPE_RUN, WORDS("--mpirun-args", "'a"), "every quote closed");
+    refuse_as(YK_SCOPE_RUN, WORDS("--mpirun-args", "a\\"), "--mpirun-args cannot be");
+    refuse_as(YK_SCOPE_RUN, WORDS("--mpirun-args", "--", "program"), "has no value");
+}
+
+static void any_words_survive_any_way_of_quoting_them(void **state)
+{
+    (void)state;
+    static const char letters[] = "a- \t'\"\\$#=\xc3";
+    struct dice dice = {1};
+    for (int round = 0; round < 500; round++) {
+        char words[4][8] = {""}, *expected[5] = {0}, text[160] = "", *end = text;
+        for (uint32_t i = 0, count = dice_roll(&dice, 1, 4); i < count; i++) {
+            expected[i] = words[i];
+            end = stpcpy(end, dice_one_in(&dice, 2) ? " ''" : "\t\n\"\"");
+            for (uint32_t j = 0, size = dice_roll(&dice, 0, 7); j < size; j++) {
+                char letter = words[i][j] = letters[dice_roll(&dice, 0, sizeof letters - 2)];
+                if (letter != '\'' && dice_one_in(&dice, 3))
+                    end += sprintf(end, "'%c'", letter);
+                else if (dice_one_in(&dice, 2))
+                    end += sprintf(end, "\"%s%c\"", strchr("\"\\", letter) ? "\\" : "", letter);
+                else
+                    end += sprintf(end, "\\%c", letter);
+            }
+        }
+        accept_as(YK_SCOPE_RUN, WORDS("--transport=mpi", "--mpirun-args", text));
+        assert_mpirun_gets(expected);
+    }
+}
+
+static void without_a_job_mpirun_arguments_are_refused_only_as_a_flag(void **state)
+{
+    (void)state;
+    refuse_as(YK_SCOPE_RUN, WORDS("--mpirun-args", "-v"), "no MPI job");
+    refuse_as(YK_SCOPE_RUN, WORDS("--nodes=b@a", "--transport=mpi", "--mpirun-args=-v"),
+              "no MPI job");
+    setenv("YOKE_MPIRUN_ARGS", "-v 'open", 1);
+    accept_as(YK_SCOPE_RUN, WORDS("program"));
+    assert_null(options.mpirun_arguments);
+}
+
+static void statistics_and_a_trace_go_to_different_places(void **state)
+{
+    (void)state;
+    setenv("YOKE_TRACE", "t.json", 1);
+    refuse_as(YK_SCOPE_RUN, WORDS("--stats", "t.json"), "--stats and YOKE_TRACE both name");
+    refuse_as(YK_SCOPE_RUN, WORDS("--stats", ".//t.json"), "both name");
+    accept_as(YK_SCOPE_RUN, WORDS("--stats", "-", "program"));
+    assert_string_equal(options.stats, "-");
+    assert_string_equal(options.trace, "t.json");
+    yk_options_export(&options);
+    assert_null(getenv("YOKE_TRACE"));
+}
+
+static void status_has_no_default_node_and_flags_of_its_own(void **state)
+{
+    (void)state;
+    setenv("YOKE_STATS", "s.json", 1);
+    accept_as(YK_SCOPE_STATUS, WORDS(NULL));
+    assert_int_equal(options.node_count + options.local_count + options.host_count, 0);
+    assert_false(options.watch_ms || options.wants_json || options.stats);
+    accept_as(YK_SCOPE_STATUS, WORDS("--watch", "--json", "--cores", "1,1"));
+    assert_int_equal(options.watch_ms, 2000);
+    assert_true(options.wants_json);
+    assert_int_equal(options.local_count, 2);
+    accept_as(YK_SCOPE_STATUS, WORDS("--watch=.1"));
+    assert_int_equal(options.watch_ms, 100);
+    accept_as(YK_SCOPE_STATUS, WORDS("--watch", "12.3456"));
+    assert_int_equal(options.watch_ms, 12345);
+
+    char *bad[] = {"--watch=0.099", "--watch=-1",    "--watch=.",          "--watch=1,5",
+                   "--watch=1e3",   "--watch=86401", "--watch=4294968.296"};
+    for (size_t i = 0; i < YK_COUNT_OF(bad); i++)
+        refuse_as(YK_SCOPE_STATUS, WORDS(bad[i]), "--watch cannot be");
+    refuse_as(YK_SCOPE_STATUS, WORDS("--json=yes"), "takes no value");
+    refuse_as(YK_SCOPE_STATUS, WORDS("--trace=t"), "unknown option");
+    refuse_as(YK_SCOPE_RUN, WORDS("--json"), "unknown option");
+}
 
 int main(void)
 {
@@ -256,6 +336,12 @@ int main(void)
         TEST(a_client_ignores_the_variables_of_the_commands),
         TEST(a_standing_node_listens_on_loopback_unless_told_otherwise),
         TEST(help_works_beside_bad_variables_and_lists_only_its_scope),
+        TEST(mpi_makes_ranks_of_local_nodes_and_reaches_them_through_shared_memory),
+        TEST(mpirun_arguments_are_split_as_a_shell_would_and_add_up),
+        TEST(any_words_survive_any_way_of_quoting_them),
+        TEST(without_a_job_mpirun_arguments_are_refused_only_as_a_flag),
+        TEST(statistics_and_a_trace_go_to_different_places),
+        TEST(status_has_no_default_node_and_flags_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
