@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum { PIECE_SIZE = 16384 };
 
@@ -104,7 +105,7 @@ yk_status yk_text_read(const char *path, const char *kind, size_t most_mib, stru
 
 static bool is_utf16(struct yk_span bytes)
 {
-    return bytes.size >= 2 &&
+    return bytes.data && bytes.size >= 2 &&
            (memcmp(bytes.data, "\xff\xfe", 2) == 0 || memcmp(bytes.data, "\xfe\xff", 2) == 0);
 }
 
@@ -144,6 +145,21 @@ yk_status yk_text_decode(const char *path, struct yk_span bytes, struct yk_text 
     return YK_OK;
 }
 
+/* Text that was copied from a web page has them, and no message could show the difference. */
+static void replace_no_break_spaces(char *line)
+{
+    char *to = line;
+    for (const char *from = line; *from; from++) {
+        if (strncmp(from, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)) == 0) {
+            *to++ = ' ';
+            from++;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+}
+
 char *yk_text_next_line(struct yk_text *text)
 {
     char *line = text->rest;
@@ -156,6 +172,7 @@ char *yk_text_next_line(struct yk_text *text)
     /* On any line, because files get joined with cat. */
     while (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
         line += strlen(BYTE_ORDER_MARK);
+    replace_no_break_spaces(line);
     return yk_text_trim(line);
 }
 

@@ -70,7 +70,7 @@ static void neither_order_nor_layout_changes_what_a_file_says(void **state)
                                               {"transport", "tcp"},
                                               {"devices", "cpu,gpu"},
                                               {"host-pointers", "cached"}};
-    static const char *const gaps[] = {"", " ", "\t  "}, *const quotes[] = {"", "'", "\""},
+    static const char *const gaps[] = {"", " ", "\t\xc2\xa0 "}, *const quotes[] = {"", "'", "\""},
                              *const tails[] = {"", " ", " # it's = \"x\""},
                              *const newlines[] = {"\n", "\r\n", "\r", "\n\n #key = /no\n"};
     struct dice dice = {4};
