@@ -6,6 +6,7 @@ source "$(dirname "$0")/cli_checks.sh" "$1"
 
 sources=$(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' "$build/CMakeCache.txt")
 prefix="$(pwd -P)/a prefix"
+sample=$prefix/share/doc/yoke/examples/config
 unset DESTDIR
 
 # From the subfolder that has the rules, which leaves the manifest of a real installation as it is.
@@ -102,9 +103,49 @@ END
 }
 
 test_an_icd_without_a_config_changes_nothing() {
-    local -x OCL_ICD_VENDORS=$scratch/vendors/
+    local -x OCL_ICD_VENDORS=$scratch/vendors/ YOKE_CONFIG=$sample
     prints "$(OCL_ICD_VENDORS=$scratch/vendors/pocl.icd clinfo -l)" clinfo -l
     runs_demo 2 yoke run -n 2 --devices cpu -- yoke-demo
+}
+
+# The nodes read the same file as the program, and must not take themselves for a driver.
+test_a_program_sees_the_configured_nodes_without_yoke_run() {
+    local -x OCL_ICD_VENDORS=$scratch/vendors/ XDG_CONFIG_HOME=$scratch/home YOKE_CONFIG=
+    local first first_address
+    mkdir -p home/yoke
+    yoke keygen home/yoke/key
+    echo "key = key" >home/yoke/config
+    serve a
+    first=$node first_address=$address
+    serve b
+    echo "nodes = $first_address, $address" >>home/yoke/config
+
+    exits 0 clinfo -l
+    equal "$(grep -c ^Platform out) $(grep -c '^Platform.* Yoke$' out) $(grep -c Device out)" "2 1 3"
+    OCL_ICD_VENDORS=$prefix/etc/OpenCL/vendors/ runs_demo 2 yoke-demo
+    runs_demo 3 yoke run -n 3 -- yoke-demo
+    ! has_mpi || runs_demo 1 yoke run -n 1 --transport mpi -- yoke-demo
+    kill "$first" "$node"
+    ends_with 0 "$first"
+    ends_with 0 "$node"
+    equal "$(cat a.err b.err | grep -v 'listening on')" ""
+}
+
+test_the_unit_starts_a_node() {
+    local line command
+    line=$(sed -n 's/^ExecStart=//p' "$prefix/lib/systemd/system/yoke.service")
+    mapfile -t command < <(xargs printf '%s\n' <<<"${line//\/etc\/yoke/etc}")
+    equal "${command[0]}" "$prefix/bin/yoke"
+    mkdir etc
+    yoke keygen etc/key
+    # With every line of the sample in force.
+    sed -E 's/^#([a-z])/\1/; s/^listen = .*/listen = 127.0.0.1:0/' "$sample" >etc/config
+    "${command[@]}" 2>unit.err &
+    node=$!
+    eventually grep -q 'listening on' unit.err
+    runs_demo 1 yoke run --nodes "$(sed 's/.* //' unit.err)" --key etc/key --devices cpu -- yoke-demo
+    kill "$node"
+    ends_with 0 "$node"
 }
 
 test_man_pages_are_sound_and_have_every_flag() {
@@ -123,6 +164,14 @@ test_man_pages_are_sound_and_have_every_flag() {
     done
     for flag in $(flags_in_help yoke-bench); do
         grep -qE -e "^ {7}$flag\b" yoke-bench.1 || fail "yoke-bench(1) lacks $flag"
+    done
+
+    local key keys
+    keys=$(sed -nE '/^KEYS/,/^EXAMPLES/s/^ {7}([a-z-]+) = .*/\1/p' yoke-config.5)
+    [[ $keys == *node-count*listen* ]] || fail "yoke-config(5) lacks keys"
+    for key in $keys; do
+        echo "$key =" >one.config
+        refuses 2 "$key has no value" yoke devices --config one.config
     done
 }
 
@@ -173,6 +222,7 @@ test_the_debian_package_holds_a_working_yoke() {
     package=yoke_$(yoke --version | cut -d' ' -f2)_$(dpkg --print-architecture).deb
     exits 0 dpkg-deb -x "$package" root
     runs_demo 2 root/usr/bin/yoke run -n 2 --devices cpu -- root/usr/bin/yoke-demo
+    ! has_mpi || runs_demo 1 root/usr/bin/yoke run --devices cpu --transport mpi -- root/usr/bin/yoke-demo
 
     equal "$(ls root)" $'etc\nusr'
     equal "$(<root/etc/OpenCL/vendors/yoke.icd)" /usr/lib/libyoke.so
