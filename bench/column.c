@@ -34,9 +34,7 @@ const struct column_info COLUMNS[COLUMN_COUNT] = {
 static const char *const MPIRUN_ARGUMENTS[COLUMN_COUNT] = {
     [COLUMN_MPI_TCP] = OVER_LOOPBACK,
     [COLUMN_OMPI_TCP] = OVER_LOOPBACK,
-    /* Other hosts do not inherit what columns_prepare sets. */
-    [COLUMN_HOSTS] =
-        "-x POCL_DEVICES=pthread -x POCL_MAX_PTHREAD_COUNT=1 -x POCL_CPU_MAX_CU_COUNT=1",
+    [COLUMN_OMPI_SHM] = "--mca pml ob1", /* as `yoke run` chooses on one machine */
 };
 
 int column_find(const char *name)
@@ -94,10 +92,11 @@ static void begin_mpirun(const struct columns *columns, int column, struct comma
     char arguments[PATH_MAX], *rest;
     command_add(command, "mpirun", "-n", "2", "--allow-run-as-root", NULL);
     if (column == COLUMN_OMPI_HOSTS) {
-        /* Unbound, since hosts that are containers of one machine would all choose its first core.
-         * The rest lets IPv6 addresses and full names through. */
-        command_add(command, "--hostfile", columns->hostfiles.pair, "--bind-to", "none", "--mca",
-                    "regx", "naive", "--mca", "orte_keep_fqdn_hostnames", "1", NULL);
+        /* These let IPv6 addresses and full names through, as `yoke run` does. */
+        command_add(command, "--hostfile", columns->hostfiles.pair, "--mca", "regx", "naive",
+                    "--mca", "orte_keep_fqdn_hostnames", "1", NULL);
+        /* Hosts may be containers of one machine, whose ranks would fight over its first core. */
+        command_add(command, "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1", NULL);
     } else {
         /* Left to itself it would look for ssh. */
         command_add(command, "--host", "localhost:2", "--oversubscribe", "--mca",

@@ -21,13 +21,11 @@ static const struct comparison {
     {ROW_DEVICE_HOP, COLUMN_PINNED, ROW_LAUNCH_AND_WAIT},
     {ROW_UPLOAD, COLUMN_NATIVE, ROW_UPLOAD},
     {ROW_UPLOAD, COLUMN_SOCKET, ROW_PING_PONG},
-    {ROW_UPLOAD, COLUMN_OMPI_SHM, ROW_PING_PONG},
     {ROW_UPLOAD, COLUMN_OMPI_TCP, ROW_PING_PONG},
     {ROW_UPLOAD, COLUMN_OMPI_HOSTS, ROW_PING_PONG},
     {ROW_UPLOAD, COLUMN_POCL_REMOTE, ROW_UPLOAD},
     {ROW_DOWNLOAD, COLUMN_NATIVE, ROW_DOWNLOAD},
     {ROW_DOWNLOAD, COLUMN_SOCKET, ROW_PING_PONG},
-    {ROW_DOWNLOAD, COLUMN_OMPI_SHM, ROW_PING_PONG},
     {ROW_DOWNLOAD, COLUMN_OMPI_TCP, ROW_PING_PONG},
     {ROW_DOWNLOAD, COLUMN_OMPI_HOSTS, ROW_PING_PONG},
     {ROW_DOWNLOAD, COLUMN_POCL_REMOTE, ROW_DOWNLOAD},
@@ -41,16 +39,18 @@ enum { COMPARISON_COUNT = sizeof COMPARISONS / sizeof *COMPARISONS };
 
 /* The columns for which a baseline means something: a link is one only for what runs over it, or
  * could have. */
-static unsigned columns_held_to(enum column baseline)
+static unsigned columns_held_to(const struct comparison *comparison)
 {
-    switch (baseline) {
+    /* In a job on one machine the program shares memory with the first node, whatever MPI uses. */
+    bool crosses_mpi = comparison->row == ROW_DEVICE_TO_DEVICE;
+    switch (comparison->base_column) {
     case COLUMN_OMPI_SHM:
         return 1 << COLUMN_SHM | 1 << COLUMN_MPI;
     case COLUMN_OMPI_HOSTS:
         return 1 << COLUMN_HOSTS;
     case COLUMN_SOCKET:
     case COLUMN_OMPI_TCP:
-        return COLUMNS_REMOTE & ~(1 << COLUMN_MPI | 1 << COLUMN_HOSTS);
+        return (COLUMNS_REMOTE & ~COLUMNS_JOB) | (crosses_mpi ? 1 << COLUMN_MPI_TCP : 0);
     default:
         return COLUMNS_REMOTE;
     }
@@ -74,8 +74,7 @@ void report_add_baselines(struct results *results, unsigned columns)
 {
     for (size_t i = 0; i < COMPARISON_COUNT; i++) {
         const struct comparison *comparison = &COMPARISONS[i];
-        if (columns_measuring(results, 1u << comparison->row) &
-                columns_held_to(comparison->base_column) &&
+        if (columns_measuring(results, 1u << comparison->row) & columns_held_to(comparison) &&
             is_in_set(columns, comparison->base_column))
             results->rows[comparison->base_column] |= 1u << comparison->base_row;
     }
@@ -96,7 +95,7 @@ static int width_of(int column)
 
 static void print_number(int width, double number)
 {
-    printf("%*.*f", width, number >= 100 ? 0 : number >= 10 ? 1 : 2, number);
+    printf("%*.*f", width, number >= 100 ? 0 : number >= 10 ? 1 : number >= 0.2 ? 2 : 3, number);
 }
 
 static void print_names(unsigned columns)
@@ -136,8 +135,8 @@ static unsigned columns_compared(const struct results *results, const struct com
 {
     if (!is_in_set(columns_with_figure(results, comparison->base_row), comparison->base_column))
         return 0;
-    return columns_with_figure(results, comparison->row) &
-           columns_held_to(comparison->base_column) & ~(1u << comparison->base_column);
+    return columns_with_figure(results, comparison->row) & columns_held_to(comparison) &
+           ~(1u << comparison->base_column);
 }
 
 static void report_comparison(const struct results *results, const struct comparison *comparison,

@@ -48,8 +48,27 @@ has_mpi() {
 }
 
 measures_mpi() {
-    bench 0 --quick --columns ompi-shm,ompi-tcp --rows ping-pong
-    expect out "^ping-pong +GB/s$number$number$"
+    bench 0 --quick --columns mpi-tcp,ompi-tcp --rows device-to-device
+    expect out "^device-to-device +ompi-tcp +ping-pong$number GB/s$number$"
+}
+
+measures_a_job_on_hosts() {
+    local status=0
+    printf '# two\r\n\r\nalpha slots=2\r\nalpha\r\n[fd77::2]\r\n' >"$work/hosts"
+    timeout 100 "$(dirname "$0")/hosts/with_hosts.sh" --count 2 "$build/bin/yoke-bench" --quick \
+        --hostfile "$work/hosts" --columns hosts,ompi-hosts --rows device-hop,spin-round-trip \
+        >"$work/out" 2>"$work/err" || status=$?
+    ((status != 77)) || return 0
+    ((status == 0)) || give_up "yoke-bench --hostfile ended with $status"
+    expect out "^device-hop +us$number +-$"
+    expect out "^spin-round-trip +us +-$number$"
+}
+
+times_a_start() {
+    bench 0 --start 2 --json "$work/json"
+    expect out "^mpi +empty$number$"
+    expect out "^mpi +warm$number$"
+    expect json '"seconds"'
 }
 
 goes_without_mpi() {
@@ -108,6 +127,17 @@ refuses_bad_options() {
     expect out '^Usage: yoke-bench'
 }
 
+# Beside the rest, since much of a job's time goes to waiting for mpirun.
+if has_mpi; then
+    (
+        work=$work/mpi
+        mkdir "$work"
+        measures_mpi
+        measures_a_job_on_hosts
+        times_a_start
+        watches_idle_processes mpi mpirun
+    ) &
+fi
 measures_every_row
 goes_without_mpi
 alternates_and_takes_medians
@@ -115,5 +145,5 @@ watches_idle_processes tls
 reports_a_program_that_goes_wrong
 refuses_bad_options
 if has_mpi; then
-    measures_mpi
+    wait $!
 fi
