@@ -19,7 +19,7 @@ declare -A below=(
     [rank]="node net model base"
     [client]="plan exchange engine wire net model base"
     [icd]="client model base"
-    [cli]="node net model base"
+    [cli]="node wire net model base"
 )
 pure_layers="model plan engine wire"
 # A list of what is allowed, because there is no end to the headers that do I/O.

@@ -15,10 +15,14 @@ struct yk_command {
 
     /* Returns the exit status. `operands` ends with NULL. May change `options`. */
     int (*main)(struct yk_options *options, char **operands);
+
+    /* Returns the exit status if the options are wrong. NULL only prints the error. */
+    int (*refuse)(char **arguments, const struct yk_error *error);
 };
 
 extern const struct yk_command yk_command_run, yk_command_serve, yk_command_keygen,
-    yk_command_devices, yk_command_print_devices;
+    yk_command_devices, yk_command_print_devices, yk_command_status, yk_command_doctor,
+    yk_command_examine;
 
 /* Writes one line to standard error, whatever the user's text in it holds, and returns `status`. */
 int yk_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 static const struct yk_command *const commands[] = {
-    &yk_command_run,    &yk_command_devices,       &yk_command_serve,
-    &yk_command_keygen, &yk_command_print_devices,
+    &yk_command_run,   &yk_command_devices, &yk_command_status,        &yk_command_doctor,
+    &yk_command_serve, &yk_command_keygen,  &yk_command_print_devices, &yk_command_examine,
 };
 
 int yk_command_fail(int status, const char *format, ...)
@@ -63,7 +63,8 @@ static int perform(const struct yk_command *command, char **arguments)
     struct yk_error error;
     char **operands;
     if (yk_options_from_arguments(command->scope, arguments, &options, &operands, &error) != YK_OK)
-        return yk_command_fail(YK_EXIT_USAGE, "%s", error.text);
+        return command->refuse ? command->refuse(arguments, &error)
+                               : yk_command_fail(YK_EXIT_USAGE, "%s", error.text);
     int status;
     if (options.wants_help)
         status = print_help(command);
