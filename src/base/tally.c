@@ -25,7 +25,7 @@ struct head {
 
 /* A kernel's number is the offset of its record. */
 struct record {
-    uint64_t launches;
+    uint64_t launches, time;
     char name[];
 };
 
@@ -80,6 +80,17 @@ static bool map_file(struct yk_tally *tally, int file, size_t needed)
     tally->head = memory;
     tally->size = size;
     return true;
+}
+
+bool yk_tally_folder_has(const char *name)
+{
+    const char *folder = secure_getenv(YK_VARIABLE_TALLY_FOLDER);
+    if (!folder || !*folder)
+        return false;
+    char *path = yk_format("%s/%s", folder, name);
+    bool exists = access(path, F_OK) == 0;
+    free(path);
+    return exists;
 }
 
 struct yk_tally *yk_tally_open(size_t node_count)
@@ -172,7 +183,32 @@ void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, uint32_t node)
         record_at(tally->head, kernel)->launches++;
 }
 
+const char *yk_tally_kernel_name(const struct yk_tally *tally, uint32_t kernel)
+{
+    return tally && kernel != UNCOUNTED ? record_at(tally->head, kernel)->name : "kernel";
+}
+
+void yk_tally_time(struct yk_tally *tally, enum yk_tally_time what, uint32_t node, uint32_t kernel,
+                   uint64_t nanoseconds)
+{
+    if (!tally)
+        return;
+    assert(node <= tally->node_count && kernel < tally->size);
+    tally->head->nodes[node].times[what] += nanoseconds;
+    if (kernel != UNCOUNTED)
+        record_at(tally->head, kernel)->time += nanoseconds;
+}
+
 /* ---- Summing ---- */
+
+void yk_tally_add_node(struct yk_tally_node *sum, const struct yk_tally_node *node)
+{
+    sum->launches += node->launches;
+    sum->bytes_sent += node->bytes_sent;
+    sum->bytes_received += node->bytes_received;
+    for (size_t i = 0; i < YK_TALLY_TIME_COUNT; i++)
+        sum->times[i] += node->times[i];
+}
 
 struct summing {
     struct yk_tally_sum sum;
@@ -190,8 +226,8 @@ static void add_kernels(struct summing *summing, struct head *head, size_t offse
             continue;
         sum->kernels = yk_grow(sum->kernels, &summing->kernel_capacity, sum->kernel_count + 1,
                                sizeof *sum->kernels);
-        sum->kernels[sum->kernel_count++] =
-            (struct yk_tally_kernel){yk_duplicate(record->name, length), record->launches};
+        sum->kernels[sum->kernel_count++] = (struct yk_tally_kernel){
+            yk_duplicate(record->name, length), record->launches, record->time};
     }
 }
 
@@ -205,11 +241,9 @@ static void add_mapping(struct summing *summing, struct head *head, size_t size)
     sum->traffic.host_to_node += head->traffic.host_to_node;
     sum->traffic.node_to_host += head->traffic.node_to_host;
     sum->traffic.node_to_node += head->traffic.node_to_node;
-    for (size_t i = 0; i < YK_MIN(node_count, sum->node_count); i++) {
-        sum->nodes[i].launches += head->nodes[i + 1].launches;
-        sum->nodes[i].bytes_sent += head->nodes[i + 1].bytes_sent;
-        sum->nodes[i].bytes_received += head->nodes[i + 1].bytes_received;
-    }
+    yk_tally_add_node(&sum->host, &head->nodes[0]);
+    for (size_t i = 0; i < YK_MIN(node_count, sum->node_count); i++)
+        yk_tally_add_node(&sum->nodes[i], &head->nodes[i + 1]);
     add_kernels(summing, head, head_size(node_count), used);
 }
 
@@ -247,6 +281,7 @@ static void merge_kernels(struct yk_tally_sum *sum)
         struct yk_tally_kernel next = sum->kernels[i];
         if (strcmp(last->name, next.name) == 0) {
             last->launches += next.launches;
+            last->time += next.time;
             free(next.name);
         } else {
             *++last = next;

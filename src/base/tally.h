@@ -3,11 +3,17 @@
 #ifndef YK_BASE_TALLY_H
 #define YK_BASE_TALLY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Names the folder of the files. Without it no statistics were asked for. */
 #define YK_VARIABLE_TALLY_FOLDER "YOKE_TALLY_FOLDER"
+
+/* In that folder, asks for times as well. They cost a driver's event for each command. */
+#define YK_TALLY_TIMES_MARK "times"
+
+bool yk_tally_folder_has(const char *name);
 
 struct yk_tally;
 
@@ -22,6 +28,21 @@ void yk_tally_transfer(struct yk_tally *tally, uint32_t from, uint32_t to, uint6
 uint32_t yk_tally_kernel(struct yk_tally *tally, const char *name);
 void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, uint32_t node);
 
+/* Lasts until the next yk_tally_kernel. */
+const char *yk_tally_kernel_name(const struct yk_tally *tally, uint32_t kernel);
+
+enum yk_tally_time {
+    YK_TALLY_COMPUTING,
+    YK_TALLY_BUILDING,
+    YK_TALLY_RECEIVING,
+    YK_TALLY_WAITING,
+    YK_TALLY_TIME_COUNT
+};
+
+/* `kernel` is 0 if the time was none's. */
+void yk_tally_time(struct yk_tally *tally, enum yk_tally_time what, uint32_t node, uint32_t kernel,
+                   uint64_t nanoseconds);
+
 /* The file stays. A forked child closes what it inherited, and opens a tally of its own. */
 void yk_tally_close(struct yk_tally *tally);
 
@@ -31,15 +52,19 @@ struct yk_tally_traffic {
 
 struct yk_tally_node {
     uint64_t launches, bytes_sent, bytes_received;
+    uint64_t times[YK_TALLY_TIME_COUNT];
 };
+
+void yk_tally_add_node(struct yk_tally_node *sum, const struct yk_tally_node *node);
 
 struct yk_tally_kernel {
     char *name;
-    uint64_t launches;
+    uint64_t launches, time;
 };
 
 struct yk_tally_sum {
     struct yk_tally_traffic traffic;
+    struct yk_tally_node host;
     struct yk_tally_node *nodes; /* nodes[0] is node 1 */
     size_t node_count;
     struct yk_tally_kernel *kernels; /* those that were launched, sorted by name */

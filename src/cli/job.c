@@ -6,10 +6,10 @@
 #include "cli/mpi_job.h"
 #include "cli/probe.h"
 #include "cli/process.h"
-#include "cli/stats.h"
+#include "cli/reports.h"
 
 #include "base/alloc.h"
-#include "base/tally.h"
+#include "base/clock.h"
 #include "node/cores.h"
 
 #include <errno.h>
@@ -29,8 +29,8 @@ static const int relayed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
 struct job {
     struct yk_options *options;
     char **arguments;
-    char *folder, *vendors, *tallies; /* the private temporary folder, and two within it */
-    pid_t group;                      /* yoke's process group */
+    char *folder, *vendors; /* the private temporary folder, and one within it */
+    pid_t group;            /* yoke's process group */
     sigset_t watched, users_mask;
     void (*users_child_action)(int);
 
@@ -39,7 +39,8 @@ struct job {
     pid_t *nodes; /* the local ones; 0 where none is running */
     struct yk_mpi_job ranks;
     int interruption; /* the signal that came while the ranks were starting, or 0 */
-    FILE *stats;
+    struct yk_reports reports;
+    uint64_t ended_at; /* the program */
     sigset_t relayed;
     bool is_orphaned;
 };
@@ -60,7 +61,6 @@ static yk_status make_folder(struct job *job, struct yk_error *error)
     if (!job->folder)
         return YK_ERR_SYSTEM;
     job->vendors = yk_format("%s/vendors", job->folder);
-    job->tallies = yk_format("%s/tallies", job->folder);
     return yk_loader_make_vendors(job->vendors, error);
 }
 
@@ -77,7 +77,6 @@ static void remove_folder(struct job *job)
 {
     if (job->folder)
         nftw(job->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    free(job->tallies);
     free(job->vendors);
     free(job->folder);
 }
@@ -88,7 +87,7 @@ static _Noreturn void become_program(const struct job *job)
 {
     unsetenv(YK_VARIABLE_INSIDE_NODE);
     /* An outer run's statistics are about its own nodes. */
-    if (!job->stats && !job->options->nodes_are_inherited)
+    if (!job->reports.folder && !job->options->nodes_are_inherited)
         unsetenv(YK_VARIABLE_TALLY_FOLDER);
     yk_options_export(job->options);
     yk_loader_redirect(job->vendors);
@@ -111,9 +110,7 @@ static _Noreturn void become_program(const struct job *job)
 static yk_status start_children(struct job *job, struct yk_error *error)
 {
     struct yk_options *options = job->options;
-    yk_status status = YK_OK;
-    if (options->stats)
-        status = yk_stats_open(options, job->tallies, &job->stats, error);
+    yk_status status = yk_reports_open(&job->reports, options, job->folder, error);
     if (status == YK_OK && yk_mpi_job_is_wanted(options))
         status = yk_mpi_job_start(&job->ranks, options, job->folder, &job->watched,
                                   &job->interruption, error);
@@ -121,6 +118,7 @@ static yk_status start_children(struct job *job, struct yk_error *error)
         status = yk_local_nodes_start(options, job->folder, job->nodes, error);
     if (status != YK_OK || job->interruption)
         return status;
+    job->reports.started_at = yk_clock_now();
     status = yk_process_fork(SIGKILL, &job->program, error);
     if (status == YK_OK && job->program == 0)
         become_program(job);
@@ -199,6 +197,7 @@ static int account_for_loss(const struct job *job, int status)
 static int run_program(struct job *job)
 {
     int status = await_program(job);
+    job->ended_at = yk_clock_now();
     yk_mpi_job_stop(&job->ranks);
     return job->ranks.loss ? account_for_loss(job, status) : status;
 }
@@ -227,7 +226,7 @@ static int keep(struct job *job)
             kill(job->nodes[i], SIGTERM);
     yk_process_end_children(!job->is_orphaned);
     free(job->nodes);
-    if (job->stats && yk_stats_write(job->options, job->tallies, job->stats, &error) != YK_OK)
+    if (yk_reports_close(&job->reports, job->options, job->ended_at, &error) != YK_OK)
         status = yk_command_fail(status ? status : YK_EXIT_FAILURE, "%s", error.text);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Builds on the nodes, from the client's side. */
 #include "client/state.h"
 
+#include "base/clock.h"
+
 static bool is_within_limits(const struct yk_build_request *request)
 {
     const struct yk_named_text *lists[] = {request->files, request->headers};
@@ -37,6 +39,7 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
     build->id = request.build = yk_client_new_id(client);
     build->node = device->memory.node;
     build->references = 1;
+    build->asked_at = yk_clock_now();
     build->result.status = YK_ERR_LINK; /* unless the node says otherwise */
     request.device = device->memory.device;
     if (!is_within_limits(&request)) {
@@ -71,6 +74,8 @@ yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct y
         return YK_ERR_PROTOCOL;
     struct yk_message kept;
     yk_message_keep(message, &build->arena, &kept);
+    if (client->keeps_times)
+        yk_timeline_note_build(client, build);
     build->result = kept.built;
     build->largest_groups = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(uint64_t));
     end_build(client, build);

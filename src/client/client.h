@@ -33,7 +33,8 @@ void yk_client_unlock(struct yk_client *client);
 /* A number that no other buffer or chain of the session has had. */
 uint64_t yk_client_new_id(struct yk_client *client);
 
-uint32_t yk_client_take_lane(struct yk_client_device *device, bool timed);
+uint32_t yk_client_take_lane(const struct yk_client *client, struct yk_client_device *device,
+                             bool timed);
 void yk_client_give_lane(struct yk_client_device *device, uint32_t lane);
 
 /* Asks the device's driver, and waits. The response points into `arena`. */
@@ -97,6 +98,7 @@ uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name);
 struct yk_build {
     uint64_t id;
     uint32_t node, references;
+    uint64_t asked_at;
     bool has_ended;
     struct yk_build_result result;
     uint64_t *largest_groups; /* for each kernel, the caller's note of what has run; starts as 0 */

@@ -39,12 +39,13 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     if (instruction->operation == YK_OP_LAUNCH && client->tally)
         yk_tally_launch(client->tally,
                         job_of(yk_log_find(&client->log, instruction->record))->tally_kernel, node);
-    if (node == YK_HOST) {
-        yk_engine_submit(&client->engine, instruction);
-        return;
-    }
     struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = *instruction};
-    yk_exchange_post(client->exchange, node, &message);
+    if (client->keeps_times && yk_timeline_wants(instruction))
+        message.instruction.flags |= YK_TRACED;
+    if (node == YK_HOST)
+        yk_engine_submit(&client->engine, &message.instruction);
+    else
+        yk_exchange_post(client->exchange, node, &message);
 }
 
 bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to)
@@ -147,6 +148,10 @@ void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_st
     if (flags & YK_TIMED) {
         report.end_time = yk_clock_now();
         report.start_time = task->start_time;
+    }
+    if ((flags & YK_TRACED) && started && status == YK_OK) {
+        struct yk_work_span span = yk_task_span(task, yk_clock_now());
+        yk_timeline_hear(client, YK_HOST, &span);
     }
     report.status = yk_engine_complete(&client->engine, task, status, started);
     if (flags & YK_REPORTS)

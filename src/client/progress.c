@@ -235,6 +235,7 @@ bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), c
         return condition(subject);
     send_all(client);
     atomic_fetch_add_explicit(&progress->waits, 1, memory_order_relaxed); /* only a hint */
+    uint64_t since = client->keeps_times && !condition(subject) ? yk_clock_now() : 0;
     while (!condition(subject)) {
         if (!progress->has_driver) {
             drive(client, condition, subject);
@@ -245,6 +246,8 @@ bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), c
         pthread_cond_wait(&progress->news, &progress->mutex);
         progress->followers--;
     }
+    if (since)
+        yk_timeline_note_wait(client, since);
     hand_over(client);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "client/state.h"
 
 #include "base/clock.h"
+#include "base/journal.h"
 #include "base/tally.h"
 #include "client/dial.h"
 
@@ -64,6 +65,8 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
     switch (message->type) {
     case YK_MESSAGE_REPORT:
         return yk_jobs_hear_report(client, node, &message->report);
+    case YK_MESSAGE_SPAN:
+        return yk_timeline_hear(client, node, &message->span);
     case YK_MESSAGE_BUILT:
         return yk_builds_hear(client, node, message);
     case YK_MESSAGE_RESPONSE:
@@ -137,7 +140,9 @@ static void after_fork_in_child(void)
     yk_exchange_destroy(client->exchange);
     create_exchange(client);
     yk_tally_close(client->tally);
+    yk_journal_close(client->journal);
     client->tally = NULL;
+    client->journal = NULL;
     client->is_forked = true;
     client->progress.contenders = 0;
     yk_client_unlock(client);
@@ -190,6 +195,8 @@ static void list_devices(struct yk_client *client)
                                           .node_name = node->name,
                                           .node_identity = node->welcome.identity,
                                           .answers = node->welcome.devices[i]};
+            yk_timeline_name_device(client, (struct yk_memory){number, i},
+                                    &node->welcome.devices[i]);
         }
     }
 }
@@ -204,6 +211,8 @@ struct yk_client *yk_client_open(struct yk_options *options)
     for (uint32_t node = 1; node <= client->node_count; node++)
         client->nodes[node].name = yk_address_title(options->nodes[node - 1]);
     client->tally = yk_tally_open(client->node_count);
+    client->journal = yk_journal_open();
+    client->keeps_times = yk_tally_folder_has(YK_TALLY_TIMES_MARK);
     pthread_cond_init(&client->callbacks.bell, NULL);
     pthread_cond_init(&client->callbacks.ran, NULL);
     create_exchange(client);
@@ -240,11 +249,12 @@ uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name)
 }
 
 /* Queues share a lane only when a device has more of them than lanes. */
-uint32_t yk_client_take_lane(struct yk_client_device *device, bool timed)
+uint32_t yk_client_take_lane(const struct yk_client *client, struct yk_client_device *device,
+                             bool timed)
 {
     uint32_t best = 0;
     for (uint32_t lane = 1; lane <= YK_LANES_PER_DEVICE; lane++)
-        if (yk_lane_is_timed(lane) == timed &&
+        if (yk_lane_is_timed(lane) == (timed || client->keeps_times) &&
             (best == 0 || device->lane_users[lane] < device->lane_users[best]))
             best = lane;
     device->lane_users[best]++;

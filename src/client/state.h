@@ -16,6 +16,7 @@ struct yk_client_node {
     struct yk_welcome welcome;
     bool is_welcomed;
     struct yk_node_clock clock;
+    uint64_t built_at; /* when its latest build ended, if the client keeps times */
 };
 
 enum yk_sleeper { YK_SLEEPER_NONE, YK_SLEEPER_PROGRAM, YK_SLEEPER_HELPER };
@@ -57,6 +58,8 @@ struct yk_client {
     struct yk_list changers; /* open jobs that write the program's memory */
     uint64_t last_id;
     struct yk_tally *tally;
+    struct yk_journal *journal;
+    bool keeps_times;
 
     struct yk_progress progress;
     struct yk_callbacks callbacks;
@@ -80,6 +83,15 @@ void yk_builds_fail_on_node(struct yk_client *client, uint32_t node);
 yk_status yk_questions_hear(struct yk_client *client, uint32_t node,
                             const struct yk_message *message);
 void yk_questions_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* timeline.c: only for a client that keeps times. */
+bool yk_timeline_wants(const struct yk_instruction *instruction);
+void yk_timeline_name_device(struct yk_client *client, struct yk_memory device,
+                             const struct yk_answers *answers);
+yk_status yk_timeline_hear(struct yk_client *client, uint32_t node,
+                           const struct yk_work_span *span);
+void yk_timeline_note_build(struct yk_client *client, const struct yk_build *build);
+void yk_timeline_note_wait(struct yk_client *client, uint64_t since);
 
 /* session.c */
 /* Reads the node's clock again, unless that is under way or was done lately. */

@@ -26,7 +26,8 @@ static void adopt_flags(cl_command_queue queue, cl_command_queue_properties flag
     queue->flags = flags;
     queue->order.out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->chain = queue->order.out_of_order ? 0 : yk_client_new_id(yk_platform.client);
-    queue->lane = yk_client_take_lane(queue->device->remote, flags & CL_QUEUE_PROFILING_ENABLE);
+    queue->lane = yk_client_take_lane(yk_platform.client, queue->device->remote,
+                                      flags & CL_QUEUE_PROFILING_ENABLE);
 }
 
 cl_command_queue yk_clCreateCommandQueue(cl_context context, cl_device_id device,

@@ -34,6 +34,7 @@ struct lane {
     size_t issued_count, task_count;
     struct batch open; /* the issued tasks behind the last batch */
     bool open_has_work;
+    uint64_t free_at; /* when the latest task whose times are known ended */
 };
 
 static struct lane *lane_of(struct yk_list_node *node)
@@ -191,8 +192,9 @@ static void end_tasks(struct yk_session *session, struct lane *lane, const struc
         uint64_t start, end;
         if (started && (task->instruction.flags & CLOCKED) && batch->fence.last &&
             yk_fence_times(&batch->fence, &start, &end)) {
-            task->end_time = task->start_time + end;
-            task->start_time += start;
+            /* The driver counts from a moment within the enqueue, so its times come out early. */
+            task->start_time = YK_MAX(task->start_time + start, lane->free_at);
+            task->end_time = lane->free_at = task->start_time + (end - start);
         }
         lane->issued_count--;
         yk_tasks_complete(session, task, started ? batch->status : YK_OK, started);

@@ -1,0 +1,56 @@
+/* The file that --stats names. */
+#include "cli/reports.h"
+
+#include "base/alloc.h"
+
+#include <jansson.h>
+
+/* JSON holds only UTF-8. A name that is something else keeps its ASCII. */
+static json_t *name_to_json(const char *name)
+{
+    json_t *text = json_string(name);
+    if (text)
+        return text;
+    char *plain = yk_duplicate_text(name);
+    for (char *at = plain; *at; at++)
+        if ((unsigned char)*at > 127)
+            *at = '?';
+    text = json_string(plain);
+    free(plain);
+    return text;
+}
+
+static json_t *node_to_json(const char *name, const struct yk_tally_node *node)
+{
+    return json_pack("{so sI sI sI}", "name", name_to_json(name), "launches",
+                     (json_int_t)node->launches, "bytes_sent", (json_int_t)node->bytes_sent,
+                     "bytes_received", (json_int_t)node->bytes_received);
+}
+
+static json_t *kernel_to_json(const struct yk_tally_kernel *kernel)
+{
+    return json_pack("{so sI si ss si}", "name", name_to_json(kernel->name), "launches",
+                     (json_int_t)kernel->launches, "split_launches", 0, "unsplit_reason", "",
+                     "tuned_launches", 0);
+}
+
+static json_t *sum_to_json(const struct yk_tally_sum *sum, char *const *titles)
+{
+    json_t *nodes = json_array(), *kernels = json_array();
+    for (size_t i = 0; i < sum->node_count; i++)
+        json_array_append_new(nodes, node_to_json(titles[i + 1], &sum->nodes[i]));
+    for (size_t i = 0; i < sum->kernel_count; i++)
+        json_array_append_new(kernels, kernel_to_json(&sum->kernels[i]));
+    return json_pack("{sI sI sI so so}", "bytes_host_to_node",
+                     (json_int_t)sum->traffic.host_to_node, "bytes_node_to_host",
+                     (json_int_t)sum->traffic.node_to_host, "bytes_node_to_node",
+                     (json_int_t)sum->traffic.node_to_node, "nodes", nodes, "kernels", kernels);
+}
+
+void yk_stats_write_json(const struct yk_tally_sum *sum, char *const *titles, FILE *file)
+{
+    json_t *json = sum_to_json(sum, titles);
+    json_dumpf(json, file, JSON_INDENT(2));
+    fputc('\n', file);
+    json_decref(json);
+}
