@@ -3,6 +3,7 @@
 #   sim/*.c            together, the simulator                                      label core
 #   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
+#   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      a libFuzzer target, with -DYOKE_FUZZ=ON                      label fuzz
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
@@ -69,7 +70,15 @@ foreach(source ${api_tests})
   cmake_path(GET source STEM name)
   string(REGEX REPLACE "^test_" "api_" name ${name})
   yoke_opencl_program(${name} ${source})
-  foreach(transport shm tcp tls)
+  # Once its handshake is over, tcp is the simplest link, so only the tests of transfers take it.
+  set(transports shm tls)
+  if(name MATCHES "transfers|random|rectangles|processes|threads")
+    list(APPEND transports tcp)
+  endif()
+  if(TARGET yoke-rank)
+    list(APPEND transports mpi)
+  endif()
+  foreach(transport ${transports})
     yoke_test(${name}_${transport} api
               ${CMAKE_BINARY_DIR}/bin/yoke run -n 2 --transport ${transport} -- $<TARGET_FILE:${name}>)
   endforeach()
@@ -81,6 +90,13 @@ foreach(name events host_memory_edges image_random kernels lifetimes maps random
   set_property(TEST api_${name}_shm APPEND PROPERTY LABELS core)
 endforeach()
 add_dependencies(core_tests yoke)
+
+if(TARGET yoke-rank)
+  yoke_core_test(test_link_mpi mpi/test_link_mpi.c)
+  target_link_libraries(test_link_mpi PRIVATE yoke_mpi)
+  yoke_opencl_program(mpi_client mpi/mpi_client.c)
+  target_link_libraries(mpi_client PRIVATE PkgConfig::OPEN_MPI)
+endif()
 
 file(GLOB shims CONFIGURE_DEPENDS cluster/shim/*.c)
 foreach(source ${shims})
@@ -103,6 +119,12 @@ foreach(script ${cluster_tests})
   string(REGEX REPLACE "^test_" "cluster_" name ${name})
   yoke_test(${name} cluster bash ${script} ${CMAKE_BINARY_DIR})
 endforeach()
+
+if(TARGET yoke-rank)
+  # A rank outlives its clients, so the sanitizers watch how it releases what they leave.
+  add_dependencies(core_tests job_client)
+  set_property(TEST cluster_job_clients APPEND PROPERTY LABELS core)
+endif()
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})

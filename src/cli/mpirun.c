@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "node/node.h"
 
 #include <errno.h>
 #include <string.h>
@@ -199,6 +200,7 @@ void yk_mpirun_execute(const struct yk_options *options, size_t own_place, char 
         setenv("OMPI_MCA_pml", "ob1", 0);
     if (getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID"))
         steer_srun(options, own_place);
+    yk_node_hide_drivers_from_hwloc();
     execvp(command[0], command);
     _exit(yk_command_fail(YK_EXIT_FAILURE, "cannot run %s: %s; check Open MPI's installation",
                           command[0], strerror(errno)));

@@ -96,7 +96,10 @@ yk_status yk_address_parse(const char *text, struct yk_address *address, struct 
                        "write HOST:PORT");
     struct yk_address parsed = {0};
     const char *at = strchr(text, '@');
-    const char *fault = at ? parse_local(at + 1, &parsed) : parse_remote(text, &parsed);
+    const char *fault = !at ? parse_remote(text, &parsed)
+                        : at > text && strchr(at, ':')
+                            ? "names a user, which a standing node has no use for; write HOST:PORT"
+                            : parse_local(at + 1, &parsed);
     if (fault)
         return YK_FAIL(error, YK_ERR_INVALID, "the address '%.300s' %s", text, fault);
     *address = parsed;

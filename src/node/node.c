@@ -1,7 +1,9 @@
 #include "node/node.h"
 
+#include "base/alloc.h"
+
 #include <signal.h>
-#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 void yk_node_prepare_process(void)
@@ -18,4 +20,14 @@ void yk_node_prepare_process(void)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
+}
+
+void yk_node_hide_drivers_from_hwloc(void)
+{
+    const char *chosen = getenv("HWLOC_COMPONENTS");
+    if (chosen && strstr(chosen, "opencl"))
+        return;
+    char *components = yk_format("-opencl%s%s", chosen ? "," : "", chosen ? chosen : "");
+    setenv("HWLOC_COMPONENTS", components, 1);
+    free(components);
 }

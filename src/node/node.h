@@ -16,4 +16,8 @@ struct yk_node_config {
 /* Sets the variables, signals and limits that every process of a node needs. */
 void yk_node_prepare_process(void);
 
+/* Open MPI has hwloc look at the machine, whose OpenCL plug-in would load and start every driver.
+ */
+void yk_node_hide_drivers_from_hwloc(void);
+
 #endif

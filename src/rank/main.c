@@ -57,21 +57,25 @@ int main(int count, char **arguments)
         give_up("this program is a part of 'yoke run'; use 'yoke run --hostfile FILE'");
     check_version(arguments[VERSION]);
     yk_node_prepare_process();
+    yk_node_hide_drivers_from_hwloc();
+
+    /* MPI starts threads, so the environment and the cores are settled before it. */
+    static struct yk_rank_config config = {.node = {.devices = YK_DEVICES_ALL, .sibling_count = 1}};
+    config.gateway_place = number_in(arguments[GATEWAY_PLACE]);
+    config.layout.job = arguments[JOB];
+    config.rank = number_in(getenv("OMPI_COMM_WORLD_RANK"));
+    config.node_count = number_in(arguments[NODE_COUNT]);
+    if (strcmp(arguments[PLACES], "local") == 0 && config.rank < config.node_count)
+        take_share_of_machine(&config, arguments + FIRST_CORES);
+
     int support, rank, rank_count;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &support);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
-
-    static struct yk_rank_config config = {.node = {.devices = YK_DEVICES_ALL, .sibling_count = 1}};
-    config.gateway_place = number_in(arguments[GATEWAY_PLACE]);
-    config.layout.job = arguments[JOB];
-    config.rank = (uint32_t)rank;
-    config.node_count = number_in(arguments[NODE_COUNT]);
-    if ((uint32_t)rank_count != YK_MAX(config.node_count, config.gateway_place + 1))
+    if ((uint32_t)rank != config.rank ||
+        (uint32_t)rank_count != YK_MAX(config.node_count, config.gateway_place + 1))
         give_up("the job has the wrong number of ranks; give mpirun no arguments that change it, "
                 "and check that it belongs to the Open MPI that Yoke was built with");
-    if (strcmp(arguments[PLACES], "local") == 0)
-        take_share_of_machine(&config, arguments + FIRST_CORES);
 
     struct yk_error error;
     if (yk_rank_run(&config, &error) != YK_OK)

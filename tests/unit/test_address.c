@@ -36,11 +36,23 @@ static void a_bad_address_is_named_in_one_line_and_changes_nothing(void **state)
 {
     (void)state;
     static const char *const cases[][2] = {
-        {"", "no port"},           {"host", "no port"},        {"[::1]", "no port"},
-        {"host:", "bad port"},     {"host:65536", "bad port"}, {"host:-1", "bad port"},
-        {"host:80x", "bad port"},  {":80", "no host"},         {"[]:80", "no host"},
-        {"::1:80", "[IPV6]"},      {"[host]:80", "bad host"},  {"[::1%]:80", "bad host"},
-        {"tcp://a:1", "bad host"}, {"a b:1", "a space"},       {"a\n:1", "plain ASCII"},
+        {"", "no port"},
+        {"host", "no port"},
+        {"[::1]", "no port"},
+        {"host:", "bad port"},
+        {"host:65536", "bad port"},
+        {"host:-1", "bad port"},
+        {"host:80x", "bad port"},
+        {":80", "no host"},
+        {"[]:80", "no host"},
+        {"::1:80", "[IPV6]"},
+        {"[host]:80", "bad host"},
+        {"[::1%]:80", "bad host"},
+        {"tcp://a:1", "bad host"},
+        {"a b:1", "a space"},
+        {"a\n:1", "plain ASCII"},
+        {"me@host:7655", "names a user"},
+        {"beta@", "after the @"},
         {"@", "after the @"},
     };
     for (size_t i = 0; i < YK_COUNT_OF(cases); i++) {

@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# Sourced by the tests of MPI jobs, with the build folder as $1.
+# shellcheck source-path=SCRIPTDIR source=cli_checks.sh
+source "$(dirname "${BASH_SOURCE[0]}")/cli_checks.sh" "$1"
+
+[[ -x $build/libexec/yoke/yoke-rank ]] || skip "Yoke was built without MPI"
+
+# start_job OPTION... PROGRAM...: in a new session. Sets `run` once the program has printed "ready".
+start_job() {
+    rm -f run.out
+    setsid env --default-signal yoke run "$@" >run.out 2>run.err &
+    run=$!
+    eventually grep -q ready run.out
+}
+
+# Prints the ports on which the processes listen, over TCP or UDP.
+ports_of() {
+    local process socket
+    for process; do
+        for socket in $(readlink "/proc/$process/fd/"* | sed -n 's/^socket:\[\(.*\)\]/\1/p'); do
+            awk -v inode="$socket" '$10 == inode && ($4 == "0A" || $4 == "07") { print $2 }' \
+                "/proc/$process/net/"{tcp,udp}*
+        done
+    done
+}
+
+# Whether the job's one line blames the loss of a node.
+tells_of_loss() {
+    [[ $(grep -c '^yoke: the job has lost a node' "$1") == 1 ]]
+}
