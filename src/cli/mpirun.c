@@ -195,9 +195,12 @@ void yk_mpirun_execute(const struct yk_options *options, size_t own_place, char 
     };
     for (size_t i = 0; i < YK_COUNT_OF(defaults); i++)
         setenv(defaults[i][0], defaults[i][1], 0);
-    /* On one machine the search for fabrics would take most of the start. */
-    if (!options->hosts)
+    /* On one machine the search for fabrics would take most of the start, and each rank would
+     * open a port for nothing. */
+    if (!options->hosts) {
         setenv("OMPI_MCA_pml", "ob1", 0);
+        setenv("OMPI_MCA_btl", "self,vader", 0);
+    }
     if (getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID"))
         steer_srun(options, own_place);
     yk_node_hide_drivers_from_hwloc();

@@ -61,7 +61,7 @@ test_only_the_ranks_load_mpi_and_nothing_of_yoke_listens_on_a_port() {
     local others
     mapfile -t others < <(named cli_client "$run" && named 'yoke-\(keeper\|messages\)' "$run")
     equal "${#others[@]}" 3
-    equal "$(ports_of "$run" "${others[@]}")" ''
+    equal "$(ports_of "$run" "${others[@]}" "${ranks[@]}")" ''
     [[ -n $(ports_of "$(named mpirun "$run")") ]] || fail "ports cannot be seen"
     grep -q libmpi "/proc/${ranks[0]}/maps" || fail "libraries cannot be seen"
     if grep -q libmpi "/proc/${others[0]}/maps"; then
@@ -72,13 +72,6 @@ test_only_the_ranks_load_mpi_and_nothing_of_yoke_listens_on_a_port() {
     ends_with 0 "$run"
     equal "$(xargs <run.out)" 'checked 3 ready checked 3'
     leaves_nothing
-}
-
-test_without_mpis_own_tcp_a_rank_has_no_port() {
-    start --mpirun-args '--mca btl ^tcp' cli_client wait
-    equal "$(ports_of "${ranks[@]}")" ''
-    kill -INT "$run"
-    ends_with 0 "$run"
 }
 
 test_ctrl_c_or_a_crash_ends_the_job_in_mid_kernel() {
@@ -122,7 +115,7 @@ test_sigkill_of_yoke_its_keeper_or_mpirun_leaves_nothing() {
 
 test_sigterm_to_every_process_is_a_cancellation_and_no_loss() {
     start job_client endless
-    kill -TERM "$run" "${family[@]}" || true
+    kill -TERM "$run" "${family[@]}" 2>/dev/null || true
     ends_with 143 "$run"
     if tells_of_loss run.err; then
         fail "a node is blamed"

@@ -15,7 +15,7 @@ shift
 
 host=''
 while read -r address full short; do
-    case $name in "$address" | "$full" | "$short") host=${short:-$HOSTNAME} ;; esac
+    case ${name,,} in "$address" | "$full" | "$short") host=${short:-$HOSTNAME} ;; esac
 done </etc/hosts
 if [[ -z $host ]]; then
     echo "agent: cannot resolve the host name $name" >&2
