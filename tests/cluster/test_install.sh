@@ -204,6 +204,8 @@ test_completion_follows_the_help() {
     equal "$(offers run -n "")" ""
     equal "$(offers serve --key "")" files
     equal "$(offers keygen "")" files
+    equal "$(offers status --json --wa)" --watch
+    equal "$(offers status --watch --js)" --json
     equal "$(offers nonsense "")" ""
 }
 
