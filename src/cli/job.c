@@ -245,10 +245,20 @@ static void make_key_absolute(struct yk_options *options)
     options->key = path;
 }
 
+/* The user may not know that a config file has chosen the nodes, so the message says where. */
+static yk_status check_standing_nodes(const struct yk_options *options, struct yk_error *error)
+{
+    struct yk_error cause;
+    yk_status status = yk_probe_nodes(options, options->nodes_line ? &cause : error);
+    if (status != YK_OK && options->nodes_line)
+        yk_error_set(error, "%.200s:%zu: %s", options->config, options->nodes_line, cause.text);
+    return status;
+}
+
 static yk_status check_nodes(const struct yk_options *options, struct yk_error *error)
 {
     if (options->nodes)
-        return yk_probe_nodes(options, error);
+        return check_standing_nodes(options, error);
     if (options->hosts)
         return YK_OK;
     yk_status status = yk_cores_check(options, error);

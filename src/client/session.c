@@ -96,15 +96,26 @@ static void on_transferred(void *owner, struct yk_task *task, yk_status status, 
     yk_jobs_complete_task(owner, task, status, started);
 }
 
+/* All nodes of a job are reached through its gateway, and go together. */
+static void warn_of_loss(struct yk_client *client, uint32_t node, yk_status cause)
+{
+    if (cause == YK_ERR_PROTOCOL) {
+        yk_warn("node %s sent a malformed message; run the same version of Yoke everywhere",
+                client->nodes[node].name);
+    } else if (client->options.transport != YK_TRANSPORT_MPI) {
+        yk_warn("lost node %s, so work on its devices fails; see that node's own messages",
+                client->nodes[node].name);
+    } else if (!client->has_lost_job) {
+        yk_warn("the job has ended, so work on its devices fails; see mpirun's messages");
+        client->has_lost_job = true;
+    }
+}
+
 static void on_lost(void *owner, uint32_t node, yk_status cause)
 {
     struct yk_client *client = owner;
-    if (cause == YK_ERR_PROTOCOL)
-        yk_warn("node %s sent a malformed message; run the same version of Yoke everywhere",
-                client->nodes[node].name);
-    else if (yk_exchange_is_linked(client->exchange, node))
-        yk_warn("lost node %s, so work on its devices fails; see that node's own messages",
-                client->nodes[node].name);
+    if (cause == YK_ERR_PROTOCOL || yk_exchange_is_linked(client->exchange, node))
+        warn_of_loss(client, node, cause);
     for (uint32_t other = 1; other <= client->node_count; other++)
         if (client->nodes[other].is_welcomed)
             tell_of_loss(client, other, node);
@@ -148,6 +159,14 @@ static void after_fork_in_child(void)
     yk_client_unlock(client);
 }
 
+static void warn_of_absence(const struct yk_options *options, const struct yk_error *error)
+{
+    if (error->text[0] && options->nodes_line)
+        yk_warn("%s:%zu: %s", options->config, options->nodes_line, error->text);
+    else if (error->text[0])
+        yk_warn("%s", error->text);
+}
+
 static void greet(struct yk_client *client, struct yk_dialled *dialled)
 {
     struct yk_span *addresses = yk_alloc_array(client->node_count, sizeof *addresses);
@@ -156,8 +175,7 @@ static void greet(struct yk_client *client, struct yk_dialled *dialled)
     for (uint32_t i = 0; i < client->node_count; i++) {
         uint32_t node = i + 1;
         if (!dialled[i].control) {
-            if (dialled[i].error.text[0])
-                yk_warn("%s", dialled[i].error.text);
+            warn_of_absence(&client->options, &dialled[i].error);
             yk_exchange_lose(client->exchange, node, YK_ERR_LINK);
             continue;
         }

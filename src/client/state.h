@@ -63,7 +63,7 @@ struct yk_client {
 
     struct yk_progress progress;
     struct yk_callbacks callbacks;
-    bool is_forked;
+    bool is_forked, has_lost_job;
 };
 
 /* jobs.c */

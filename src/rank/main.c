@@ -4,11 +4,13 @@
  *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT local [CORES-OF-EACH-NODE...]
  */
 #include "base/alloc.h"
+#include "base/thread.h"
 #include "node/cores.h"
 #include "rank/rank.h"
 
 #include <mpi.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, PLACES, FIRST_CORES };
@@ -18,6 +20,23 @@ static _Noreturn void give_up(const char *reason)
 {
     yk_warn("%s", reason);
     _exit(EXIT_FAILURE);
+}
+
+static void *await_end_of_parent(void *parent)
+{
+    while (poll(parent, 1, -1) <= 0)
+        continue;
+    _exit(EXIT_FAILURE);
+}
+
+/* Open MPI takes a second to end a rank whose daemon has gone. The death signal of prctl would not
+ * do: it comes when the daemon's thread ends, and one with many ranks forks them from several. */
+static void end_with_parent(void)
+{
+    static struct pollfd parent = {.events = POLLIN};
+    parent.fd = (int)syscall(SYS_pidfd_open, getppid(), 0);
+    if (parent.fd >= 0)
+        yk_thread_start(await_end_of_parent, &parent, "yoke-parent");
 }
 
 static uint32_t number_in(const char *text)
@@ -67,6 +86,7 @@ int main(int count, char **arguments)
     config.node_count = number_in(arguments[NODE_COUNT]);
     if (strcmp(arguments[PLACES], "local") == 0 && config.rank < config.node_count)
         take_share_of_machine(&config, arguments + FIRST_CORES);
+    end_with_parent();
 
     int support, rank, rank_count;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &support);

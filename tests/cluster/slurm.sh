@@ -7,9 +7,10 @@ if [[ ${2-} != inside ]]; then
     exec "$(dirname "$0")/hosts/with_hosts.sh" --launcher slurm --count 2 --node-prefix node \
         bash "$0" "$1" inside "${YOKE_TEST_PROBES-}"
 fi
-probes=$3
+probes=$3 slurm_config=$SLURM_CONF
 # shellcheck source-path=SCRIPTDIR source=job_checks.sh
 source "$(dirname "$0")/job_checks.sh" "$1"
+export SLURM_CONF=$slurm_config
 
 # submit COMMAND: as a batch job on both nodes. Sets `id`.
 submit() {

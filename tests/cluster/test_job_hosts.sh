@@ -97,7 +97,7 @@ test_the_loss_of_a_remote_rank_ends_the_job_and_names_its_host() {
     kill -KILL "$(on_host gamma yoke-rank)"
     ends_with 137 "$run"
     tells_of_loss run.err && grep -q gamma run.err || fail "the loss is not named"
-    leaves_nothing
+    leaves_nothing eventually
 }
 
 test_the_loss_of_a_hosts_daemon_or_of_all_that_launched_leaves_no_process() {
