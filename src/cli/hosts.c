@@ -69,8 +69,10 @@ static bool has_other_launcher(const struct yk_options *options)
 static bool ssh_may_know(const char *name)
 {
     char *settings = yk_process_output((char *[]){"ssh", "-G", "--", (char *)name, NULL});
+    if (!settings)
+        return false;
     char *plain = yk_format("\nhostname %s\n", name);
-    bool may_know = !settings || !strcasestr(settings, plain) || strstr(settings, "\nproxyjump ") ||
+    bool may_know = !strcasestr(settings, plain) || strstr(settings, "\nproxyjump ") ||
                     strstr(settings, "\nproxycommand ") ||
                     !strstr(settings, "\ncanonicalizehostname false\n");
     free(plain);
@@ -133,9 +135,10 @@ bool yk_hosts_blame(const struct yk_options *options, struct yk_error *error)
         if (is_own_name(options, host->name))
             continue;
         struct addrinfo *list = resolve(host->name);
-        if (!list)
+        if (list)
+            freeaddrinfo(list);
+        else if (!ssh_may_know(host->name))
             return name_unknown(options, host, error) != YK_OK;
-        freeaddrinfo(list);
     }
     return false;
 }

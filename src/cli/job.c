@@ -21,6 +21,9 @@
 
 enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
+/* A loss that follows SIGTERM within this time is taken for a part of it. */
+#define CANCEL_NS UINT64_C(3000000000)
+
 /* Tells the keeper that yoke has died. */
 #define SIGNAL_ORPHANED SIGRTMIN
 
@@ -42,6 +45,7 @@ struct job {
     struct yk_reports reports;
     uint64_t ended_at; /* the program */
     sigset_t relayed;
+    uint64_t terminated_at; /* when the latest SIGTERM came, or 0 */
     bool is_orphaned;
 };
 
@@ -151,6 +155,8 @@ static void note_end_of_program(const struct job *job, int fate)
 static void pass_on(struct job *job, const siginfo_t *event)
 {
     sigaddset(&job->relayed, event->si_signo);
+    if (event->si_signo == SIGTERM)
+        job->terminated_at = yk_clock_now();
     bool is_from_keyboard = event->si_code == SI_QUEUE && event->si_value.sival_int;
     /* The terminal has signalled the whole group, and a second Ctrl-C often means "abort". */
     if (!is_from_keyboard || getpgid(job->program) != job->group)
@@ -187,7 +193,8 @@ static int account_for_loss(const struct job *job, int status)
 {
     sigset_t pending;
     sigpending(&pending);
-    if (sigismember(&job->relayed, SIGTERM) || sigismember(&pending, SIGTERM))
+    if ((job->terminated_at && job->ended_at - job->terminated_at < CANCEL_NS) ||
+        sigismember(&pending, SIGTERM))
         return status ? status : 128 + SIGTERM;
     return yk_command_fail(
         job->ranks.loss, "the job has lost a node, and is ended; see mpirun's messages, and "

@@ -135,6 +135,13 @@ static yk_status explain_failed_start(const struct yk_options *options, struct y
                                           "question, and finds Yoke there at the same path");
 }
 
+/* As under nohup. A signal that is blocked is queued all the same. */
+static bool is_ignored(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 static yk_status await_gateway(struct yk_mpi_job *job, const struct yk_options *options,
                                struct pollfd waits[2], int *interruption, struct yk_error *error)
 {
@@ -145,7 +152,7 @@ static yk_status await_gateway(struct yk_mpi_job *job, const struct yk_options *
             yk_warn("still waiting for mpirun to start the nodes; is every host up?");
         struct signalfd_siginfo event;
         while (read(waits[1].fd, &event, sizeof event) == sizeof event)
-            if (event.ssi_signo != SIGCHLD)
+            if (event.ssi_signo != SIGCHLD && !is_ignored((int)event.ssi_signo))
                 *interruption = (int)event.ssi_signo;
         int fate;
         if (waitpid(job->mpirun, &fate, WNOHANG) == job->mpirun)

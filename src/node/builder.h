@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* Whether a program's kernels print. A binary may hide the name of the function. */
+enum yk_printing { YK_PRINTS_HARDLY, YK_PRINTS_PERHAPS, YK_PRINTS_LIKELY };
+
 /* The builder's from yk_builder_add until it is taken again. */
 struct yk_build_job {
     struct yk_list_node in_builder;
@@ -16,7 +19,7 @@ struct yk_build_job {
     struct yk_device *device;
     struct yk_build_request request;
     struct yk_artefact **inputs;
-    bool may_print;
+    enum yk_printing printing;
     struct yk_build_result result;
     struct yk_artefact *artefact;
 };

@@ -22,7 +22,7 @@ struct batch {
     size_t task_count, printer_count;
     struct yk_copy *copy;
     yk_status status;
-    bool wakes;
+    bool wakes, may_print;
 };
 
 struct lane {
@@ -132,7 +132,7 @@ static bool issue_next(struct yk_session *session, struct lane *lane)
     task->status = yk_status_first(task->status, session->end);
     if (task->status != YK_OK) {
         yk_output_forget(&session->worker->output, session); /* it may have waited for a turn */
-    } else if (program && program->may_print) {
+    } else if (program && program->printing == YK_PRINTS_LIKELY) {
         if (!yk_output_hold(&session->worker->output, session))
             return false;
         lane->open.printer_count++;
@@ -154,6 +154,7 @@ static bool issue_next(struct yk_session *session, struct lane *lane)
         if (task->status == YK_OK || task->status == YK_ERR_POISONED) {
             task->start_time = now;
             lane->open_has_work = true;
+            lane->open.may_print |= program && program->printing != YK_PRINTS_HARDLY;
         }
     }
     if (task->status != YK_OK)
@@ -185,7 +186,7 @@ bool yk_lanes_issue(struct yk_session *session)
 
 static void end_tasks(struct yk_session *session, struct lane *lane, const struct batch *batch)
 {
-    session->may_have_printed |= batch->printer_count > 0;
+    session->may_have_printed |= batch->may_print;
     for (size_t i = 0; i < batch->task_count; i++) {
         struct yk_task *task = yk_task_of(yk_list_pop(&lane->issued));
         bool started = task->start_time != 0;

@@ -2,7 +2,7 @@
  * memory, since a full pipe would stop the kernel whose end the node is waiting for.
  *
  * The file does not say whose kernel wrote to it, so the sessions of one process take turns at
- * having kernels that may print in the drivers. */
+ * having kernels that are likely to print in the drivers. */
 #ifndef YK_NODE_OUTPUT_H
 #define YK_NODE_OUTPUT_H
 
@@ -20,7 +20,7 @@ struct yk_output {
 
 yk_status yk_output_capture(struct yk_output *output);
 
-/* For each launch that may print. Returns false if it must wait, and then be tried again. */
+/* For each such launch. Returns false if it must wait, and then be tried again. */
 bool yk_output_hold(struct yk_output *output, const void *session);
 
 /* For those launches, once they have ended and their output is taken. */

@@ -9,10 +9,9 @@ static bool mentions_printf(struct yk_span text)
 
 /* Looking for output costs a system call, which most programs can be spared. Output that this
  * misses, from a name pasted together, is still forwarded before the node sleeps. */
-static bool may_print(const struct yk_build_request *request)
+static bool names_printf(const struct yk_build_request *request)
 {
-    bool found = request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH ||
-                 mentions_printf(request->text) || mentions_printf(request->options);
+    bool found = mentions_printf(request->text) || mentions_printf(request->options);
     for (uint32_t i = 0; i < request->file_count; i++)
         found = found || mentions_printf(request->files[i].text);
     for (uint32_t i = 0; i < request->header_count; i++)
@@ -29,7 +28,7 @@ static yk_status find_inputs(const struct yk_session *session, struct yk_build_j
         if (!input || !yk_artefact_belongs_to(input->artefact, job->device))
             return YK_ERR_INVALID;
         job->inputs[i] = input->artefact;
-        job->may_print |= input->may_print;
+        job->printing = YK_MAX(job->printing, input->printing);
     }
     return YK_OK;
 }
@@ -38,7 +37,7 @@ static void finish(struct yk_session *session, struct yk_build_job *job)
 {
     if (job->artefact) {
         struct yk_program *program = yk_alloc(sizeof *program);
-        *program = (struct yk_program){job->artefact, job->may_print};
+        *program = (struct yk_program){job->artefact, job->printing};
         yk_programs_drop(session, job->request.build);
         yk_table_insert(&session->programs, job->request.build, program);
     }
@@ -60,7 +59,10 @@ yk_status yk_programs_build(struct yk_session *session, const struct yk_message 
     job->session = session;
     job->request = kept.build;
     job->device = session->devices[kept.build.device];
-    job->may_print = may_print(&job->request);
+    job->printing = names_printf(&job->request) ? YK_PRINTS_LIKELY
+                    : job->request.step == YK_BUILD_LOAD || job->request.step == YK_BUILD_FINISH
+                        ? YK_PRINTS_PERHAPS
+                        : YK_PRINTS_HARDLY;
     yk_status status = yk_status_first(yk_device_open(job->device), find_inputs(session, job));
     if (status == YK_OK)
         status = yk_builder_add(&session->worker->builder, job);

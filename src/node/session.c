@@ -170,7 +170,6 @@ struct yk_session *yk_session_open(struct yk_worker *worker, const struct yk_gre
 
 void yk_session_wind_up(struct yk_session *session)
 {
-    session->is_winding_up = true;
     session->unlinked_count = 0;
     yk_seat_add(&session->worker->seat->clients, -(uint64_t)session->is_counted);
     yk_exchange_lose_all(session->exchange, YK_ERR_LINK);

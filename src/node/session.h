@@ -28,7 +28,8 @@ struct yk_session {
     struct yk_worker *worker;
     struct yk_greeting greeting; /* the client's */
     yk_status end;               /* why the session is over; YK_OK while it is not */
-    bool is_winding_up, is_counted;
+    uint64_t ended_at;           /* 0 until it is wound up; UINT64_MAX once it has been warned of */
+    bool is_counted;
     uint64_t buffer_bytes;
 
     struct yk_engine engine;
@@ -52,7 +53,7 @@ struct yk_session {
 
 struct yk_program {
     struct yk_artefact *artefact;
-    bool may_print;
+    enum yk_printing printing;
 };
 
 /* session.c */

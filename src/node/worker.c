@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 enum {
     /* A wake-up costs more than most commands, so an idle node looks for work this long first. */
@@ -15,6 +16,7 @@ enum {
     /* Whoever is awaited may need this core, but a yield at every look would delay each answer. */
     YIELD_PERIOD_NS = 3000,
     LOOK_PERIOD_NS = 10 * 1000 * 1000,
+    LEFTOVER_NS = 2000 * 1000 * 1000,
 };
 
 static struct yk_session *session_of(struct yk_list_node *node)
@@ -65,17 +67,35 @@ void yk_worker_stop(struct yk_worker *worker)
     worker->is_stopped = true;
 }
 
+/* OpenCL cannot stop a kernel, so all that can be done is to tell those who wait behind it. */
+static void warn_if_in_the_way(const struct yk_worker *worker, struct yk_session *session)
+{
+    if (session->ended_at == UINT64_MAX || !session->busy_lanes.first ||
+        worker->sessions.first == worker->sessions.last ||
+        yk_clock_now() - session->ended_at < LEFTOVER_NS)
+        return;
+    session->ended_at = UINT64_MAX;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    yk_warn("a program has ended, but its kernel still runs on node %u (%s) and may hold up "
+            "others; if it never ends, start a new job",
+            session->greeting.to - 1, host);
+}
+
 /* Returns whether anything moved. */
 static bool wind_up(struct yk_worker *worker, struct yk_session *session)
 {
-    if (!session->is_winding_up) {
+    if (session->ended_at == 0) {
+        session->ended_at = yk_clock_now();
         worker->porter->ended(worker->owner, session->end);
         if (!worker->is_stopped)
             yk_session_wind_up(session);
         return true;
     }
-    if (!yk_session_is_idle(session))
+    if (!yk_session_is_idle(session)) {
+        warn_if_in_the_way(worker, session);
         return false;
+    }
     yk_list_remove(&worker->sessions, &session->in_worker);
     yk_session_close(session);
     return true;

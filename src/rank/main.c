@@ -60,6 +60,14 @@ static void take_share_of_machine(struct yk_rank_config *config, char **cores)
     free(options.cores);
 }
 
+/* Open MPI empties that folder however the job ends. */
+static void keep_files_in_session_folder(void)
+{
+    const char *folder = getenv("OMPI_FILE_LOCATION");
+    if (folder && access(folder, W_OK) == 0)
+        setenv("TMPDIR", folder, 1);
+}
+
 static void check_version(const char *expected)
 {
     char host[256] = "";
@@ -86,6 +94,7 @@ int main(int count, char **arguments)
     config.node_count = number_in(arguments[NODE_COUNT]);
     if (strcmp(arguments[PLACES], "local") == 0 && config.rank < config.node_count)
         take_share_of_machine(&config, arguments + FIRST_CORES);
+    keep_files_in_session_folder();
     end_with_parent();
 
     int support, rank, rank_count;

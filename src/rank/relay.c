@@ -71,9 +71,11 @@ bool yk_relays_step(struct yk_list *relays)
     return moved;
 }
 
-static short wishes(bool reads, bool writes)
+/* A dead link that is armed for nothing would forbid every sleep. */
+static bool arm(struct yk_sleep *sleep, struct yk_link *link, bool reads, bool writes)
 {
-    return (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0));
+    short wishes = (short)((reads ? POLLIN : 0) | (writes ? POLLOUT : 0));
+    return !wishes || yk_sleep_add_link(sleep, link, wishes);
 }
 
 bool yk_relays_join_sleep(struct yk_list *relays, struct yk_sleep *sleep)
@@ -83,10 +85,8 @@ bool yk_relays_join_sleep(struct yk_list *relays, struct yk_sleep *sleep)
         const struct relay *relay = relay_of(node);
         if (relay->has_ended)
             continue;
-        may_sleep &= yk_sleep_add_link(sleep, relay->near,
-                                       wishes(!relay->waits_for_far, relay->waits_for_near));
-        may_sleep &= yk_sleep_add_link(sleep, relay->far,
-                                       wishes(!relay->waits_for_near, relay->waits_for_far));
+        may_sleep &= arm(sleep, relay->near, !relay->waits_for_far, relay->waits_for_near);
+        may_sleep &= arm(sleep, relay->far, !relay->waits_for_near, relay->waits_for_far);
     }
     return may_sleep;
 }

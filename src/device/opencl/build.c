@@ -189,6 +189,20 @@ static bool has_kernels(const struct yk_build_request *request, const struct yk_
     return request->step != YK_BUILD_COMPILE && request->step != YK_BUILD_LOAD;
 }
 
+static cl_program make_program(const struct yk_device *device,
+                               const struct yk_build_request *request,
+                               struct yk_artefact *const *inputs, struct yk_arena *arena,
+                               cl_int *status)
+{
+    if (request->step == YK_BUILD_LINK)
+        return link_inputs(device, request, inputs, arena, status);
+    if (request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH)
+        return load(device, request, arena, status);
+    if (request->step == YK_BUILD_BUILT_IN)
+        return find_built_in(device, request, status);
+    return compile(device, request, arena, status);
+}
+
 struct yk_artefact *yk_device_build(struct yk_device *device,
                                     const struct yk_build_request *request,
                                     struct yk_artefact *const *inputs, struct yk_arena *arena,
@@ -200,15 +214,14 @@ struct yk_artefact *yk_device_build(struct yk_device *device,
             result->status = export_binary(inputs[0], arena, &result->binary);
         return NULL;
     }
-    cl_program program;
-    if (request->step == YK_BUILD_LINK)
-        program = link_inputs(device, request, inputs, arena, &result->status);
-    else if (request->step == YK_BUILD_LOAD || request->step == YK_BUILD_FINISH)
-        program = load(device, request, arena, &result->status);
-    else if (request->step == YK_BUILD_BUILT_IN)
-        program = find_built_in(device, request, &result->status);
-    else
-        program = compile(device, request, arena, &result->status);
+    struct yk_cache_turn turn = yk_driver_take_cache_turn(device, request);
+    cl_program program = make_program(device, request, inputs, arena, &result->status);
+    if (result->status != CL_SUCCESS && yk_driver_retake_cache_turn(&turn)) {
+        if (program)
+            clReleaseProgram(program);
+        program = make_program(device, request, inputs, arena, &result->status);
+    }
+    yk_driver_end_cache_turn(&turn, result->status == CL_SUCCESS);
     if (!program)
         return NULL;
 

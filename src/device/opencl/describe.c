@@ -38,7 +38,7 @@ struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_i
     struct yk_device *device = yk_alloc(sizeof *device);
     struct yk_answers *answers = &device->answers;
     device->platform = platform;
-    device->id = id;
+    device->id = device->root = id;
     device->era = 1;
     yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
                   &device->arena, answers);

@@ -1,8 +1,6 @@
 /* Finds the devices of the installed drivers, and opens and closes them. */
 #include "device/opencl/driver.h"
 
-#include <unistd.h>
-
 enum { MAX_PLATFORMS = 64 };
 
 static bool is_of_kind(cl_device_type type, enum yk_device_kind kind)
@@ -40,36 +38,12 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
     }
 }
 
-/* PoCL removes a file of its cache before it writes it again, so nodes that share a file system and
- * build one program at the same moment make each other fail. Each gets a folder of its own below
- * the usual one. The path is made absolute, since builds change the working folder. */
-static void separate_pocl_cache(uint32_t node)
-{
-    static bool is_separate;
-    if (is_separate)
-        return;
-    is_separate = true;
-    const char *chosen = getenv("POCL_CACHE_DIR"), *caches = getenv("XDG_CACHE_HOME");
-    const char *home = getenv("HOME");
-    char *usual = chosen && *chosen   ? yk_duplicate_text(chosen)
-                  : caches && *caches ? yk_format("%s/pocl/kcache", caches)
-                  : home && *home     ? yk_format("%s/.cache/pocl/kcache", home)
-                                      : yk_duplicate_text("/tmp/pocl/kcache");
-    char *folder = usual[0] == '/' ? NULL : getcwd(NULL, 0);
-    char *own =
-        yk_format("%s%s%s/yoke-node-%u", folder ? folder : "", folder ? "/" : "", usual, node);
-    setenv("POCL_CACHE_DIR", own, 1);
-    free(own);
-    free(folder);
-    free(usual);
-}
-
 uint32_t yk_devices_discover(const struct yk_device_choice *choice,
                              struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
-    separate_pocl_cache(choice->node);
+    yk_driver_choose_pocl_cache(choice);
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
         count = 0;
     struct search search = {.choice = choice, .devices = devices};
@@ -143,7 +117,7 @@ void yk_device_destroy(struct yk_device *device)
             clReleaseSampler(device->samplers[i]);
     if (device->context)
         clReleaseContext(device->context);
-    if (device->is_sub_device)
+    if (device->id != device->root)
         clReleaseDevice(device->id);
     yk_arena_free(&device->arena);
     free(device);

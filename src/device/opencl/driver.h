@@ -42,7 +42,7 @@ struct yk_stage_pool {
 
 struct yk_device {
     cl_platform_id platform;
-    cl_device_id id;
+    cl_device_id id, root; /* they differ for a sub-device */
     cl_device_type type;
     struct yk_arena arena;
     struct yk_answers answers;
@@ -63,7 +63,6 @@ struct yk_device {
         void *address;
     } * mappings; /* of stages and pinned memory */
     size_t mapping_count, mapping_capacity;
-    bool is_sub_device;
 };
 
 /* What an argument was last set to. It has no padding, and all zeros match nothing. */
@@ -112,6 +111,22 @@ struct yk_span yk_driver_adapt_source(const struct yk_device *device,
                                       struct yk_arena *arena);
 const char *yk_driver_adapt_options(const struct yk_device *device, struct yk_span options,
                                     struct yk_arena *arena);
+
+/* Before the first driver is loaded. */
+void yk_driver_choose_pocl_cache(const struct yk_device_choice *choice);
+
+/* A build's place among those of other processes that use the same cache. */
+struct yk_cache_turn {
+    int file; /* -1 if the driver needs no turns */
+    uint64_t hash;
+    bool is_alone;
+};
+
+struct yk_cache_turn yk_driver_take_cache_turn(const struct yk_device *device,
+                                               const struct yk_build_request *request);
+/* After a failure: waits to be alone, unless the build was. Returns whether to try again. */
+bool yk_driver_retake_cache_turn(struct yk_cache_turn *turn);
+void yk_driver_end_cache_turn(const struct yk_cache_turn *turn, bool has_compiled);
 
 /* Whether the device was seen to work in a host pointer itself, with no copy of its own. */
 bool yk_driver_shares_memory(const struct yk_device *device);

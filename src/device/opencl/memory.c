@@ -12,7 +12,7 @@ enum {
 };
 
 /* OpenCL lets a driver keep a private copy of a host pointer, so try both directions. */
-bool yk_driver_shares_memory(const struct yk_device *device)
+static bool is_seen_to_share(const struct yk_device *device)
 {
     if (!yk_device_is_cpu(device) ||
         !yk_answers_number(&device->answers, CL_DEVICE_HOST_UNIFIED_MEMORY, 0))
@@ -37,6 +37,20 @@ bool yk_driver_shares_memory(const struct yk_device *device)
              read == ~written;
     clReleaseMemObject(buffer);
     return shares;
+}
+
+/* The trial waits for the driver, and so for any kernel of another client. So it is made once in a
+ * process, before any client can have given the device work. */
+bool yk_driver_shares_memory(const struct yk_device *device)
+{
+    static struct yk_table outcomes;
+    static const bool OUTCOMES[] = {false, true};
+    const bool *shares = yk_table_find(&outcomes, (uintptr_t)device->root);
+    if (!shares) {
+        shares = &OUTCOMES[is_seen_to_share(device)];
+        yk_table_insert(&outcomes, (uintptr_t)device->root, (void *)shares);
+    }
+    return *shares;
 }
 
 static yk_status create_buffer(const struct yk_device *device, struct yk_allocation *allocation)

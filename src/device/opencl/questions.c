@@ -103,7 +103,7 @@ yk_status yk_device_partition(const struct yk_device *device, const struct yk_qu
         status = clCreateSubDevices(device->id, properties, made, ids, NULL);
     for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++) {
         devices[i] = yk_driver_describe_device(device->platform, ids[i]);
-        devices[i]->is_sub_device = true;
+        devices[i]->root = device->root;
     }
     *count = made;
     free(ids);

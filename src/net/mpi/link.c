@@ -61,12 +61,15 @@ static void receive_freight(struct yk_mpi_link *self, struct piece *piece, uint8
                          &piece->has_ended);
 }
 
-/* The sender has only a few under way, so this takes little memory. */
-static void receive_all_freight(struct yk_mpi_link *self)
+/* Freight that has a place lets its sender send more, so only the first `most` get one. */
+static void receive_into_spares(struct yk_mpi_link *self, size_t most)
 {
-    YK_LIST_EACH (node, &self->arrived)
-        if (piece_of(node)->place == NO_PLACE_YET)
-            receive_freight(self, piece_of(node), NULL);
+    for (struct yk_list_node *node = self->arrived.first; node && most > 0; node = node->next) {
+        struct piece *piece = piece_of(node);
+        most -= piece->place != IN_LETTER;
+        if (piece->place == NO_PLACE_YET)
+            receive_freight(self, piece, NULL);
+    }
 }
 
 /* From now on all freight is taken, since its sender waits to get its memory back. */
@@ -75,7 +78,7 @@ static void say_close(struct yk_mpi_link *self)
     if (!self->has_said_close)
         yk_fabric_send(self, (struct yk_letter){.kind = YK_LETTER_CLOSE});
     self->has_said_close = true;
-    receive_all_freight(self);
+    receive_into_spares(self, SIZE_MAX);
 }
 
 static void break_off(struct yk_mpi_link *self, yk_status cause)
@@ -97,7 +100,7 @@ static void hear_piece(struct yk_mpi_link *self, const struct yk_letter *letter)
     }
     yk_list_append(&self->arrived, &piece->in_link);
     if (self->has_said_close)
-        receive_all_freight(self);
+        receive_into_spares(self, SIZE_MAX);
 }
 
 void yk_mpi_link_hear(struct yk_mpi_link *self, const struct yk_letter *letter)
@@ -202,9 +205,11 @@ static yk_status receive(struct yk_mpi_link *self, bool is_lent, uint8_t *bytes,
         return status;
     if (is_lent)
         receive_into_lent(self, bytes, size);
-    else
-        receive_all_freight(self);
     *given = take_arrived(self, bytes, size);
+    /* A reader that has got all it asked for may lend its memory for what follows. */
+    oldest = piece_of(self->arrived.first);
+    if (!is_lent && oldest && (*given < size || oldest->place == IN_SPARE))
+        receive_into_spares(self, FREIGHT_DEPTH);
     return YK_OK;
 }
 
