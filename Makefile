@@ -14,7 +14,7 @@ LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test conformance lint format clean
+.PHONY: all demo install package bench test test-sites conformance lint format clean
 .NOTPARALLEL:
 
 all:
@@ -44,6 +44,14 @@ bench:
 test:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
 	@scripts/test.sh "$(BUILD)"
+
+# Jobs through a real sshd and a real Slurm, in namespaces. Needs root, and does not install those
+# two, since Debian would start them on this machine.
+test-sites:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
+	@scripts/build.sh "$(BUILD)" all
+	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
+	timeout 300 tests/cluster/slurm.sh "$(BUILD)"
 
 # OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.
 conformance:

@@ -69,7 +69,8 @@ void drivers_folder_for_kind(const struct settings *settings, const char *kind,
     format_or_fail(pattern, sizeof pattern, "%s%s", vendors, is_file ? "" : "/*.icd");
     glob(pattern, 0, NULL, &files);
     for (size_t i = 0; i < files.gl_pathc && !found; i++) {
-        if (!read_library_name(files.gl_pathv[i], library))
+        /* An installed Yoke is no native driver. */
+        if (!read_library_name(files.gl_pathv[i], library) || strstr(library, "libyoke.so"))
             continue;
         drivers_folder_for_library(library, folder);
         found = offers(settings, folder, kind);

@@ -43,7 +43,10 @@ test_a_batch_job_takes_its_allocation() {
 }
 
 test_the_outside_cases_pass() {
-    [[ -f $probes/clcases.c ]] || return 0
+    if [[ -z $probes ]]; then
+        echo "(left out: YOKE_TEST_PROBES is not set)"
+        return
+    fi
     cc -O2 -w "$probes/clcases.c" -o clcases -lOpenCL -pthread
     submit 'yoke run ./clcases'
     ends_as COMPLETED 0:0

@@ -59,6 +59,14 @@ test_a_bad_file_is_named_with_its_line_and_does_not_end_a_program() {
     refuses 2 'config file missing: No such file' yoke run --config missing true
 }
 
+test_a_node_of_the_file_that_cannot_be_reached_is_named_with_its_line() {
+    printf 'key = %s\n\nnodes = 127.0.0.1:1\n' "$PWD/own.key" >"$folder/config"
+    yoke keygen own.key
+    refuses 1 'yoke/config:3: node 127.0.0.1:1 refused' yoke run true
+    exits 1 "${installed[@]}" yoke print-devices
+    grep -q 'yoke/config:3: node 127.0.0.1:1 refused' err || fail "the library names no line"
+}
+
 test_files_may_be_pipes() {
     prints cpu yoke run --config <(echo 'devices = cpu') printenv YOKE_DEVICES
     export YOKE_CONFIG=/dev/null

@@ -138,4 +138,25 @@ test_ctrl_c_ends_a_start_that_hangs() {
     leaves_nothing
 }
 
+test_a_hang_up_under_nohup_does_not_end_a_start() {
+    mkdir -p late
+    printf '#!/bin/sh\n[ "$1" = --version ] || kill -HUP $PPID\nexec %s "$@"\n' \
+        "$(command -v mpirun)" >late/mpirun
+    chmod +x late/mpirun
+    prints ran env --ignore-signal=HUP PATH="$PWD/late:$PATH" yoke run "${job[@]}" echo ran
+}
+
+test_a_kernel_that_never_ends_stops_no_rank_and_is_warned_of_once_its_program_has_gone() {
+    start sh -c 'job_client endless & echo $! >endless; exec sleep 100'
+    local variables
+    mapfile -t variables < <(tr '\0' '\n' <"/proc/$(<endless)/environ" | grep -E '^(YOKE|OCL)_')
+    env "${variables[@]}" job_client pass 2 >second.out 2>second.err &
+    eventually env "${variables[@]}" sh -c \
+        'yoke status --json | jq -e ".nodes[1].buffer_bytes > 1024" >/dev/null'
+    kill "$(<endless)"
+    eventually grep -q '^yoke: a program has ended, but its kernel still runs on node 1' run.err
+    kill "$run"
+    ends_with 143 "$run"
+}
+
 run_tests

@@ -58,7 +58,10 @@ test_programs_run_right_across_the_hosts() {
 }
 
 test_the_outside_cases_pass() {
-    [[ -f $probes/clcases.c ]] || return 0
+    if [[ -z $probes ]]; then
+        echo "(left out: YOKE_TEST_PROBES is not set)"
+        return
+    fi
     cc -O2 -w "$probes/clcases.c" -o clcases -lOpenCL -pthread
     exits 0 yoke run "${job[@]}" ./clcases
     equal "$(tail -n 1 out)" '13 passed, 0 failed, 0 skipped'

@@ -10,10 +10,14 @@ if ((available < needed)) || [[ $limit != max && $limit -lt $needed ]]; then
     skip "14 GiB of free memory are needed"
 fi
 
+# MPI counts in ints, so it has the most to fear, and a job uses shared memory as well.
+transport=mpi
+[[ -x $build/libexec/yoke/yoke-rank ]] || transport=tcp
+
 test_a_buffer_above_4_gib_moves_in_every_direction() {
     # Without huge pages in the nodes, most of the time goes to page faults.
     exits 0 env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
-        yoke run -n 2 --transport tcp --devices cpu large
+        yoke run -n 2 --transport "$transport" --devices cpu large
     if grep -q SKIPPED out; then
         skip "the devices have no buffers of that size"
     fi

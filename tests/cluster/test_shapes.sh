@@ -20,6 +20,11 @@ test_devices_with_memory_of_their_own_get_the_same_bytes() {
     done
 }
 
+test_devices_with_memory_of_their_own_get_the_same_bytes_in_a_job() {
+    [[ -x $build/libexec/yoke/yoke-rank ]] || return 0
+    on_gpus mpi sh -c 'api_transfers && api_rectangles && api_random && api_image_random'
+}
+
 test_two_devices_of_one_node_share_buffers() {
     exits 0 env POCL_DEVICES='pthread pthread' yoke run --devices cpu api_random
 }
@@ -37,9 +42,20 @@ test_failures_reach_the_program_as_errors() {
     exits 0 yoke run -n 2 --devices cpu faults 'a_dead_node*'
 }
 
-test_nodes_keep_their_kernel_caches_apart() {
+test_nodes_of_one_machine_compile_and_link_at_once_in_one_cache() {
     exits 0 env POCL_CACHE_DIR=cache yoke run -n 2 --devices cpu api_programs 'objects_and*'
-    equal "$(cd cache && echo yoke-*)" 'yoke-node-1 yoke-node-2'
+    exits 0 env POCL_CACHE_DIR=ring yoke run -n 8 --devices cpu \
+        "$build/libexec/yoke-bench-relay" 8
+    equal "$(find ring -name program.bc | wc -l)" 1
+}
+
+test_nodes_that_may_be_on_different_machines_keep_their_caches_apart() {
+    yoke keygen key
+    POCL_CACHE_DIR=apart serve node --key key --devices cpu
+    exits 0 yoke run --nodes "$address,$address" --key key cli_client
+    equal "$(find apart -name program.bc | wc -l) $(cd apart && echo yoke-node-*)" '2 yoke-node-2'
+    kill "$node"
+    ends_with 0 "$node"
 }
 
 test_clinfo_gets_every_answer() {

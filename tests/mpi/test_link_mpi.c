@@ -114,6 +114,21 @@ static void a_reader_that_does_not_read_holds_its_writer_back(void **state)
         continue;
 }
 
+static void a_slow_reader_lets_only_a_little_freight_in(void **state)
+{
+    (void)state;
+    size_t sent = 0;
+    for (int turn = 0; turn < 1000; turn++) {
+        size_t at = sent % STREAM_SIZE;
+        sent += lend(ends[0], true, pattern + at, STREAM_SIZE - at);
+        fetch(ends[1], scratch[0], 100);
+    }
+    assert_in_range(sent, MIB, 4 * MIB);
+    close_end(1);
+    while (!ends[0]->borrower->recall(ends[0]))
+        continue;
+}
+
 static void a_stalled_link_holds_up_no_other(void **state)
 {
     (void)state;
@@ -199,6 +214,7 @@ int main(void)
         TESTS_OF_TWO_ENDS,
         LINK_TEST(lent_and_copied_runs_of_any_size_mix_at_both_ends),
         LINK_TEST(a_reader_that_does_not_read_holds_its_writer_back),
+        LINK_TEST(a_slow_reader_lets_only_a_little_freight_in),
         LINK_TEST(a_stalled_link_holds_up_no_other),
         LINK_TEST(recalled_memory_is_never_touched_again),
         LINK_TEST(the_last_words_come_before_the_end),

@@ -224,6 +224,21 @@ static void a_question_and_its_response_arrive_unchanged(void **state)
     assert_text(response.devices[0].items[0].value, "name");
 }
 
+static void a_span_and_a_census_arrive_unchanged(void **state)
+{
+    (void)state;
+    struct yk_message sent = {.type = YK_MESSAGE_SPAN,
+                              .span = {UINT64_MAX, YK_OP_RECEIVE, 3, 4096, 5, 6, UINT64_MAX - 7}};
+    struct yk_work_span span = round_trip(sent).span;
+    assert_true(span.record == UINT64_MAX && span.operation == YK_OP_RECEIVE && span.device == 3 &&
+                span.peer == 4096 && span.bytes == 5 && span.start_time == 6 &&
+                span.end_time == UINT64_MAX - 7);
+    sent = (struct yk_message){.type = YK_MESSAGE_CENSUS};
+    dice_fill(&(struct dice){1}, (uint8_t *)&sent.census, sizeof sent.census);
+    struct yk_census census = round_trip(sent).census;
+    assert_memory_equal(&census, &sent.census, sizeof census);
+}
+
 static void part_of_a_frame_is_no_error_but_a_short_or_long_body_is(void **state)
 {
     (void)state;
@@ -310,6 +325,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_paint_arrives_unchanged_and_must_fit_its_use, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_question_and_its_response_arrive_unchanged, set_up,
+        cmocka_unit_test_setup_teardown(a_span_and_a_census_arrive_unchanged, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(part_of_a_frame_is_no_error_but_a_short_or_long_body_is,
                                         set_up, tear_down),
