@@ -25,7 +25,7 @@ static bool step(void *owner, bool awaits_link)
         yk_worker_admit(self->worker, &greeting, link);
     if (yk_fabric_is_stopped(self->fabric))
         yk_worker_stop(self->worker);
-    return moved;
+    return yk_fabric_take_news(self->fabric) || moved;
 }
 
 static bool arm(void *owner, struct yk_sleep *sleep)

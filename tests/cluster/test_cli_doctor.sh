@@ -8,7 +8,9 @@ yoke keygen other.key
 number='[0-9]+(\.[0-9])?'
 
 # Without mpirun on its path the doctor starts no job, which only the test of MPI has time for.
-doctor=(env "PATH=$build/bin" yoke doctor)
+mkdir linker
+ln -s "$(command -v ld)" linker/ # for PoCL
+doctor=(env "PATH=$build/bin:$PWD/linker" yoke doctor)
 
 # finds VERDICT TOPIC PATTERN: such a line is in `out`.
 finds() {

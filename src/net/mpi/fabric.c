@@ -108,6 +108,7 @@ static bool pump(struct yk_fabric *fabric)
     if (!yk_post_pump(fabric->post))
         return false;
     yk_nap_note_traffic(&fabric->nap);
+    fabric->has_news = true;
     for (struct yk_list_node *node = fabric->released.first, *next; node; node = next) {
         next = node->next;
         yk_mpi_link_free_if_done(link_of(node));
@@ -141,6 +142,13 @@ struct yk_link *yk_fabric_accept(struct yk_fabric *fabric, struct yk_greeting *g
         return NULL;
     *greeting = link_of(node)->greeting;
     return &link_of(node)->link;
+}
+
+bool yk_fabric_take_news(struct yk_fabric *fabric)
+{
+    bool has_news = fabric->has_news;
+    fabric->has_news = false;
+    return has_news;
 }
 
 bool yk_fabric_arm(struct yk_fabric *fabric, struct pollfd *entry)

@@ -25,6 +25,9 @@ struct yk_link *yk_fabric_dial(struct yk_fabric *fabric, int rank,
 /* The next link that another rank has dialled, or NULL. Also moves the traffic of all links. */
 struct yk_link *yk_fabric_accept(struct yk_fabric *fabric, struct yk_greeting *greeting);
 
+/* Whether anything has arrived or ended since the last call. Its link may not have looked since. */
+bool yk_fabric_take_news(struct yk_fabric *fabric);
+
 /* MPI has nothing to sleep on, so a sleep that includes the fabric or one of its links ends after
  * a while by itself. Returns false if there is no need to sleep; yk_fabric_woke follows anyway. */
 bool yk_fabric_join_sleep(struct yk_fabric *fabric, struct yk_sleep *sleep);

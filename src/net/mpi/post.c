@@ -182,10 +182,23 @@ static void end_errands(struct yk_post *post)
     post->count = kept;
 }
 
-bool yk_post_pump(struct yk_post *post)
+/* Open MPI's MPI_Testsome shows what it has brought only to the next call, which costs a waiting
+ * rank a whole turn of its loop. MPI_Test shows it at once. */
+static int test_requests(struct yk_post *post)
 {
     int count;
-    MPI_Testsome((int)post->count, post->requests, &count, post->indices, post->statuses);
+    if (yk_post_is_busy(post)) {
+        MPI_Testsome((int)post->count, post->requests, &count, post->indices, post->statuses);
+    } else {
+        post->indices[0] = (int)post->oldest_box;
+        MPI_Test(&post->requests[post->oldest_box], &count, post->statuses);
+    }
+    return count;
+}
+
+bool yk_post_pump(struct yk_post *post)
+{
+    int count = test_requests(post);
     if (count <= 0)
         return false;
     for (int i = 0; i < count; i++) {

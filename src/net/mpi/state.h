@@ -42,7 +42,7 @@ struct yk_fabric {
     uint8_t *spares[YK_FREIGHT_SPARES]; /* places for freight, kept against page faults */
     size_t spare_count;
     unsigned sleepers;
-    bool may_sleep, has_heard_stop;
+    bool may_sleep, has_news, has_heard_stop;
     bool *stops_arrived; /* for each rank, if this one has told them */
 };
 
