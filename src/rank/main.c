@@ -94,6 +94,8 @@ int main(int count, char **arguments)
     config.node_count = number_in(arguments[NODE_COUNT]);
     if (strcmp(arguments[PLACES], "local") == 0 && config.rank < config.node_count)
         take_share_of_machine(&config, arguments + FIRST_CORES);
+    /* Open MPI's default asks the kernel about every peer's socket at every look. */
+    setenv("OMPI_MCA_opal_event_include", "epoll", 0);
     keep_files_in_session_folder();
     end_with_parent();
 
