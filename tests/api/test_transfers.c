@@ -214,9 +214,41 @@ static void a_kernel_that_writes_part_of_a_write_only_buffer_leaves_the_rest(NO_
     ASSERT_SAME(got + written, model + written, KIB - written);
 }
 
+/* More of them than a node keeps, with launches still under way when it lets them go. */
+static void buffers_with_many_overlapping_sub_buffers_can_be_used_and_released(NO_STATE)
+{
+    const size_t size = 64 * rig.alignment;
+    cl_kernel add = rig_kernel(NULL, "add");
+    uint64_t seed = first_seed();
+    for (size_t count = 2; count < 1000; count *= 4) {
+        uint8_t *model = rig_bytes(size, count);
+        cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, size, model, NULL);
+        for (size_t i = 0; i < count; i++) {
+            cl_buffer_region region = {next_random(&seed) % 64 * rig.alignment, 0};
+            region.size = 1 + next_random(&seed) % (size - region.origin);
+            cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
+            OK(launch_add(rig.queues[0], add, part, region.size, 1, UNORDERED));
+            add_on_host(model + region.origin, region.size, 1);
+            OK(clReleaseMemObject(part));
+        }
+        ASSERT_HOLDS(rig.queues[0], buffer, model, size);
+        OK(clReleaseMemObject(buffer));
+    }
+    /* A node keeps a few small buffers for reuse, and releases them when others take their place.
+     */
+    for (size_t i = 1; i <= 40; i++) {
+        uint8_t *model = rig_bytes(i, i);
+        cl_mem buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, i, model, NULL);
+        change_on_device(0, buffer, model, i);
+        ASSERT_HOLDS(rig.queues[0], buffer, model, i);
+        OK(clReleaseMemObject(buffer));
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
+        TEST(buffers_with_many_overlapping_sub_buffers_can_be_used_and_released),
         TEST(written_bytes_pass_through_both_devices),
         TEST(partial_writes_and_reads_leave_the_rest),
         TEST(host_memory_is_free_once_a_blocking_call_returns),

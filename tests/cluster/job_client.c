@@ -31,9 +31,11 @@ static _Noreturn void churn(void)
     uint8_t *down = rig_bytes(LARGE, 2);
     for (int round = 0;; round++) {
         cl_command_queue queue = rig.queues[round % 2];
+        size_t from = round % 2 ? LARGE / 2 : 0;
         OK(clEnqueueWriteBuffer(reader, up, CL_FALSE, 0, LARGE, bytes, 0, NULL, NULL));
         OK(clEnqueueReadBuffer(reader, up, CL_FALSE, 0, LARGE, down, 0, NULL, NULL));
-        OK(clEnqueueCopyBuffer(queue, across, across, 0, LARGE / 2, LARGE / 2, 0, NULL, NULL));
+        OK(clEnqueueCopyBuffer(queue, across, across, from, LARGE / 2 - from, LARGE / 2, 0, NULL,
+                               NULL));
         OK(clFinish(queue));
         OK(clFinish(reader));
         if (round == 1)

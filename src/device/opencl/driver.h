@@ -10,12 +10,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
-enum {
-    YK_DRIVER_ALIGNMENT = 128,
-    YK_DRIVER_CACHED_VIEWS = 32,
-    YK_DRIVER_STAGE_SIZES = 2,
-    YK_DRIVER_SPARES = 16
-};
+enum { YK_DRIVER_ALIGNMENT = 128, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 16 };
 
 struct yk_allocation {
     yk_status status;
@@ -26,7 +21,7 @@ struct yk_allocation {
     struct yk_view {
         cl_buffer_region region;
         cl_mem buffer;
-    } * views; /* sub-buffers, the most recently used first */
+    } * views; /* sub-buffers, the oldest first */
     size_t view_count, view_capacity;
     struct yk_driver_image *images;
     uint64_t version; /* counts the writes of all that can be an image with pixels of its own */
@@ -140,6 +135,7 @@ void yk_driver_free_memory(struct yk_device *device);
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
                          cl_mem *view);
 void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *allocation);
+void yk_driver_release_views(struct yk_allocation *allocation);
 
 /* The driver's image for one of an instruction's, with the buffer's latest bytes by the time that
  * the lane gets to it. After work that wrote it, store it; `event` is set if that takes a command.

@@ -69,19 +69,23 @@ static cl_image_desc describe(const struct yk_image_shape *shape)
     return it;
 }
 
-/* PoCL makes no image on a sub-buffer, but takes a second buffer on the same memory. */
-static cl_mem create_beneath(const struct yk_device *device, const struct yk_allocation *allocation,
-                             const struct yk_region *bytes, cl_int *status)
+/* The driver's buffer for an image that the program made on a buffer. */
+static cl_int find_base(const struct yk_device *device, struct yk_allocation *allocation,
+                        const struct yk_region *bytes, struct yk_driver_image *it, cl_mem *base)
 {
-    cl_buffer_region region = {bytes->offset, bytes->width};
-    if (allocation->address)
-        return clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, region.size,
-                              allocation->address + region.origin, status);
-    return clCreateSubBuffer(allocation->buffer, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
-                             &region, status);
+    cl_int status = CL_SUCCESS;
+    *base = allocation->buffer;
+    if (bytes->offset == 0)
+        return status;
+    if (!allocation->address)
+        return yk_driver_view(allocation, bytes, base);
+    /* PoCL makes no image on a sub-buffer, but takes a second buffer on the same memory. */
+    *base = it->beneath = clCreateBuffer(device->context, CL_MEM_USE_HOST_PTR, bytes->width,
+                                         allocation->address + bytes->offset, &status);
+    return status;
 }
 
-static cl_int create(struct yk_device *device, const struct yk_allocation *allocation,
+static cl_int create(struct yk_device *device, struct yk_allocation *allocation,
                      const struct yk_region *bytes, struct yk_driver_image *it)
 {
     cl_image_format format = {it->shape.channel_order, it->shape.channel_type};
@@ -91,9 +95,7 @@ static cl_int create(struct yk_device *device, const struct yk_allocation *alloc
     cl_int status = CL_SUCCESS;
     uint8_t *pixels = NULL;
     if (it->shape.buffer_row_pitch != 0) {
-        if (bytes->offset != 0)
-            it->beneath = create_beneath(device, allocation, bytes, &status);
-        description.buffer = it->beneath ? it->beneath : allocation->buffer;
+        status = find_base(device, allocation, bytes, it, &description.buffer);
     } else if (works_in_place(device)) {
         flags |= CL_MEM_USE_HOST_PTR;
         pixels = allocation->address + bytes->offset;

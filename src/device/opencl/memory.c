@@ -1,4 +1,4 @@
-/* Buffers, their views, and pinned memory. */
+/* Buffers and pinned memory. */
 #include "device/opencl/driver.h"
 
 #include <string.h>
@@ -109,8 +109,7 @@ static void release(struct yk_device *device, struct yk_allocation *allocation)
     if (!allocation)
         return;
     device->era++;
-    for (size_t i = 0; i < allocation->view_count; i++)
-        clReleaseMemObject(allocation->views[i].buffer);
+    yk_driver_release_views(allocation);
     if (allocation->buffer)
         clReleaseMemObject(allocation->buffer);
     free(allocation->views);
@@ -181,42 +180,6 @@ yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_inst
     if (allocation->address)
         return YK_OK;
     return yk_driver_settle_buffer(allocation, uploads ? device->uploads : device->downloads);
-}
-
-yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,
-                         cl_mem *view)
-{
-    struct yk_view wanted = {{region->offset, region->width}, NULL};
-    if (wanted.region.origin == 0 && wanted.region.size == allocation->size) {
-        *view = allocation->buffer;
-        return YK_OK;
-    }
-    size_t at = 0;
-    while (at < allocation->view_count &&
-           (allocation->views[at].region.origin != wanted.region.origin ||
-            allocation->views[at].region.size != wanted.region.size))
-        at++;
-    if (at < allocation->view_count) {
-        wanted = allocation->views[at];
-    } else {
-        cl_int status;
-        wanted.buffer = clCreateSubBuffer(allocation->buffer, CL_MEM_READ_WRITE,
-                                          CL_BUFFER_CREATE_TYPE_REGION, &wanted.region, &status);
-        if (status != CL_SUCCESS)
-            return status;
-        allocation->views = yk_grow(allocation->views, &allocation->view_capacity,
-                                    ++allocation->view_count, sizeof wanted);
-    }
-    memmove(allocation->views + 1, allocation->views, at * sizeof wanted);
-    allocation->views[0] = wanted;
-    *view = wanted.buffer;
-    return YK_OK;
-}
-
-void yk_driver_trim_views(struct yk_device *device, struct yk_allocation *allocation)
-{
-    for (; allocation->view_count > YK_DRIVER_CACHED_VIEWS; device->era++)
-        clReleaseMemObject(allocation->views[--allocation->view_count].buffer);
 }
 
 /* A buffer's mapping is what drivers pin. Both stay as long as the device. */

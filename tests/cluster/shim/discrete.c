@@ -1,8 +1,10 @@
 /* Preloaded into nodes, this makes a CPU driver behave like a GPU's, so that machines without one
  * test the same paths: memory that the node cannot address, NVIDIA's limits on rectangles and 1D
- * arrays, and calls that fail. */
+ * arrays, its crash when sub-buffers are released out of order, and calls that fail. */
 #include "discrete.h"
 #include "shim.h"
+
+#include <stdlib.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -22,6 +24,46 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         return REAL(clCreateBuffer)(context, flags, size, host, status);
     *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return NULL;
+}
+
+/* Those that live, the oldest first. */
+static struct part {
+    cl_mem buffer, parent;
+    cl_buffer_region region;
+} parts[4096];
+static size_t part_count;
+
+cl_mem clCreateSubBuffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                         const void *region, cl_int *status)
+{
+    cl_mem buffer = REAL(clCreateSubBuffer)(parent, flags, type, region, status);
+    if (part_count == sizeof parts / sizeof *parts)
+        abort();
+    if (buffer)
+        parts[part_count++] = (struct part){buffer, parent, *(const cl_buffer_region *)region};
+    return buffer;
+}
+
+static bool overlap(const struct part *a, const struct part *b)
+{
+    return a->parent == b->parent && a->region.origin < b->region.origin + b->region.size &&
+           b->region.origin < a->region.origin + a->region.size;
+}
+
+cl_int clReleaseMemObject(cl_mem buffer)
+{
+    size_t at = 0;
+    while (at < part_count && parts[at].buffer != buffer)
+        at++;
+    if (at < part_count) {
+        struct part gone = parts[at];
+        for (part_count--; at < part_count; at++) {
+            parts[at] = parts[at + 1];
+            if (overlap(&gone, &parts[at]))
+                abort();
+        }
+    }
+    return REAL(clReleaseMemObject)(buffer);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
