@@ -2,6 +2,7 @@
  * table shows just what a program would see. */
 #include "cli/command.h"
 #include "cli/job.h"
+#include "cli/sample.h"
 
 #include "base/alloc.h"
 
@@ -30,15 +31,6 @@ static int column_width(const cl_device_id *devices, cl_uint count, cl_device_in
     return (int)width;
 }
 
-static const char *type_name(cl_device_type type)
-{
-    if (type & CL_DEVICE_TYPE_GPU)
-        return "gpu";
-    if (type & CL_DEVICE_TYPE_CPU)
-        return "cpu";
-    return type & CL_DEVICE_TYPE_ACCELERATOR ? "fpga" : "other";
-}
-
 static void print_row(cl_device_id device, int address_width, int name_width)
 {
     cl_uint node = 0, units = 0;
@@ -51,9 +43,9 @@ static void print_row(cl_device_id device, int address_width, int name_width)
     char *address = text_of(device, CL_DEVICE_NODE_NAME_YOKE);
     char *name = text_of(device, CL_DEVICE_NAME);
     bool is_large = memory >= 1 << 30;
-    printf("%-4u  %-*s  %-5s  %-*s  %5u  %6.1f %s\n", node, address_width, address, type_name(type),
-           name_width, name, units, (double)memory / (is_large ? 1 << 30 : 1 << 20),
-           is_large ? "GiB" : "MiB");
+    printf("%-4u  %-*s  %-5s  %-*s  %5u  %6.1f %s\n", node, address_width, address,
+           yk_sample_type_name(type), name_width, name, units,
+           (double)memory / (is_large ? 1 << 30 : 1 << 20), is_large ? "GiB" : "MiB");
     free(name);
     free(address);
 }

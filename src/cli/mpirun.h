@@ -10,7 +10,7 @@ yk_status yk_mpirun_check(struct yk_error *error);
 /* Writes the hostfile into `folder`, and makes the words of the command, to be freed with
  * yk_words_free. `own_place` is this host's among the nodes, or their count if it is none. */
 yk_status yk_mpirun_prepare(const struct yk_options *options, const char *job, size_t own_place,
-                            const char *folder, char ***command, struct yk_error *error);
+                            const char *folder, char ***words, struct yk_error *error);
 
 /* Sets Open MPI's variables, where the user has not, and becomes mpirun. */
 _Noreturn void yk_mpirun_execute(const struct yk_options *options, size_t own_place,

@@ -18,13 +18,17 @@ static const struct {
     {0, "other"},
 };
 
-static void describe(struct yk_sample_device *device, const struct yk_answers *answers)
+const char *yk_sample_type_name(uint64_t bits)
 {
-    uint64_t bits = yk_answers_number(answers, CL_DEVICE_TYPE, 0);
     size_t type = 0;
     while (types[type].bit && !(types[type].bit & bits))
         type++;
-    device->type = types[type].name;
+    return types[type].name;
+}
+
+static void describe(struct yk_sample_device *device, const struct yk_answers *answers)
+{
+    device->type = yk_sample_type_name(yk_answers_number(answers, CL_DEVICE_TYPE, 0));
     yk_display_clean(yk_span_of_text(yk_answers_text(answers, CL_DEVICE_NAME)), device->name,
                      sizeof device->name);
     device->compute_units = yk_answers_number(answers, CL_DEVICE_MAX_COMPUTE_UNITS, 0);

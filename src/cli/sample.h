@@ -38,4 +38,7 @@ void yk_sample_copy(struct yk_sample *to, const struct yk_sample *from);
 char *yk_sample_device_types(const struct yk_sample *sample);
 char *yk_sample_device_names(const struct yk_sample *sample);
 
+/* What users call a device of that cl_device_type. */
+const char *yk_sample_type_name(uint64_t bits);
+
 #endif

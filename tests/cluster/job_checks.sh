@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/cli_checks.sh" "$1"
 [[ -x $build/libexec/yoke/yoke-rank ]] || skip "Yoke was built without MPI"
 
 # start_job OPTION... PROGRAM...: in a new session. Sets `run` once the program has printed "ready".
+# shellcheck disable=SC2034
 start_job() {
     rm -f run.out
     setsid env --default-signal yoke run "$@" >run.out 2>run.err &
@@ -27,4 +28,15 @@ ports_of() {
 # Whether the job's one line blames the loss of a node.
 tells_of_loss() {
     [[ $(grep -c '^yoke: the job has lost a node' "$1") == 1 ]]
+}
+
+# These two are for use within hosts/with_hosts.sh, where no process but the cluster's can be seen.
+cluster_is_idle() {
+    ps -eo stat,comm | awk '$1 !~ /^Z/ && $2 ~ /^(yoke|mpirun|orted|srun|job_client)/ { left = 1 }
+                            END { exit left }'
+}
+
+# on_host HOST NAME
+on_host() {
+    comm -12 <(processes_on "$1" | sort) <(pgrep -x "$2" | sort)
 }

@@ -27,13 +27,7 @@ ends_as() {
     eventually queue_is_empty
     equal "$(scontrol show job "$id" | grep -oE '\b(JobState|ExitCode)=[^ ]*' | xargs)" \
         "JobState=$1 ExitCode=$2"
-    if ps -eo stat,comm | grep -E '^[^Z]* (yoke|mpirun|orted|srun|job_client)'; then
-        fail "a process is left"
-    fi
-}
-
-rank_on() {
-    comm -12 <(processes_on "$1" | sort) <(pgrep -x yoke-rank | sort)
+    cluster_is_idle || fail "a process is left"
 }
 
 test_a_batch_job_takes_its_allocation() {
@@ -72,7 +66,7 @@ test_each_task_of_a_wide_step_and_a_run_with_n_keep_to_their_own_host() {
 test_scancel_ends_the_job_in_mid_kernel() {
     submit 'yoke run job_client endless'
     eventually grep -q ready batch.out
-    equal "$(rank_on alpha | wc -l) $(rank_on beta | wc -l)" '1 1'
+    equal "$(on_host alpha yoke-rank | wc -l) $(on_host beta yoke-rank | wc -l)" '1 1'
     scancel "$id"
     ends_as CANCELLED 143:0
     if tells_of_loss batch.err; then
@@ -85,7 +79,7 @@ test_a_crash_or_the_loss_of_a_rank_fails_the_job() {
     ends_as FAILED 134:0
     submit 'yoke run job_client endless'
     eventually grep -q ready batch.out
-    kill -KILL "$(rank_on beta)"
+    kill -KILL "$(on_host beta yoke-rank)"
     ends_as FAILED 137:0
 }
 

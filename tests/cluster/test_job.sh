@@ -104,10 +104,11 @@ test_a_crashing_kernel_decides_the_status_even_if_the_program_succeeds() {
 }
 
 test_sigkill_of_yoke_its_keeper_or_mpirun_leaves_nothing() {
-    local victim
-    for victim in yoke yoke-keeper mpirun; do
+    local victim process
+    for victim in yoke-itself yoke-keeper mpirun; do
         start job_client endless
-        kill -KILL "$([[ $victim == yoke ]] && echo "$run" || named $victim "$run")"
+        process=$(named $victim "$run")
+        kill -KILL "${process:-$run}"
         ends_with 137 "$run"
         leaves_nothing eventually
     done

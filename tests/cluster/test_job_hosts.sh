@@ -25,13 +25,7 @@ others_are_empty() {
 
 leaves_nothing() {
     "$@" others_are_empty || fail "a process is left on another host"
-    if ps -eo stat,comm | grep -E '^[^Z]* (yoke|mpirun|orted|job_client)'; then
-        fail "a process is left"
-    fi
-}
-
-on_host() {
-    comm -12 <(processes_on "$1" | sort) <(pgrep -x "$2" | sort)
+    "$@" cluster_is_idle || fail "a process is left"
 }
 
 test_each_host_has_one_node_in_the_order_of_the_file() {
@@ -99,7 +93,8 @@ test_the_loss_of_a_remote_rank_ends_the_job_and_names_its_host() {
     start_job "${job[@]}" job_client endless
     kill -KILL "$(on_host gamma yoke-rank)"
     ends_with 137 "$run"
-    tells_of_loss run.err && grep -q gamma run.err || fail "the loss is not named"
+    tells_of_loss run.err || fail "the loss is not named"
+    grep -q gamma run.err || fail "the host is not named"
     leaves_nothing eventually
 }
 

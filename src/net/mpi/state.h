@@ -62,9 +62,9 @@ uint32_t yk_fabric_take_tag(struct yk_fabric *fabric);
 /* link.c */
 struct yk_mpi_link *yk_mpi_link_create(struct yk_fabric *fabric, int rank, uint64_t serial,
                                        bool is_dialer);
-void yk_mpi_link_hear(struct yk_mpi_link *link, const struct yk_letter *letter);
+void yk_mpi_link_hear(struct yk_mpi_link *self, const struct yk_letter *letter);
 
 /* Frees a link that its owner has closed, unless MPI or the other end is not yet done with it. */
-void yk_mpi_link_free_if_done(struct yk_mpi_link *link);
+void yk_mpi_link_free_if_done(struct yk_mpi_link *self);
 
 #endif
