@@ -33,6 +33,7 @@ struct job {
     struct yk_options *options;
     char **arguments;
     char *folder, *vendors; /* the private temporary folder, and one within it */
+    char *memory;           /* a private folder in memory, for the ranks of this machine; or NULL */
     pid_t group;            /* yoke's process group */
     sigset_t watched, users_mask;
     void (*users_child_action)(int);
@@ -64,6 +65,9 @@ static yk_status make_folder(struct job *job, struct yk_error *error)
     free(pattern);
     if (!job->folder)
         return YK_ERR_SYSTEM;
+    char memory[] = "/dev/shm/yoke-XXXXXX";
+    if (yk_mpi_job_is_wanted(job->options) && job->options->local_count && mkdtemp(memory))
+        job->memory = yk_duplicate_text(memory);
     job->vendors = yk_format("%s/vendors", job->folder);
     return yk_loader_make_vendors(job->vendors, error);
 }
@@ -81,6 +85,9 @@ static void remove_folder(struct job *job)
 {
     if (job->folder)
         nftw(job->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    if (job->memory)
+        nftw(job->memory, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    free(job->memory);
     free(job->vendors);
     free(job->folder);
 }
@@ -213,6 +220,7 @@ static int keep(struct job *job)
 {
     prctl(PR_SET_NAME, "yoke-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+    job->ranks.memory_folder = job->memory;
     job->nodes = yk_alloc_array(job->options->local_count, sizeof *job->nodes);
     sigemptyset(&job->relayed);
     struct yk_error error;

@@ -74,8 +74,9 @@ static yk_status open_messages(int *output, struct yk_error *error)
     return status;
 }
 
-static _Noreturn void become_mpirun(const struct yk_options *options, size_t own_place,
-                                    const char *folder, int messages, char **command)
+static _Noreturn void become_mpirun(const struct yk_mpi_job *job, const struct yk_options *options,
+                                    size_t own_place, const char *folder, int messages,
+                                    char **command)
 {
     /* Out of the terminal's reach: a program that handles Ctrl-C still needs its devices. Having no
      * terminal also makes ssh fail where it would wait for a password that nobody can type. */
@@ -88,6 +89,9 @@ static _Noreturn void become_mpirun(const struct yk_options *options, size_t own
     /* Slurm would hand it on to hosts that have no such folder. */
     if (!options->hosts)
         setenv("TMPDIR", folder, 1);
+    /* An mpirun that is killed would leave 4 MiB behind for each rank. */
+    if (job->memory_folder)
+        setenv("OMPI_MCA_btl_vader_backing_directory", job->memory_folder, 0);
     sigset_t none;
     sigemptyset(&none);
     signal(SIGTERM, SIG_DFL);
@@ -109,7 +113,7 @@ static yk_status start_mpirun(struct yk_mpi_job *job, const struct yk_options *o
     if (status == YK_OK)
         status = yk_process_fork(SIGTERM, &job->mpirun, error);
     if (status == YK_OK && job->mpirun == 0)
-        become_mpirun(options, own_place, folder, messages, command);
+        become_mpirun(job, options, own_place, folder, messages, command);
     if (messages >= 0)
         close(messages);
     yk_words_free(command);

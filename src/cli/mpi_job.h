@@ -8,8 +8,9 @@
 
 /* All zeros is no job. */
 struct yk_mpi_job {
-    pid_t mpirun; /* 0 once it has ended */
-    int lifeline; /* to the gateway, if `is_running` */
+    const char *memory_folder; /* for the ranks' shared memory, which the caller removes; or NULL */
+    pid_t mpirun;              /* 0 once it has ended */
+    int lifeline;              /* to the gateway, if `is_running` */
     bool is_running;
     uint64_t stop_ms; /* how long the ranks may take to stop by themselves */
     int loss;         /* not 0: the job has ended by itself, and this is the exit status for that */

@@ -11,11 +11,13 @@ start() {
     mapfile -t family < <(descendants_of "$run")
     mapfile -t ranks < <(named yoke-rank "$run")
     equal "${#ranks[@]}" 3
+    segment=$(grep -m 1 -o '/.*vader_segment.*' "/proc/${ranks[0]}/maps")
 }
 
 leaves_nothing() {
     "$@" has_ended "${family[@]}" || fail "a process is left"
     "$@" has_no_temporary_files || fail "a file is left"
+    "$@" test ! -e "${segment-}" || fail "shared memory is left"
 }
 
 test_the_program_gets_its_arguments_input_and_status_and_nothing_of_mpi() {
