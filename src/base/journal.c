@@ -5,7 +5,6 @@
 #include "base/tally.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -36,22 +35,11 @@ static struct record *record_at(char *page, size_t offset)
 
 static void turn_page(struct yk_journal *journal, int file)
 {
-    off_t offset = (off_t)(journal->page_count++ * PAGE_BYTES);
-    /* With the blocks taken now, a full disk cannot raise SIGBUS in the program later. */
-    int failure = file < 0 ? errno : posix_fallocate(file, offset, PAGE_BYTES);
-    void *page = MAP_FAILED;
-    if (!failure) {
-        page = mmap(NULL, PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
-        failure = errno;
-    }
-    if (file >= 0)
-        close(file);
-    journal->is_full = page == MAP_FAILED;
-    if (journal->is_full) {
-        yk_warn("the trace will be incomplete: %s: %s; set TMPDIR to a folder with room",
-                journal->path, strerror(failure));
+    void *page =
+        yk_tally_map(file, journal->page_count++ * PAGE_BYTES, PAGE_BYTES, "trace", journal->path);
+    journal->is_full = !page;
+    if (!page)
         return;
-    }
     if (journal->page)
         munmap(journal->page, PAGE_BYTES);
     journal->page = page;

@@ -57,24 +57,31 @@ static struct record *record_at(struct head *head, size_t offset)
 
 /* ---- Counting ---- */
 
-/* Maps at least `needed` bytes of the file in place of the present mapping, and closes `file`. */
-static bool map_file(struct yk_tally *tally, int file, size_t needed)
+void *yk_tally_map(int file, size_t offset, size_t size, const char *what, const char *path)
 {
-    size_t size = YK_MAX(needed * 2, 4096);
     /* With the blocks taken now, a full disk cannot raise SIGBUS in the program later. */
-    int failure = file < 0 ? errno : posix_fallocate(file, 0, (off_t)size);
+    int failure = file < 0 ? errno : posix_fallocate(file, (off_t)offset, (off_t)size);
     void *memory = MAP_FAILED;
     if (!failure) {
-        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)offset);
         failure = errno;
     }
     if (file >= 0)
         close(file);
-    if (memory == MAP_FAILED) {
-        yk_warn("the statistics will be incomplete: %s: %s; set TMPDIR to a folder with room",
-                tally->path, strerror(failure));
+    if (memory != MAP_FAILED)
+        return memory;
+    yk_warn("the %s will be incomplete: %s: %s; set TMPDIR to a folder with room", what, path,
+            strerror(failure));
+    return NULL;
+}
+
+/* Maps at least `needed` bytes of the file in place of the present mapping, and closes `file`. */
+static bool map_file(struct yk_tally *tally, int file, size_t needed)
+{
+    size_t size = YK_MAX(needed * 2, 4096);
+    void *memory = yk_tally_map(file, 0, size, "statistics", tally->path);
+    if (!memory)
         return false;
-    }
     if (tally->head)
         munmap(tally->head, tally->size);
     tally->head = memory;

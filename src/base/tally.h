@@ -15,6 +15,10 @@
 
 bool yk_tally_folder_has(const char *name);
 
+/* Maps a part of a file of that folder, and closes `file`, which may be a failed open's -1. On
+ * failure it warns that `what` will be incomplete, and returns NULL. */
+void *yk_tally_map(int file, size_t offset, size_t size, const char *what, const char *path);
+
 struct yk_tally;
 
 /* NULL when no statistics were asked for. Every call below takes NULL, and then does nothing.

@@ -5,6 +5,7 @@
 #include "cli/job.h"
 #include "cli/loader.h"
 #include "cli/mpi_job.h"
+#include "cli/mpirun.h"
 #include "cli/trial.h"
 
 #include "base/alloc.h"
@@ -52,7 +53,7 @@ static bool check_mpi(const struct yk_options *options, bool can_start_nodes)
 {
     struct yk_error error;
     bool is_needed = yk_mpi_job_is_wanted(options);
-    if (yk_mpi_check(&error) != YK_OK) {
+    if (yk_mpirun_check(&error) != YK_OK) {
         yk_finding_report(is_needed ? YK_FINDING_PROBLEM : YK_FINDING_WARNING, "mpi", "%s%s",
                           is_needed ? "" : "jobs cannot start: ", error.text);
         return !is_needed;

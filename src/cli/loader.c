@@ -1,8 +1,9 @@
 #include "cli/loader.h"
 
+#include "cli/vendors.h"
+
 #include "base/alloc.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -28,12 +29,6 @@ static const struct {
     {VENDOR_PATH, "YOKE_SAVED_" VENDOR_PATH},
     {DEFAULT_PLATFORM, "YOKE_SAVED_" DEFAULT_PLATFORM},
 };
-
-static const char *value_of(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value ? value : NULL;
-}
 
 yk_status yk_loader_find_file(const char *name, const char *cure, char **found,
                               struct yk_error *error)
@@ -111,78 +106,29 @@ void yk_loader_restore(void)
         move_variable(variables[i].saved_as, variables[i].name);
 }
 
-static bool is_driver(const char *library)
+static bool is_driver(const struct yk_vendor *entry)
 {
-    return library[strspn(library, " \t\r\n")] &&
-           strncmp(basename(library), LIBRARY, strlen(LIBRARY)) != 0;
-}
-
-static bool is_icd_name(const char *name)
-{
-    const char *dot = strrchr(name, '.');
-    return dot && strcmp(dot, ".icd") == 0;
-}
-
-static bool file_names_driver(const char *folder, const char *name)
-{
-    char line[PATH_MAX], *path = yk_format("%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    free(path);
-    if (!file)
+    const char *library = entry->library;
+    if (!library || !library[strspn(library, " \t\r\n")] || yk_vendors_is_yoke(library))
         return false;
-    bool found = fgets(line, sizeof line, file) && is_driver(line);
-    fclose(file);
-    return found;
-}
-
-static bool folder_names_driver(const char *folder)
-{
-    DIR *listing = opendir(folder);
-    if (!listing)
-        return false;
-    bool found = false;
-    for (const struct dirent *entry; !found && (entry = readdir(listing));)
-        found = is_icd_name(entry->d_name) && file_names_driver(folder, entry->d_name);
-    closedir(listing);
-    return found;
-}
-
-static bool list_names_driver(const char *libraries)
-{
-    char *copy = yk_duplicate_text(libraries);
-    bool found = false;
-    for (char *rest = copy; !found && rest;)
-        found = is_driver(strsep(&rest, ":"));
-    free(copy);
-    return found;
-}
-
-/* To ocl-icd the variable may also be one .icd file, or the driver itself. */
-static bool vendors_name_driver(const char *vendors, const char *usual_folder)
-{
-    struct stat facts;
-    bool exists = stat(vendors, &facts) == 0, is_bare = !strchr(vendors, '/');
-    if (exists && S_ISDIR(facts.st_mode))
-        return folder_names_driver(vendors);
-    if (is_icd_name(vendors))
-        return (is_bare && file_names_driver(usual_folder, vendors)) ||
-               file_names_driver(vendors[0] == '/' ? "" : ".", vendors);
-    return (exists || is_bare) && is_driver(vendors);
+    /* A path in that variable that leads nowhere was most likely meant as a folder. */
+    return strcmp(entry->origin, VENDORS) != 0 || !strchr(library, '/') ||
+           access(library, F_OK) == 0;
 }
 
 yk_status yk_loader_check_drivers(struct yk_error *error)
 {
-    const char *libraries = value_of(FILENAMES), *vendors = value_of(VENDORS);
-    const char *chosen_folder = value_of(VENDOR_PATH);
-    const char *folder = chosen_folder ? chosen_folder : "/etc/OpenCL/vendors";
-    if ((libraries && list_names_driver(libraries)) ||
-        (vendors ? vendors_name_driver(vendors, folder) : folder_names_driver(folder)))
+    struct yk_vendors entries = {0};
+    const char *variable = yk_vendors_find(&entries);
+    bool found = false;
+    for (size_t i = 0; i < entries.count; i++)
+        found |= is_driver(&entries.items[i]);
+    yk_vendors_free(&entries);
+    if (found)
         return YK_OK;
-    const char *variable = vendors ? VENDORS : VENDOR_PATH;
-    bool is_chosen = vendors || chosen_folder;
     return YK_FAIL(error, YK_ERR_RESOURCES,
                    "no OpenCL driver in %.200s; install your GPU's, or one for the CPU with "
                    "'apt install pocl-opencl-icd'%s%s",
-                   vendors ? vendors : folder, is_chosen ? ", or unset " : "",
-                   is_chosen ? variable : "");
+                   variable ? getenv(variable) : YK_VENDORS_USUAL_FOLDER,
+                   variable ? ", or unset " : "", variable ? variable : "");
 }

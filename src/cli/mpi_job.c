@@ -34,11 +34,6 @@ bool yk_mpi_job_is_wanted(const struct yk_options *options)
     return options->transport == YK_TRANSPORT_MPI && options->node_count == 0;
 }
 
-yk_status yk_mpi_check(struct yk_error *error)
-{
-    return yk_mpirun_check(error);
-}
-
 /* Open MPI warns whenever its ssh wins a race to do what the parent was about to do for it. */
 static _Noreturn void pass_on_messages(int input)
 {

@@ -19,9 +19,6 @@ struct yk_mpi_job {
 /* Whether the options ask for a job that is still to be started. */
 bool yk_mpi_job_is_wanted(const struct yk_options *options);
 
-/* Fails if no job could be started from this machine, whatever its hosts. */
-yk_status yk_mpi_check(struct yk_error *error);
-
 /* Starts mpirun as a child, waits until all ranks are up, and makes `options` name the nodes.
  * `signals` are blocked and include SIGCHLD. Any other of them ends the wait: then the result is
  * YK_OK, and `interruption` has its number. Stop the job whatever the outcome. */

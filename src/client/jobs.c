@@ -39,13 +39,18 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     if (instruction->operation == YK_OP_LAUNCH && client->tally)
         yk_tally_launch(client->tally,
                         job_of(yk_log_find(&client->log, instruction->record))->tally_kernel, node);
+    struct yk_instruction traced;
+    if (client->keeps_times && yk_timeline_wants(instruction)) {
+        traced = *instruction;
+        traced.flags |= YK_TRACED;
+        instruction = &traced;
+    }
+    if (node == YK_HOST) {
+        yk_engine_submit(&client->engine, instruction);
+        return;
+    }
     struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = *instruction};
-    if (client->keeps_times && yk_timeline_wants(instruction))
-        message.instruction.flags |= YK_TRACED;
-    if (node == YK_HOST)
-        yk_engine_submit(&client->engine, &message.instruction);
-    else
-        yk_exchange_post(client->exchange, node, &message);
+    yk_exchange_post(client->exchange, node, &message);
 }
 
 bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to)
