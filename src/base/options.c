@@ -84,6 +84,17 @@ static void export_list(enum yk_option option, struct yk_bytes *list)
     yk_bytes_free(list);
 }
 
+static void export_limits(const struct yk_options *options)
+{
+    char text[32];
+    unsigned ms = options->node_timeout_ms;
+    snprintf(text, sizeof text, "%u.%03u", ms / 1000, ms % 1000);
+    setenv(yk_option_table[YK_OPTION_NODE_TIMEOUT].variable, ms ? text : YK_NO_LIMIT, 1);
+    snprintf(text, sizeof text, "%llu", (unsigned long long)options->memory_limit);
+    if (options->memory_limit)
+        setenv(yk_option_table[YK_OPTION_MEMORY_LIMIT].variable, text, 1);
+}
+
 void yk_options_export(const struct yk_options *options)
 {
     for (enum yk_option option = 0; option < YK_OPTION_COUNT; option++)
@@ -101,6 +112,7 @@ void yk_options_export(const struct yk_options *options)
            1);
     setenv(yk_option_table[YK_OPTION_HOST_POINTERS].variable,
            yk_host_pointer_names[options->host_pointers], 1);
+    export_limits(options);
     if (options->key)
         setenv(yk_option_table[YK_OPTION_KEY].variable, options->key, 1);
     /* The file has had its effect too. A nested run must not write the same statistics again. */

@@ -36,6 +36,10 @@ struct yk_options {
     enum yk_device_kind *devices; /* none: all; one: for every node; more: one for each node */
     size_t device_kind_count;
     enum yk_host_pointers host_pointers;
+    unsigned node_timeout_ms; /* 0 if a silent node is waited for */
+    uint64_t memory_limit;    /* for one client's buffers on one node; 0 for none */
+    size_t max_clients;
+    unsigned handshake_timeout_ms;
 
     /* For `yoke run`, exactly one of `node_count`, `local_count` and `host_count` is not 0. */
     size_t local_count;    /* nodes to start here */

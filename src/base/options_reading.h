@@ -12,6 +12,8 @@
 #define YK_DEFAULT_LISTEN YK_DEFAULT_HOST ":7655"
 #define YK_NO_CONFIG "/dev/null"
 
+#define YK_NO_LIMIT "off"
+
 enum yk_option {
     YK_OPTION_NODE_COUNT,
     YK_OPTION_CORES,
@@ -23,6 +25,10 @@ enum yk_option {
     YK_OPTION_MPIRUN_ARGS,
     YK_OPTION_DEVICES,
     YK_OPTION_HOST_POINTERS,
+    YK_OPTION_NODE_TIMEOUT,
+    YK_OPTION_MEMORY_LIMIT,
+    YK_OPTION_MAX_CLIENTS,
+    YK_OPTION_HANDSHAKE_TIMEOUT,
     YK_OPTION_STATS,
     YK_OPTION_TRACE,
     YK_OPTION_JSON,
@@ -48,6 +54,7 @@ struct yk_option_row {
     const char *flag;
     const char *value;    /* its name in the help; NULL if the flag takes none */
     const char *implied;  /* the value of the flag alone, if it may stand alone */
+    const char *usual;    /* the value if no source gives one, or NULL */
     const char *variable; /* NULL for what is only a flag. Less "YOKE_", also the config key */
     unsigned scopes;
     enum yk_option_form form;

@@ -2,11 +2,12 @@
 #include "base/options_reading.h"
 
 #include "base/alloc.h"
+#include "base/amount.h"
 #include "base/words.h"
 
 #include <string.h>
 
-enum { LEAST_WATCH_MS = 100, MOST_WATCH_MS = 86400 * 1000 };
+enum { LEAST_MS = 100, MOST_MS = 86400 * 1000, MOST_CLIENTS = 16384 };
 
 const char *const yk_transport_names[] = {"auto", "shm", "tcp", "tls", "mpi", NULL};
 const char *const yk_host_pointer_names[] = {"shared", "cached", NULL};
@@ -127,17 +128,40 @@ static bool take_json(struct yk_draft *draft, const char *text)
     return true;
 }
 
-/* Not strtod, whose decimal point is the locale's. */
+static bool read_seconds(const char *text, unsigned *ms)
+{
+    uint64_t value;
+    if (!yk_amount_read_ms(text, &value) || value < LEAST_MS || value > MOST_MS)
+        return false;
+    *ms = (unsigned)value;
+    return true;
+}
+
 static bool take_watch(struct yk_draft *draft, const char *text)
 {
-    uint64_t ms = 0;
-    for (; *text >= '0' && *text <= '9' && ms <= MOST_WATCH_MS; text++)
-        ms = ms * 10 + (uint64_t)(*text - '0') * 1000;
-    if (*text == '.')
-        for (uint64_t worth = 100; *++text >= '0' && *text <= '9'; worth /= 10)
-            ms += (uint64_t)(*text - '0') * worth;
-    draft->options.watch_ms = (unsigned)ms;
-    return !*text && ms >= LEAST_WATCH_MS && ms <= MOST_WATCH_MS;
+    return read_seconds(text, &draft->options.watch_ms);
+}
+
+static bool take_node_timeout(struct yk_draft *draft, const char *text)
+{
+    return yk_text_is_name(text, YK_NO_LIMIT) ||
+           read_seconds(text, &draft->options.node_timeout_ms);
+}
+
+static bool take_handshake_timeout(struct yk_draft *draft, const char *text)
+{
+    return read_seconds(text, &draft->options.handshake_timeout_ms);
+}
+
+static bool take_memory_limit(struct yk_draft *draft, const char *text)
+{
+    uint64_t *limit = &draft->options.memory_limit;
+    return yk_text_is_name(text, YK_NO_LIMIT) || (yk_amount_read_bytes(text, limit) && *limit > 0);
+}
+
+static bool take_max_clients(struct yk_draft *draft, const char *text)
+{
+    return read_count(text, MOST_CLIENTS, &draft->options.max_clients);
 }
 
 enum {
@@ -236,6 +260,42 @@ const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
          .take = take_host_pointers,
          .expected = "shared or cached",
          .help = "cached is faster if CL_MEM_USE_HOST_PTR memory is always mapped for use."},
+    [YK_OPTION_NODE_TIMEOUT] =
+        {.flag = "--node-timeout",
+         .value = "SECONDS|off",
+         .usual = "10",
+         .variable = "YOKE_NODE_TIMEOUT",
+         .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN,
+         .take = take_node_timeout,
+         .expected = "a number of seconds from 0.1 to 86400, or off",
+         .help = "A node that is frozen or cut off counts as lost within this time. Default: 10."},
+    [YK_OPTION_MEMORY_LIMIT] =
+        {.flag = "--memory-limit",
+         .value = "SIZE|off",
+         .variable = "YOKE_MEMORY_LIMIT",
+         .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN | YK_SCOPE_SERVE,
+         .take = take_memory_limit,
+         .expected = "a size such as 512M or 8G, or off",
+         .help = "The most that a program's buffers may take on each node. Default: off.",
+         .serve_help = "The most that one client's buffers may take here. Default: off."},
+    [YK_OPTION_MAX_CLIENTS] = {.flag = "--max-clients",
+                               .value = "N",
+                               .usual = "128",
+                               .variable = "YOKE_MAX_CLIENTS",
+                               .scopes = YK_SCOPE_SERVE,
+                               .take = take_max_clients,
+                               .expected = "a number of clients from 1 to 16384",
+                               .help =
+                                   "Turn clients away while this many are served. Default: 128."},
+    [YK_OPTION_HANDSHAKE_TIMEOUT] = {.flag = "--handshake-timeout",
+                                     .value = "SECONDS",
+                                     .usual = "10",
+                                     .variable = "YOKE_HANDSHAKE_TIMEOUT",
+                                     .scopes = YK_SCOPE_SERVE,
+                                     .take = take_handshake_timeout,
+                                     .expected = "a number of seconds from 0.1 to 86400",
+                                     .help =
+                                         "How long a caller has to prove the key. Default: 10."},
     [YK_OPTION_STATS] =
         {.flag = "--stats",
          .value = "FILE|-",
@@ -291,10 +351,10 @@ yk_status yk_options_take(enum yk_option option, const struct yk_given *given,
                           struct yk_draft *draft, struct yk_error *error)
 {
     const struct yk_option_row *row = &yk_option_table[option];
-    if (!given->text || !row->take ||
-        (row->form == YK_FORM_LIST ? take_list(row, draft, given->text)
-                                   : row->take(draft, given->text)))
+    const char *text = given->text ? given->text : row->usual;
+    if (!text || !row->take ||
+        (row->form == YK_FORM_LIST ? take_list(row, draft, text) : row->take(draft, text)))
         return YK_OK;
-    return YK_FAIL(error, YK_ERR_INVALID, "%s cannot be '%.80s'; give %s", given->name, given->text,
+    return YK_FAIL(error, YK_ERR_INVALID, "%s cannot be '%.80s'; give %s", given->name, text,
                    row->expected);
 }

@@ -12,7 +12,8 @@ static yk_status listen_at(struct yk_address *address, const struct yk_options *
     struct yk_node_config config = {.key = address->is_local ? NULL : &key,
                                     .devices = yk_options_devices_of(options, 0),
                                     .title = options->listen,
-                                    .sibling_count = 1};
+                                    .sibling_count = 1,
+                                    .memory_limit = options->memory_limit};
     yk_status status = config.key ? yk_key_load(options->key, &key, error) : YK_OK;
     if (status != YK_OK)
         return status;

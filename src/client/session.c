@@ -181,8 +181,11 @@ static void greet(struct yk_client *client, struct yk_dialled *dialled)
         }
         yk_exchange_attach(client->exchange, node, YK_CHANNEL_CONTROL, dialled[i].control);
         yk_exchange_attach(client->exchange, node, YK_CHANNEL_BULK, dialled[i].bulk);
-        struct yk_hello hello = {yk_options_devices_of(&client->options, i), client->node_count,
-                                 addresses, false};
+        struct yk_hello hello = {.devices = yk_options_devices_of(&client->options, i),
+                                 .node_count = client->node_count,
+                                 .addresses = addresses,
+                                 .timeout_ms = client->options.node_timeout_ms,
+                                 .memory_limit = client->options.memory_limit};
         tell(client, node, &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
     }
     free(addresses);

@@ -10,11 +10,12 @@
 #include "net/link.h"
 
 /* Raised whenever the greeting or any frame changes. Both ends must have the same. */
-enum { YK_PROTOCOL_VERSION = 3 };
+enum { YK_PROTOCOL_VERSION = 4 };
 
 enum yk_channel {
     YK_CHANNEL_CONTROL, /* small frames, always drained */
     YK_CHANNEL_BULK,    /* the bytes of large transfers */
+    YK_CHANNEL_PULSE,   /* a client sends a byte now and then, and the node sends it back */
     YK_CHANNEL_PROBE,   /* only asks whether the door would open; yields no link and no arrival */
 };
 

@@ -11,6 +11,7 @@ struct yk_node_config {
     /* Nodes that share a machine deal out its devices, other than CPUs: this one is number
      * `sibling` of `sibling_count`, from 0. A node alone is 0 of 1. */
     uint32_t sibling, sibling_count;
+    uint64_t memory_limit; /* for each client's buffers; 0 for none */
 };
 
 /* Sets the variables, signals and limits that every process of a node needs. */

@@ -127,6 +127,8 @@ static void code_hello(struct yk_codec *codec, struct yk_message *message)
     for (uint32_t i = 0; i < hello->node_count; i++)
         yk_codec_span(codec, &hello->addresses[i], YK_WIRE_MAX_NAME_BYTES);
     hello->only_watches = code_choice(codec, hello->only_watches, true);
+    yk_codec_small(codec, &hello->timeout_ms, INT32_MAX);
+    code_any(codec, &hello->memory_limit);
 }
 
 static void code_devices(struct yk_codec *codec, struct yk_answers **devices, uint32_t *count)

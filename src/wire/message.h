@@ -9,7 +9,7 @@
 #include "model/question.h"
 
 enum {
-    YK_WIRE_VERSION = 3,
+    YK_WIRE_VERSION = 4,
     YK_WIRE_HEADER_BYTES = 6,
     YK_WIRE_MAX_BODY_BYTES = 512 << 20,
     YK_WIRE_MAX_TEXT_BYTES = 128 << 20,   /* a source, a binary or a build log */
@@ -49,6 +49,8 @@ struct yk_hello {
     uint32_t node_count;
     struct yk_span *addresses; /* of node 1 and on */
     bool only_watches;         /* and so is not counted as a client */
+    uint32_t timeout_ms;       /* of silence, after which a link counts as broken; 0 for never */
+    uint64_t memory_limit;     /* for the client's buffers on this node; 0 for none */
 };
 
 struct yk_welcome {
