@@ -19,6 +19,7 @@ _yoke_offer_value() {
     case $2 in
     FILE*) _yoke_offer_files ;;
     HOST*) _yoke_offer "${1##*,}" -A hostname -P "$earlier" ;;
+    [[:upper:]]*'|'*) _yoke_offer "$1" -W "${2#*|}" ;; # SIZE|off
     *'|'*) _yoke_offer "${1##*,}" -W "${2//|/ }" -P "$earlier" ;;
     esac
 }

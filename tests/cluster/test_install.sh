@@ -168,7 +168,7 @@ test_man_pages_are_sound_and_have_every_flag() {
 
     local key keys
     keys=$(sed -nE '/^KEYS/,/^EXAMPLES/s/^ {7}([a-z-]+) = .*/\1/p' yoke-config.5)
-    [[ $keys == *node-count*listen* ]] || fail "yoke-config(5) lacks keys"
+    [[ $keys == *node-count*node-timeout*listen*max-clients* ]] || fail "yoke-config(5) lacks keys"
     for key in $keys; do
         echo "$key =" >one.config
         refuses 2 "$key has no value" yoke devices --config one.config
@@ -202,6 +202,8 @@ test_completion_follows_the_help() {
     equal "$(offers run --host-pointers =)" "cached shared"
     equal "$(offers run --devices gpu,c)" gpu,cpu
     equal "$(offers run -n "")" ""
+    equal "$(offers run --node-timeout "")" off
+    equal "$(offers serve --memory-limit "")" off
     equal "$(offers serve --key "")" files
     equal "$(offers keygen "")" files
     equal "$(offers status --json --wa)" --watch

@@ -1,4 +1,4 @@
-/* The first byte picks the scope, and the rest is a config file. There, a byte from 0x80 to 0x8f
+/* The first byte picks the scope, and the rest is a config file. There, a byte from 0x80 to 0x93
  * stands for the start of a line, because a short run would never find the keys. */
 #include "base/alloc.h"
 #include "base/options.h"
@@ -7,11 +7,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static const char *const starts[16] = {
-    "\nnodes=", "\nnodes=a:1,[::1]:", "\nnode-count=",   "\ncores=",      "\nlisten=",
-    "\nkey=",   "\ntransport=mpi",    "\ntransport=tls", "\ndevices=cpu", "\nmpirun-args=",
-    "\nstats=", "\ntrace=",           "\nversion=",      "\nYOKE_",       "\nhost_pointers=",
-    "\nwatch=",
+static const char *const starts[] = {
+    "\nnodes=", "\nnodes=a:1,[::1]:", "\nnode-count=",   "\ncores=",       "\nlisten=",
+    "\nkey=",   "\ntransport=mpi",    "\ntransport=tls", "\ndevices=cpu",  "\nmpirun-args=",
+    "\nstats=", "\ntrace=",           "\nversion=",      "\nYOKE_",        "\nhost_pointers=",
+    "\nwatch=", "\nnode-timeout=",    "\nmemory-limit=", "\nmax-clients=", "\nhandshake-timeout=",
 };
 
 static void require(bool condition)
@@ -29,8 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     enum yk_scope scope = scopes[data[0] % YK_COUNT_OF(scopes)];
     struct yk_bytes text = {0};
     for (size_t i = 1; i < size; i++) {
-        if (data[i] >> 4 == 8)
-            yk_bytes_append(&text, starts[data[i] & 15], strlen(starts[data[i] & 15]));
+        size_t start = data[i] ^ 0x80U;
+        if (start < YK_COUNT_OF(starts))
+            yk_bytes_append(&text, starts[start], strlen(starts[start]));
         else
             yk_bytes_append(&text, &data[i], 1);
     }
@@ -47,6 +48,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (yk_options_from_arguments(scope, arguments, &options, &rest, &error) == YK_OK) {
         require(!starts_nodes || (options.local_count == 2 && !options.nodes && !options.hosts));
         require(!options.key || options.key[0] == '/');
+        require(options.node_timeout_ms == 0 || options.node_timeout_ms >= 100);
+        require(options.max_clients > 0 && options.handshake_timeout_ms >= 100);
+        require(options.handshake_timeout_ms <= INT32_MAX && options.node_timeout_ms <= INT32_MAX);
         yk_options_free(&options);
     } else {
         require(strstr(error.text, "; ") && !strchr(error.text, '\n'));

@@ -20,6 +20,8 @@ static void check_export(const struct yk_options *options)
     yk_options_export(options);
     require(yk_options_from_environment(&client, NULL) == YK_OK);
     require(client.node_count == options->node_count);
+    require(client.node_timeout_ms == options->node_timeout_ms);
+    require(client.memory_limit == options->memory_limit);
     for (size_t i = 0; i < client.node_count; i++) {
         require(strcmp(client.nodes[i], options->nodes[i]) == 0);
         require(yk_options_devices_of(&client, i) == yk_options_devices_of(options, i));

@@ -207,7 +207,7 @@ static void a_door_judges_a_greeting_that_comes_byte_by_byte(void **state)
     serve(YK_TRANSPORT_SHM, false);
     struct yk_greeting greeting = greeting_for(YK_TRANSPORT_SHM, YK_CHANNEL_PROBE);
     yk_greeting_encode(&greeting, bytes);
-    assert_memory_equal(bytes + 8, "a test session\0\0\3\0\0\0\2\1\0\0\2\1", sizeof bytes - 8);
+    assert_memory_equal(bytes + 8, "a test session\0\0\3\0\0\0\2\1\0\0\3\1", sizeof bytes - 8);
     assert_int_equal(verdict_on(bytes, sizeof bytes), YK_VERDICT_WELCOME);
     bytes[7] = 0x7f;
     assert_int_equal(verdict_on(bytes, 8), YK_VERDICT_OTHER_VERSION);
