@@ -74,6 +74,10 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
     case YK_MESSAGE_OUTPUT:
         print(message->text);
         return YK_OK;
+    case YK_MESSAGE_WARNING:
+        yk_warn("node %s: %.*s", client->nodes[node].name, (int)message->text.size,
+                (const char *)message->text.data);
+        return YK_OK;
     case YK_MESSAGE_WELCOME:
         hear_welcome(client, node, message);
         return YK_OK;

@@ -18,10 +18,18 @@ struct yk_fence {
     void *timed; /* that of the work itself, if other commands had to follow it */
 };
 
+/* Is asked for the bytes of every buffer, and of every image that has pixels of its own. */
+struct yk_allowance {
+    uint64_t limit; /* which no device claims to exceed; UINT64_MAX for none */
+    bool (*take)(struct yk_allowance *allowance, uint64_t size);
+    void (*give_back)(struct yk_allowance *allowance, uint64_t size);
+};
+
 struct yk_device_choice {
     enum yk_device_kind offered, wanted;
     uint32_t sibling, sibling_count; /* see struct yk_node_config */
     uint32_t node;                   /* its number in the session */
+    struct yk_allowance *allowance;  /* outlasts the devices */
 };
 
 /* Fills `devices`, accelerators first, and returns their number. The first call changes the
@@ -50,11 +58,9 @@ yk_status yk_device_answer(struct yk_device *device, const struct yk_question *q
 yk_status yk_device_partition(const struct yk_device *device, const struct yk_question *question,
                               struct yk_device **devices, uint32_t room, uint32_t *count);
 
-/* A buffer that could not be allocated still exists, and gives its failure to whatever uses it. */
+/* A buffer that could not be allocated still exists. Whatever uses it tries again. */
 yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
-
-/* Returns how many bytes the buffer held. */
-uint64_t yk_device_free(struct yk_device *device, uint64_t buffer);
+void yk_device_free(struct yk_device *device, uint64_t buffer);
 
 /* Whether every use lies within a buffer that is there. The calls below rely on that. */
 yk_status yk_device_check_uses(const struct yk_device *device,

@@ -81,7 +81,8 @@ static void note_late_failure(cl_event event)
              event->type, queue->device->remote->node_name,
              status == YK_ERR_LINK       ? "a node that it needed is lost"
              : status == YK_ERR_POISONED ? "it needed bytes that a failed command was writing"
-                                         : "the driver refused it",
+             : status == CL_MEM_OBJECT_ALLOCATION_FAILURE ? "there was no room for its memory"
+                                                          : "the driver refused it",
              yk_public_status(status));
     yk_context_tell(event->context, text);
 }

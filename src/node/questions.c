@@ -1,6 +1,8 @@
 /* Answers the client's questions about a driver. */
 #include "node/session.h"
 
+#include <CL/cl.h>
+
 static yk_status partition(struct yk_session *session, const struct yk_question *question,
                            struct yk_arena *arena, struct yk_response *response)
 {
@@ -24,6 +26,9 @@ static yk_status ask_driver(struct yk_session *session, const struct yk_question
 {
     struct yk_device *device = session->devices[question->device];
     const struct yk_program *program = yk_table_find(&session->programs, question->build);
+    if (question->kind == YK_QUESTION_ALLOCATION && question->count == 1 &&
+        !yk_allowance_could_hold(session, question->numbers[0]))
+        return CL_INVALID_BUFFER_SIZE;
     yk_status status = yk_device_open(device);
     if (status != YK_OK)
         return status;

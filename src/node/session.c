@@ -36,8 +36,10 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     session->is_counted = !hello->only_watches;
     yk_seat_add(&session->worker->seat->clients, session->is_counted);
     yk_seat_add(&session->worker->seat->clients_served, session->is_counted);
-    struct yk_device_choice choice = {config->devices, hello->devices, config->sibling,
-                                      config->sibling_count, session->greeting.to};
+    yk_allowance_open(session, hello->memory_limit);
+    struct yk_device_choice choice = {config->devices,      hello->devices,
+                                      config->sibling,      config->sibling_count,
+                                      session->greeting.to, &session->allowance};
     struct yk_error problem = {""};
     struct yk_answers answers[YK_MAX_DEVICES];
     session->device_count = discover_devices(session, &choice, &problem);
@@ -189,7 +191,6 @@ void yk_session_close(struct yk_session *session)
     /* Before the links go, whose memory may be pinned. A sub-device comes after its parent. */
     while (session->device_count > 0)
         yk_device_destroy(session->devices[--session->device_count]);
-    yk_seat_add(&session->worker->seat->buffer_bytes, -session->buffer_bytes);
     yk_exchange_destroy(session->exchange);
     yk_engine_free(&session->engine);
     free(session->addresses);

@@ -30,7 +30,10 @@ struct yk_session {
     yk_status end;               /* why the session is over; YK_OK while it is not */
     uint64_t ended_at;           /* 0 until it is wound up; UINT64_MAX once it has been warned of */
     bool is_counted;
+
+    struct yk_allowance allowance;
     uint64_t buffer_bytes;
+    bool has_met_limit;
 
     struct yk_engine engine;
     struct yk_exchange *exchange;
@@ -98,6 +101,11 @@ yk_status yk_programs_build(struct yk_session *session, const struct yk_message 
 bool yk_programs_poll(struct yk_worker *worker);
 void yk_programs_drop(struct yk_session *session, uint64_t build);
 void yk_programs_drop_all(struct yk_session *session);
+
+/* allowance.c: the memory limit. `clients_limit` is 0 for none. */
+void yk_allowance_open(struct yk_session *session, uint64_t clients_limit);
+/* If nothing else were held. */
+bool yk_allowance_could_hold(struct yk_session *session, uint64_t size);
 
 /* questions.c */
 yk_status yk_questions_answer(struct yk_session *session, const struct yk_question *question);

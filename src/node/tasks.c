@@ -117,21 +117,6 @@ static void start_transfer(struct yk_session *session, struct yk_task *task)
     yk_exchange_start(session->exchange, task);
 }
 
-static void count_buffer_bytes(struct yk_session *session, uint64_t change)
-{
-    session->buffer_bytes += change;
-    yk_seat_add(&session->worker->seat->buffer_bytes, change);
-}
-
-static yk_status allocate(struct yk_session *session, struct yk_device *device,
-                          const struct yk_use *whole)
-{
-    yk_status status = yk_device_allocate(device, whole->buffer, whole->region.width);
-    if (status == YK_OK)
-        count_buffer_bytes(session, whole->region.width);
-    return status;
-}
-
 static void start(struct yk_session *session, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
@@ -141,9 +126,10 @@ static void start(struct yk_session *session, struct yk_task *task)
     if (status == YK_OK && needs_device(instruction))
         status = yk_device_open(device);
     if (status == YK_OK && operation == YK_OP_ALLOCATE)
-        status = allocate(session, device, instruction->uses);
+        status =
+            yk_device_allocate(device, instruction->uses->buffer, instruction->uses->region.width);
     else if (operation == YK_OP_FREE)
-        count_buffer_bytes(session, -yk_device_free(device, instruction->uses->buffer));
+        yk_device_free(device, instruction->uses->buffer);
     else if (status == YK_OK && instruction->use_count > 0)
         status = yk_device_check_uses(device, instruction);
     if (status != YK_OK)

@@ -286,6 +286,7 @@ static const struct {
     [YK_MESSAGE_BUILT] = {code_built, YK_WIRE_MAX_BODY_BYTES},
     [YK_MESSAGE_OUTPUT] = {code_text, YK_WIRE_MAX_OUTPUT_BYTES + 64},
     [YK_MESSAGE_SPAN] = {code_span, 128},
+    [YK_MESSAGE_WARNING] = {code_text, YK_WIRE_MAX_OUTPUT_BYTES + 64},
     [YK_MESSAGE_CLOCK] = {code_number, 64},
     [YK_MESSAGE_CENSUS] = {code_census, 128},
     [YK_MESSAGE_PARCEL] = {code_parcel, YK_WIRE_MAX_PARCEL_BYTES + 64},

@@ -35,6 +35,7 @@ enum yk_message_type {
     YK_MESSAGE_BUILT,
     YK_MESSAGE_OUTPUT, /* `text` that kernels printed */
     YK_MESSAGE_SPAN,
+    YK_MESSAGE_WARNING, /* `text` is a line for the user */
     /* Asked by the client, and answered by the node. */
     YK_MESSAGE_CLOCK, /* in `number` */
     YK_MESSAGE_CENSUS,

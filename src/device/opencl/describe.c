@@ -33,15 +33,29 @@ static cl_int ask_device(const void *subject, cl_uint query, size_t size, void *
                            size_needed);
 }
 
-struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id)
+static void lower_to_limit(struct yk_device *device, cl_device_info query)
+{
+    struct yk_span limit = {(const uint8_t *)&device->allowance->limit, sizeof(cl_ulong)};
+    if (yk_answers_number(&device->answers, query, 0) <= device->allowance->limit)
+        return;
+    for (uint32_t i = 0; i < device->answers.count; i++)
+        if (device->answers.items[i].query == query)
+            device->answers.items[i].value = limit;
+}
+
+struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id,
+                                            struct yk_allowance *allowance)
 {
     struct yk_device *device = yk_alloc(sizeof *device);
     struct yk_answers *answers = &device->answers;
     device->platform = platform;
     device->id = device->root = id;
+    device->allowance = allowance;
     device->era = 1;
     yk_driver_ask(ask_device, device, CL_DEVICE_TYPE, CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED,
                   &device->arena, answers);
+    lower_to_limit(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    lower_to_limit(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     device->type = yk_answers_number(answers, CL_DEVICE_TYPE, 0);
     const char *extensions = yk_answers_text(answers, CL_DEVICE_EXTENSIONS);
     for (struct yk_span name; yk_extensions_next(&extensions, &name);) {

@@ -34,7 +34,8 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
         bool is_ours =
             cpus || search->accelerators_seen++ % choice->sibling_count == choice->sibling;
         if (is_ours && is_of_kind(type, choice->offered) && is_of_kind(type, choice->wanted))
-            search->devices[search->count++] = yk_driver_describe_device(platform, ids[i]);
+            search->devices[search->count++] =
+                yk_driver_describe_device(platform, ids[i], choice->allowance);
     }
 }
 

@@ -13,7 +13,7 @@
 enum { YK_DRIVER_ALIGNMENT = 128, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 16 };
 
 struct yk_allocation {
-    yk_status status;
+    bool is_provided; /* it has its memory, which the allowance counts */
     uint64_t size;
     cl_mem buffer;
     void *block;      /* from calloc, if the device computes in this process's memory */
@@ -39,6 +39,7 @@ struct yk_device {
     cl_platform_id platform;
     cl_device_id id, root; /* they differ for a sub-device */
     cl_device_type type;
+    struct yk_allowance *allowance;
     struct yk_arena arena;
     struct yk_answers answers;
     cl_context context;
@@ -91,7 +92,8 @@ void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
                                struct yk_arena *arena, struct yk_kernel_description *description);
 
 /* A device with its answers, not yet opened. */
-struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id);
+struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id,
+                                            struct yk_allowance *allowance);
 
 /* The version of the driver's platform, as 120 for OpenCL 1.2. Loaders crash on a call that is
  * newer than the driver. */

@@ -100,7 +100,8 @@ static cl_int create(struct yk_device *device, struct yk_allocation *allocation,
         flags |= CL_MEM_USE_HOST_PTR;
         pixels = allocation->address + bytes->offset;
     } else {
-        it->is_apart = true;
+        it->is_apart = device->allowance->take(device->allowance, bytes->width);
+        status = it->is_apart ? CL_SUCCESS : CL_MEM_OBJECT_ALLOCATION_FAILURE;
     }
     if (status == CL_SUCCESS)
         it->image = clCreateImage(device->context, flags, &format, &description, pixels, &status);
@@ -124,6 +125,8 @@ static void destroy_from(struct yk_device *device, struct yk_driver_image **plac
             clReleaseMemObject(it->image);
         if (it->beneath)
             clReleaseMemObject(it->beneath);
+        if (it->is_apart)
+            device->allowance->give_back(device->allowance, yk_image_bytes(&it->shape));
         free(it);
         device->era++;
     }

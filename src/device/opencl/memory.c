@@ -68,7 +68,32 @@ static yk_status create_buffer(const struct yk_device *device, struct yk_allocat
     }
     allocation->buffer =
         clCreateBuffer(device->context, flags, allocation->size, allocation->address, &status);
+    if (status == CL_SUCCESS)
+        return status;
+    free(allocation->block);
+    allocation->block = allocation->address = NULL;
     return status == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status;
+}
+
+/* Gives an allocation its memory, of which a spare has all but the allowance's consent. */
+static yk_status provide(const struct yk_device *device, struct yk_allocation *allocation)
+{
+    struct yk_allowance *allowance = device->allowance;
+    if (!allowance->take(allowance, allocation->size))
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    yk_status status = allocation->buffer ? YK_OK : create_buffer(device, allocation);
+    allocation->is_provided = status == YK_OK;
+    if (status != YK_OK)
+        allowance->give_back(allowance, allocation->size);
+    return status;
+}
+
+static void withdraw(struct yk_device *device, struct yk_allocation *allocation)
+{
+    yk_driver_forget_images(device, allocation);
+    if (allocation->is_provided)
+        device->allowance->give_back(device->allowance, allocation->size);
+    allocation->is_provided = false;
 }
 
 struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint64_t buffer)
@@ -98,10 +123,9 @@ yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t
     if (!allocation) {
         allocation = yk_alloc(sizeof *allocation);
         allocation->size = size;
-        allocation->status = create_buffer(device, allocation);
     }
     yk_table_insert(&device->allocations, buffer, allocation);
-    return allocation->status;
+    return provide(device, allocation);
 }
 
 static void release(struct yk_device *device, struct yk_allocation *allocation)
@@ -117,28 +141,26 @@ static void release(struct yk_device *device, struct yk_allocation *allocation)
     free(allocation);
 }
 
-uint64_t yk_device_free(struct yk_device *device, uint64_t buffer)
+void yk_device_free(struct yk_device *device, uint64_t buffer)
 {
     struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
     if (!allocation)
-        return 0;
-    yk_driver_forget_images(device, allocation);
-    uint64_t size = allocation->status == YK_OK ? allocation->size : 0;
-    if (allocation->status == YK_OK && size <= MAX_SPARE_BYTES) {
+        return;
+    withdraw(device, allocation);
+    if (allocation->buffer && allocation->size <= MAX_SPARE_BYTES) {
         struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
         struct yk_allocation *displaced = *slot;
         *slot = allocation;
         allocation = displaced;
     }
     release(device, allocation);
-    return size;
 }
 
 void yk_driver_free_memory(struct yk_device *device)
 {
     size_t cursor = 0;
     for (struct yk_allocation *it; (it = yk_table_next(&device->allocations, &cursor));) {
-        yk_driver_forget_images(device, it);
+        withdraw(device, it);
         release(device, it);
     }
     yk_table_free(&device->allocations, NULL);
@@ -161,11 +183,12 @@ yk_status yk_device_check_uses(const struct yk_device *device,
 {
     for (uint32_t i = 0; i < instruction->use_count; i++) {
         const struct yk_use *use = &instruction->uses[i];
-        const struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+        struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
         if (!allocation || yk_region_end(&use->region) > allocation->size)
             return YK_ERR_PROTOCOL;
-        if (allocation->status != YK_OK)
-            return allocation->status;
+        yk_status status = allocation->is_provided ? YK_OK : provide(device, allocation);
+        if (status != YK_OK)
+            return status;
     }
     return YK_OK;
 }

@@ -102,7 +102,7 @@ yk_status yk_device_partition(const struct yk_device *device, const struct yk_qu
     if (status == CL_SUCCESS)
         status = clCreateSubDevices(device->id, properties, made, ids, NULL);
     for (cl_uint i = 0; status == CL_SUCCESS && i < made; i++) {
-        devices[i] = yk_driver_describe_device(device->platform, ids[i]);
+        devices[i] = yk_driver_describe_device(device->platform, ids[i], device->allowance);
         devices[i]->root = device->root;
     }
     *count = made;
