@@ -20,6 +20,7 @@ enum {
     YK_ERR_DENIED = -100003,   /* the key or the user is not the expected one */
     YK_ERR_SYSTEM = -100004,   /* a system call failed */
     YK_ERR_POISONED = -100005, /* the bytes were left by a writer that failed */
+    YK_ERR_SILENT = -100006,   /* the other end has not answered in time */
 };
 
 /* One line for the user, without "yoke: " or a newline: the cause, then the cure. */

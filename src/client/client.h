@@ -22,10 +22,14 @@ struct yk_client_device {
     uint32_t lane_users[YK_LANES_PER_DEVICE + 1];
 };
 
+/* Hears once of each node that is lost, with the lock held. `text` is a line for the user. */
+typedef void yk_loss_listener(uint32_t node, const char *text);
+
 /* Connects to the nodes, and warns of each that cannot serve. The client takes the options, and
  * lasts as long as the process. In a forked child every command fails, and no wait blocks. */
-struct yk_client *yk_client_open(struct yk_options *options);
+struct yk_client *yk_client_open(struct yk_options *options, yk_loss_listener *listener);
 struct yk_client_device *yk_client_devices(struct yk_client *client, size_t *count);
+bool yk_client_has_lost(const struct yk_client *client, const struct yk_client_device *device);
 
 void yk_client_lock(struct yk_client *client);
 void yk_client_unlock(struct yk_client *client);

@@ -7,7 +7,11 @@
 #include <string.h>
 #include <sys/random.h>
 
-enum { TIMEOUT_MS = 5000, MAX_THREADS = 64 };
+enum {
+    REMOTE_TIMEOUT_MS = 3500, /* time for TCP's third try */
+    LOCAL_TIMEOUT_MS = 5000,  /* such a node is never down, but its machine may be busy */
+    MAX_THREADS = 256,
+};
 
 struct dialling {
     const struct yk_options *options;
@@ -17,24 +21,43 @@ struct dialling {
     atomic_size_t next;
 };
 
+static void close_link(struct yk_link **link)
+{
+    if (*link)
+        (*link)->ops->close(*link);
+    *link = NULL;
+}
+
 static void dial_one(const struct dialling *dialling, size_t index)
 {
     struct yk_dialled *node = &dialling->nodes[index];
     const struct yk_key *key = dialling->options->key ? &dialling->key : NULL;
     struct yk_greeting greeting = dialling->greeting;
     struct yk_address address;
-    struct yk_link *control;
     greeting.to = (uint32_t)index + 1;
     greeting.transport = yk_options_transport_of(dialling->options, index);
-    greeting.channel = YK_CHANNEL_CONTROL;
-    if (yk_address_parse(dialling->options->nodes[index], &address, &node->error) != YK_OK ||
-        yk_link_dial(&address, key, &greeting, TIMEOUT_MS, &control, &node->error) != YK_OK)
+    if (yk_address_parse(dialling->options->nodes[index], &address, &node->error) != YK_OK)
         return;
-    greeting.channel = YK_CHANNEL_BULK;
-    if (yk_link_dial(&address, key, &greeting, TIMEOUT_MS, &node->bulk, &node->error) == YK_OK)
-        node->control = control;
-    else
-        control->ops->close(control);
+    const struct {
+        enum yk_channel channel;
+        struct yk_link **link;
+    } calls[] = {{YK_CHANNEL_CONTROL, &node->control},
+                 {YK_CHANNEL_PULSE, &node->pulse},
+                 {YK_CHANNEL_BULK, &node->bulk}};
+    int timeout_ms = address.is_local ? LOCAL_TIMEOUT_MS : REMOTE_TIMEOUT_MS;
+    for (size_t i = 0; i < YK_COUNT_OF(calls); i++) {
+        greeting.channel = calls[i].channel;
+        /* A job's ranks watch each other. */
+        if (greeting.channel == YK_CHANNEL_PULSE &&
+            dialling->options->transport == YK_TRANSPORT_MPI)
+            continue;
+        if (yk_link_dial(&address, key, &greeting, timeout_ms, calls[i].link, &node->error) !=
+            YK_OK) {
+            close_link(&node->control);
+            close_link(&node->pulse);
+            return;
+        }
+    }
 }
 
 static void *dial_the_rest(void *argument)

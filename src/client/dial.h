@@ -6,6 +6,7 @@
 
 struct yk_dialled {
     struct yk_link *control, *bulk; /* both, or neither and an error */
+    struct yk_link *pulse;          /* with them, except in a job */
     struct yk_error error;
 };
 

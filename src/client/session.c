@@ -12,7 +12,7 @@
 /* For the fork handlers, which take no argument. */
 static struct yk_client *the_client;
 
-static void tell(struct yk_client *client, uint32_t node, struct yk_message *message)
+void yk_session_tell_node(struct yk_client *client, uint32_t node, struct yk_message *message)
 {
     yk_exchange_post(client->exchange, node, message);
     yk_exchange_push(client->exchange, node);
@@ -21,7 +21,7 @@ static void tell(struct yk_client *client, uint32_t node, struct yk_message *mes
 void yk_session_watch_clock(struct yk_client *client, uint32_t node)
 {
     if (yk_node_clock_ask(&client->nodes[node].clock, yk_clock_now()))
-        tell(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
+        yk_session_tell_node(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
 }
 
 static void hear_welcome(struct yk_client *client, uint32_t number,
@@ -50,11 +50,6 @@ static void print(struct yk_span text)
         if (written > 0)
             text = (struct yk_span){text.data + written, text.size - (size_t)written};
     }
-}
-
-static void tell_of_loss(struct yk_client *client, uint32_t node, uint32_t lost)
-{
-    tell(client, node, &(struct yk_message){.type = YK_MESSAGE_NODE_LOST, .number = lost});
 }
 
 static yk_status on_message(void *owner, uint32_t node, const struct yk_message *message)
@@ -86,10 +81,7 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
         yk_session_watch_clock(client, node);
         return YK_OK;
     case YK_MESSAGE_NODE_LOST:
-        if (message->number == YK_HOST || message->number > client->node_count)
-            return YK_ERR_PROTOCOL;
-        tell_of_loss(client, (uint32_t)message->number, node);
-        return YK_OK;
+        return yk_loss_hear(client, node, message);
     default:
         return YK_ERR_PROTOCOL;
     }
@@ -100,39 +92,10 @@ static void on_transferred(void *owner, struct yk_task *task, yk_status status, 
     yk_jobs_complete_task(owner, task, status, started);
 }
 
-/* All nodes of a job are reached through its gateway, and go together. */
-static void warn_of_loss(struct yk_client *client, uint32_t node, yk_status cause)
-{
-    if (cause == YK_ERR_PROTOCOL) {
-        yk_warn("node %s sent a malformed message; run the same version of Yoke everywhere",
-                client->nodes[node].name);
-    } else if (client->options.transport != YK_TRANSPORT_MPI) {
-        yk_warn("lost node %s, so work on its devices fails; see that node's own messages",
-                client->nodes[node].name);
-    } else if (!client->has_lost_job) {
-        yk_warn("the job has ended, so work on its devices fails; see mpirun's messages");
-        client->has_lost_job = true;
-    }
-}
-
-static void on_lost(void *owner, uint32_t node, yk_status cause)
-{
-    struct yk_client *client = owner;
-    if (cause == YK_ERR_PROTOCOL || yk_exchange_is_linked(client->exchange, node))
-        warn_of_loss(client, node, cause);
-    for (uint32_t other = 1; other <= client->node_count; other++)
-        if (client->nodes[other].is_welcomed)
-            tell_of_loss(client, other, node);
-    yk_jobs_fail_on_node(client, node);
-    yk_builds_fail_on_node(client, node);
-    yk_questions_fail_on_node(client, node);
-    client->progress.has_news = true;
-}
-
 static void create_exchange(struct yk_client *client)
 {
     static const struct yk_exchange_hooks HOOKS = {
-        .message = on_message, .transferred = on_transferred, .lost = on_lost};
+        .message = on_message, .transferred = on_transferred, .lost = yk_loss_note};
     client->exchange =
         yk_exchange_create(YK_HOST, client->node_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
 }
@@ -140,10 +103,12 @@ static void create_exchange(struct yk_client *client)
 static void before_fork(void)
 {
     yk_client_lock(the_client);
+    yk_pulses_before_fork(the_client->pulses);
 }
 
 static void after_fork_in_parent(void)
 {
+    yk_pulses_after_fork(the_client->pulses, false);
     yk_client_unlock(the_client);
 }
 
@@ -152,6 +117,7 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     struct yk_client *client = the_client;
+    yk_pulses_after_fork(client->pulses, true);
     yk_exchange_destroy(client->exchange);
     create_exchange(client);
     yk_tally_close(client->tally);
@@ -185,12 +151,14 @@ static void greet(struct yk_client *client, struct yk_dialled *dialled)
         }
         yk_exchange_attach(client->exchange, node, YK_CHANNEL_CONTROL, dialled[i].control);
         yk_exchange_attach(client->exchange, node, YK_CHANNEL_BULK, dialled[i].bulk);
+        yk_pulses_add(client->pulses, node, dialled[i].pulse);
         struct yk_hello hello = {.devices = yk_options_devices_of(&client->options, i),
                                  .node_count = client->node_count,
                                  .addresses = addresses,
                                  .timeout_ms = client->options.node_timeout_ms,
                                  .memory_limit = client->options.memory_limit};
-        tell(client, node, &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
+        yk_session_tell_node(client, node,
+                             &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
     }
     free(addresses);
 }
@@ -226,10 +194,11 @@ static void list_devices(struct yk_client *client)
     }
 }
 
-struct yk_client *yk_client_open(struct yk_options *options)
+struct yk_client *yk_client_open(struct yk_options *options, yk_loss_listener *listener)
 {
     struct yk_client *client = the_client = yk_alloc(sizeof *client);
     client->options = *options;
+    client->loss_listener = listener;
     client->node_count = (uint32_t)options->node_count;
     client->nodes = yk_alloc_array(options->node_count + 1, sizeof *client->nodes);
     client->nodes[YK_HOST].name = "of the host";
@@ -242,6 +211,7 @@ struct yk_client *yk_client_open(struct yk_options *options)
     pthread_cond_init(&client->callbacks.ran, NULL);
     create_exchange(client);
     yk_jobs_init(client);
+    yk_loss_init(client);
 
     struct yk_dialled *dialled = yk_alloc_array(client->node_count, sizeof *dialled);
     struct yk_error error = {"cannot start a thread; raise the limits on processes and open files"};
@@ -250,6 +220,9 @@ struct yk_client *yk_client_open(struct yk_options *options)
     yk_client_lock(client);
     greet(client, dialled);
     free(dialled);
+    if (!yk_pulses_start(client->pulses))
+        yk_warn("cannot start a thread, so a frozen node would go unnoticed; raise the limit on "
+                "processes");
     yk_client_wait(client, all_have_answered, client);
     list_devices(client);
     yk_client_unlock(client);

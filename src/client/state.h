@@ -4,6 +4,7 @@
 
 #include "client/client.h"
 #include "client/node_clock.h"
+#include "client/pulse.h"
 #include "exchange/exchange.h"
 #include "plan/log.h"
 
@@ -53,6 +54,8 @@ struct yk_client {
     struct yk_log log;
     struct yk_engine engine;
     struct yk_exchange *exchange;
+    struct yk_pulses *pulses;
+    yk_loss_listener *loss_listener;
     struct yk_table buffers, builds;
     struct yk_list questions;
     struct yk_list changers; /* open jobs that write the program's memory */
@@ -63,7 +66,7 @@ struct yk_client {
 
     struct yk_progress progress;
     struct yk_callbacks callbacks;
-    bool is_forked, has_lost_job;
+    bool is_forked, has_lost_job, has_warned_of_relay;
 };
 
 /* jobs.c */
@@ -93,7 +96,14 @@ yk_status yk_timeline_hear(struct yk_client *client, uint32_t node,
 void yk_timeline_note_build(struct yk_client *client, const struct yk_build *build);
 void yk_timeline_note_wait(struct yk_client *client, uint64_t since);
 
+/* loss.c */
+void yk_loss_init(struct yk_client *client);
+void yk_loss_note(void *owner, uint32_t node, yk_status cause); /* the exchange's hook */
+/* What a node says of its link to another. */
+yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);
+
 /* session.c */
+void yk_session_tell_node(struct yk_client *client, uint32_t node, struct yk_message *message);
 /* Reads the node's clock again, unless that is under way or was done lately. */
 void yk_session_watch_clock(struct yk_client *client, uint32_t node);
 

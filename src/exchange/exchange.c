@@ -71,7 +71,7 @@ void yk_exchange_destroy(struct yk_exchange *exchange)
 yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum yk_channel channel,
                              struct yk_link *link)
 {
-    if (peer <= exchange->node_count && peer != exchange->self) {
+    if (peer <= exchange->node_count && peer != exchange->self && channel <= YK_CHANNEL_BULK) {
         struct yk_peer *other = yk_exchange_peer(exchange, peer);
         struct yk_link **slot = channel == YK_CHANNEL_BULK ? &other->bulk : &other->control;
         if (!*slot) {
@@ -218,6 +218,14 @@ static bool read_control(struct yk_exchange *exchange, struct yk_peer *peer)
     return given > 0 || status != YK_OK;
 }
 
+void yk_exchange_hear_out(struct yk_exchange *exchange, uint32_t peer, yk_status cause)
+{
+    struct yk_peer *other = yk_exchange_peer(exchange, peer);
+    while (other->control && !other->is_lost && read_control(exchange, other))
+        continue;
+    yk_exchange_lose(exchange, peer, cause);
+}
+
 /* Other nodes go first: they have work to start, where the client mostly has only news to hear. */
 static bool flush_some(struct yk_exchange *exchange, bool to_client)
 {
@@ -229,10 +237,7 @@ static bool flush_some(struct yk_exchange *exchange, bool to_client)
             continue;
         yk_status status = write_control(exchange, peer, &moved);
         if (status != YK_OK) {
-            /* What it said before it went still counts. */
-            while (!peer->is_lost && read_control(exchange, peer))
-                continue;
-            yk_exchange_lose(exchange, peer->number, status);
+            yk_exchange_hear_out(exchange, peer->number, status);
             return true;
         }
     }

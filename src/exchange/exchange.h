@@ -55,6 +55,9 @@ bool yk_exchange_is_linked(const struct yk_exchange *exchange, uint32_t peer);
 bool yk_exchange_is_lost(const struct yk_exchange *exchange, uint32_t peer);
 void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cause);
 
+/* The same, after hearing what it said before it went. */
+void yk_exchange_hear_out(struct yk_exchange *exchange, uint32_t peer, yk_status cause);
+
 /* Loses every peer that has been named so far. */
 void yk_exchange_lose_all(struct yk_exchange *exchange, yk_status cause);
 

@@ -61,6 +61,23 @@ void yk_context_tell(cl_context context, const char *text)
     yk_client_defer(yk_platform.client, &kept->callback);
 }
 
+static bool is_on_node(cl_context context, uint32_t node)
+{
+    for (cl_uint i = 0; i < context->device_count; i++)
+        if (context->devices[i]->remote->memory.node == node)
+            return true;
+    return false;
+}
+
+void yk_context_tell_of_loss(uint32_t node, const char *text)
+{
+    YK_LIST_EACH (item, &yk_platform.contexts) {
+        cl_context context = YK_CONTAINER_OF(item, struct _cl_context, in_platform);
+        if (context->handle.type == YK_HANDLE_CONTEXT && is_on_node(context, node))
+            yk_context_tell(context, text);
+    }
+}
+
 /* Gives the size of the list, with its final zero. */
 static cl_int check_properties(const cl_context_properties *properties, size_t *size)
 {
@@ -86,6 +103,7 @@ static cl_int check_properties(const cl_context_properties *properties, size_t *
 static void destroy(void *object)
 {
     cl_context context = object;
+    yk_list_remove(&yk_platform.contexts, &context->in_platform);
     free(context->devices);
     free((void *)context->properties.data);
 }
@@ -103,6 +121,10 @@ cl_context yk_clCreateContext(const cl_context_properties *properties, cl_uint c
     for (cl_uint i = 0; i < count; i++)
         if (!yk_is(devices[i], YK_HANDLE_DEVICE))
             return yk_created(NULL, CL_INVALID_DEVICE, errcode_ret);
+    YK_LOCKED();
+    for (cl_uint i = 0; i < count; i++)
+        if (yk_client_has_lost(yk_platform.client, devices[i]->remote))
+            return yk_created(NULL, CL_DEVICE_NOT_AVAILABLE, errcode_ret);
 
     cl_context context = yk_handle_create(sizeof *context, YK_HANDLE_CONTEXT, destroy);
     context->devices = yk_alloc_array(count, sizeof *devices);
@@ -113,7 +135,19 @@ cl_context yk_clCreateContext(const cl_context_properties *properties, cl_uint c
         (struct yk_span){yk_duplicate(properties, properties_size), properties_size};
     context->notify = notify;
     context->user_data = user_data;
+    yk_list_append(&yk_platform.contexts, &context->in_platform);
     return yk_created(context, CL_SUCCESS, errcode_ret);
+}
+
+/* Returns how many are left. */
+static cl_uint leave_out_lost(cl_device_id *devices, cl_uint count)
+{
+    cl_uint kept = 0;
+    YK_LOCKED();
+    for (cl_uint i = 0; i < count; i++)
+        if (!yk_client_has_lost(yk_platform.client, devices[i]->remote))
+            devices[kept++] = devices[i];
+    return kept;
 }
 
 cl_context yk_clCreateContextFromType(const cl_context_properties *properties, cl_device_type type,
@@ -131,8 +165,10 @@ cl_context yk_clCreateContextFromType(const cl_context_properties *properties, c
         return yk_created(NULL, status, errcode_ret);
     cl_device_id *devices = yk_alloc_array(count, sizeof *devices);
     yk_clGetDeviceIDs(&yk_platform, type, count, devices, NULL);
+    count = leave_out_lost(devices, count);
     cl_context context =
-        yk_clCreateContext(properties, count, devices, notify, user_data, errcode_ret);
+        count == 0 ? yk_created(NULL, CL_DEVICE_NOT_AVAILABLE, errcode_ret)
+                   : yk_clCreateContext(properties, count, devices, notify, user_data, errcode_ret);
     free(devices);
     return context;
 }

@@ -144,6 +144,14 @@ static cl_int reply_reference_count(struct yk_reply reply, cl_device_id device)
     return yk_reply_uint(reply, device->handle.program_references);
 }
 
+static cl_int reply_availability(struct yk_reply reply, cl_device_id device)
+{
+    YK_LOCKED();
+    return yk_client_has_lost(yk_platform.client, device->remote)
+               ? yk_reply_uint(reply, CL_FALSE)
+               : yk_reply_answer(reply, &device->answers, CL_DEVICE_AVAILABLE);
+}
+
 /* Packages of PoCL list built-in kernels whose source they lack, so the first query tries them. */
 static cl_int reply_built_in_kernels(struct yk_reply reply, cl_device_id device,
                                      cl_device_info query)
@@ -181,6 +189,8 @@ cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room
         return yk_reply_pointer(reply, device->parent);
     case CL_DEVICE_REFERENCE_COUNT:
         return reply_reference_count(reply, device);
+    case CL_DEVICE_AVAILABLE:
+        return reply_availability(reply, device);
     case CL_DEVICE_BUILT_IN_KERNELS:
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
         return reply_built_in_kernels(reply, device, query);

@@ -40,6 +40,7 @@ struct _cl_platform_id {
     struct yk_client *client; /* NULL until devices are first asked for */
     cl_uint device_count;
     cl_device_id *devices;
+    struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
     /* See sharing.c. */
     bool shares_host_pointers;
@@ -70,6 +71,7 @@ typedef void(CL_CALLBACK *yk_context_notify)(const char *, const void *, size_t,
 
 struct _cl_context {
     struct yk_handle handle;
+    struct yk_list_node in_platform;
     cl_uint device_count;
     cl_device_id *devices;
     struct yk_span properties;
@@ -265,6 +267,7 @@ bool yk_context_has_device(cl_context context, cl_device_id device);
 /* Whether any device of the context answers the query with more than zeros. */
 bool yk_context_offers(cl_context context, cl_device_info query);
 void yk_context_tell(cl_context context, const char *text);
+yk_loss_listener yk_context_tell_of_loss;
 cl_int yk_queue_take_late_failure(cl_command_queue queue);
 void yk_event_progressed(struct yk_job *job);
 cl_int yk_event_tell_status(cl_event event);

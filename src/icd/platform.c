@@ -26,7 +26,7 @@ static void connect_to_nodes(void)
 {
     size_t count;
     yk_platform.shares_host_pointers = options.host_pointers == YK_HOST_POINTERS_SHARED;
-    yk_platform.client = yk_client_open(&options);
+    yk_platform.client = yk_client_open(&options, yk_context_tell_of_loss);
     struct yk_client_device *remotes = yk_client_devices(yk_platform.client, &count);
     yk_platform.devices = yk_alloc_array(count, sizeof *yk_platform.devices);
     yk_platform.device_count = (cl_uint)count;

@@ -68,6 +68,7 @@ struct yk_link {
     const struct yk_link_ops *ops;
     const struct yk_link_window *window;     /* or NULL */
     const struct yk_link_borrower *borrower; /* or NULL */
+    const int *socket;                       /* if it runs over TCP; else NULL */
 };
 
 /* A link within this process that reads back what was written to it, holding `capacity` bytes. */

@@ -13,6 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Probes keep a firewall from forgetting an idle link. Linux allows no more of them than this, so
+ * by themselves they end a link only after two hours. */
+enum { IDLE_PROBE_SECONDS = 60, MOST_PROBES = 127 };
+
 union control {
     struct cmsghdr header;
     char bytes[CMSG_SPACE(YK_MAX_DESCRIPTORS * sizeof(int))];
@@ -28,13 +32,34 @@ static int avoid_standard_streams(int socket)
     return moved;
 }
 
+static void set_option(int socket, int level, int name, int value)
+{
+    (void)setsockopt(socket, level, name, &value, sizeof value);
+}
+
+static void probe_when_idle(int socket, int seconds)
+{
+    set_option(socket, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPINTVL, seconds);
+    set_option(socket, IPPROTO_TCP, TCP_KEEPCNT, MOST_PROBES);
+}
+
+void yk_socket_limit_silence(int socket, uint64_t ms)
+{
+    probe_when_idle(socket, (int)YK_MIN(ms / 8000 + 1, IDLE_PROBE_SECONDS));
+    set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, (int)YK_MIN(ms, INT_MAX));
+}
+
 int yk_socket_open(int family)
 {
     int made =
         avoid_standard_streams(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-    /* Accepted sockets inherit this from their listener. */
-    if (made >= 0 && family != AF_UNIX)
-        setsockopt(made, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* Accepted sockets inherit these from their listener. */
+    if (made >= 0 && family != AF_UNIX) {
+        set_option(made, IPPROTO_TCP, TCP_NODELAY, 1);
+        probe_when_idle(made, IDLE_PROBE_SECONDS);
+    }
     return made;
 }
 

@@ -20,6 +20,10 @@ struct yk_descriptors {
 /* Returns a stream socket, or -1 with errno set. */
 int yk_socket_open(int family);
 
+/* Makes a TCP socket fail when the other machine has not answered for this long. Its kernel answers
+ * for a process that is stopped, so long as little is sent. */
+void yk_socket_limit_silence(int socket, uint64_t ms);
+
 /* Does nothing with -1. */
 void yk_socket_close(int socket);
 

@@ -1,11 +1,14 @@
 #include "node/lone_worker.h"
 
+#include "node/echo.h"
+
 enum { DIAL_TIMEOUT_MS = 5000 };
 
 struct lone_worker {
     struct yk_worker *worker;
     const struct yk_key *key;
     int arrivals;
+    struct yk_link *pulse;
     yk_status end;
 };
 
@@ -30,8 +33,19 @@ static void take_arrivals(void *owner)
         struct yk_greeting greeting = arrival.greeting;
         struct yk_link *link = NULL;
         yk_link_accept(&arrival, self->key, &link);
-        yk_worker_admit(self->worker, &greeting, link);
+        if (greeting.channel == YK_CHANNEL_PULSE && greeting.from == YK_HOST && !self->pulse)
+            self->pulse = link;
+        else
+            yk_worker_admit(self->worker, &greeting, link);
     }
+}
+
+/* A client dials its pulse link before its last, so the listener has passed it on by now. */
+static yk_status greeted(void *owner, const struct yk_hello *hello)
+{
+    struct lone_worker *self = owner;
+    take_arrivals(self);
+    return !self->pulse || yk_echo_start(self->pulse, hello->timeout_ms) ? YK_OK : YK_ERR_SYSTEM;
 }
 
 static bool step(void *owner, bool awaits_link)
@@ -61,8 +75,15 @@ static yk_status dial(void *owner, const struct yk_address *address,
 yk_status yk_lone_worker_run(const struct yk_node_config *config, const struct yk_board *board,
                              struct yk_seat *seat, int arrivals)
 {
-    static const struct yk_porter PORTER = {step, arm, take_arrivals, dial, end, false};
-    struct lone_worker self = {.key = config->key, .arrivals = arrivals};
+    static const struct yk_porter PORTER = {.step = step,
+                                            .arm = arm,
+                                            .woke = take_arrivals,
+                                            .dial = dial,
+                                            .ended = end,
+                                            .dials_block = true,
+                                            .greeted = greeted};
+    static struct lone_worker self; /* a thread that dials may outlast this call */
+    self = (struct lone_worker){.key = config->key, .arrivals = arrivals};
     self.worker = yk_worker_open(config, board, seat, &PORTER, &self);
     if (!self.worker)
         return YK_ERR_SYSTEM;

@@ -29,7 +29,10 @@ static uint32_t discover_devices(struct yk_session *session, const struct yk_dev
 
 static yk_status welcome(struct yk_session *session, const struct yk_hello *hello)
 {
+    const struct yk_porter *porter = session->worker->porter;
     yk_status status = yk_peers_learn(session, hello);
+    if (status == YK_OK && porter->greeted)
+        status = porter->greeted(session->worker->owner, hello);
     if (status != YK_OK)
         return status;
     const struct yk_node_config *config = session->worker->config;

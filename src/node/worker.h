@@ -6,6 +6,7 @@
 #include "net/sleep.h"
 #include "node/board.h"
 #include "node/node.h"
+#include "wire/message.h"
 
 struct yk_porter {
     /* Once in each turn of the loop. `awaits_link` says that work waits for a peer's link. Returns
@@ -25,6 +26,12 @@ struct yk_porter {
 
     /* Whether a worker that never sleeps must still arm and wake now and then. */
     bool needs_looks;
+
+    /* Whether `dial` can take long, and so is to be called by a thread of its own. */
+    bool dials_block;
+
+    /* A client has said hello. May be NULL. */
+    yk_status (*greeted)(void *owner, const struct yk_hello *hello);
 };
 
 struct yk_worker;

@@ -93,7 +93,8 @@ static void ended(void *owner, yk_status cause)
 
 yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *error)
 {
-    static struct yk_porter porter = {step, arm, woke, dial, ended, false};
+    static struct yk_porter porter = {
+        .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended};
     static struct rank self;
     /* Rings that nobody takes count against their sender's socket, and would silence it. */
     porter.needs_looks = config->rank == 0 || config->layout.is_one_machine;

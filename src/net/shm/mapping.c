@@ -11,6 +11,7 @@
 
 enum {
     INDICES_SIZE = 4096,
+    PULSE_CAPACITY = 4096,
     CONTROL_CAPACITY = 256 * 1024,
     /* Half of this holds the two copies up, and four times this falls out of the cache. */
     BULK_CAPACITY = 1024 * 1024,
@@ -22,7 +23,9 @@ static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "a lock would not be shared between p
 
 static size_t capacity_of(enum yk_channel channel)
 {
-    return channel == YK_CHANNEL_BULK ? BULK_CAPACITY : CONTROL_CAPACITY;
+    return channel == YK_CHANNEL_BULK    ? BULK_CAPACITY
+           : channel == YK_CHANNEL_PULSE ? PULSE_CAPACITY
+                                         : CONTROL_CAPACITY;
 }
 
 static size_t region_size(size_t capacity)

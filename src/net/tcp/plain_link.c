@@ -62,7 +62,7 @@ struct yk_link *yk_tcp_link_open(int socket)
     static const struct yk_link_ops ops = {plain_write, plain_read,   plain_flush,
                                            plain_arm,   plain_disarm, plain_close};
     struct plain_link *self = yk_alloc(sizeof *self);
-    self->link.ops = &ops;
+    self->link = (struct yk_link){.ops = &ops, .socket = &self->socket};
     self->socket = socket;
     return &self->link;
 }

@@ -95,7 +95,7 @@ yk_status yk_tls_link_open(int socket, const struct yk_key *key, const struct yk
     if (status != YK_OK)
         return status;
     struct tls_link *self = yk_alloc(sizeof *self);
-    *self = (struct tls_link){{.ops = &ops}, tls, socket, -1};
+    *self = (struct tls_link){{.ops = &ops, .socket = &self->socket}, tls, socket, -1};
     *link = &self->link;
     return YK_OK;
 }

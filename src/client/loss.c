@@ -1,0 +1,101 @@
+/* What follows when a node is lost. Only the client decides that, and tells the others. */
+#include "client/state.h"
+
+static void tell_of_loss(struct yk_client *client, uint32_t node, uint32_t lost)
+{
+    yk_session_tell_node(client, node,
+                         &(struct yk_message){.type = YK_MESSAGE_NODE_LOST, .number = lost});
+}
+
+static void describe(const struct yk_client *client, uint32_t node, yk_status cause,
+                     struct yk_error *line)
+{
+    const char *name = client->nodes[node].name;
+    if (cause == YK_ERR_PROTOCOL)
+        yk_error_set(
+            line,
+            "lost node %s, which sent a malformed message; run the same version of Yoke everywhere",
+            name);
+    else if (client->options.transport == YK_TRANSPORT_MPI)
+        yk_error_set(line,
+                     "the job has ended, so work on its devices fails; see mpirun's messages");
+    else if (cause == YK_ERR_RESOURCES)
+        yk_error_set(line, "lost node %s, whose drivers do not start; try 'yoke doctor' there",
+                     name);
+    else if (cause == YK_ERR_SILENT)
+        yk_error_set(line,
+                     "lost node %s, which is frozen or cut off, so work on its devices fails; "
+                     "check it, or raise --node-timeout",
+                     name);
+    else
+        yk_error_set(
+            line, "lost node %s, so work on its devices fails; see that node's own messages", name);
+}
+
+/* All nodes of a job are reached through its gateway, and go together. */
+static void announce(struct yk_client *client, uint32_t node, yk_status cause)
+{
+    struct yk_error line;
+    describe(client, node, cause, &line);
+    if (!client->has_lost_job)
+        yk_warn("%s", line.text);
+    client->has_lost_job |=
+        client->options.transport == YK_TRANSPORT_MPI && cause != YK_ERR_PROTOCOL;
+    client->loss_listener(node, line.text);
+}
+
+void yk_loss_note(void *owner, uint32_t node, yk_status cause)
+{
+    struct yk_client *client = owner;
+    if (yk_exchange_is_linked(client->exchange, node))
+        announce(client, node, cause);
+    yk_pulses_drop(client->pulses, node);
+    for (uint32_t other = 1; other <= client->node_count; other++)
+        if (client->nodes[other].is_welcomed)
+            tell_of_loss(client, other, node);
+    yk_jobs_fail_on_node(client, node);
+    yk_builds_fail_on_node(client, node);
+    yk_questions_fail_on_node(client, node);
+    client->progress.has_news = true;
+}
+
+yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_message *message)
+{
+    if (message->number == YK_HOST || message->number > client->node_count)
+        return YK_ERR_PROTOCOL;
+    tell_of_loss(client, (uint32_t)message->number, node);
+    return YK_OK;
+}
+
+bool yk_client_has_lost(const struct yk_client *client, const struct yk_client_device *device)
+{
+    return yk_exchange_is_lost(client->exchange, device->memory.node);
+}
+
+static void on_pulse_stopped(void *owner, uint32_t node, yk_status cause)
+{
+    struct yk_client *client = owner;
+    yk_client_lock(client);
+    yk_exchange_hear_out(client->exchange, node, cause);
+    yk_client_flush(client);
+    yk_client_unlock(client);
+}
+
+static void on_start_overdue(void *owner)
+{
+    struct yk_client *client = owner;
+    yk_client_lock(client);
+    for (uint32_t node = 1; node <= client->node_count; node++)
+        if (!client->nodes[node].is_welcomed)
+            yk_exchange_lose(client->exchange, node, YK_ERR_RESOURCES);
+    yk_client_flush(client);
+    yk_client_unlock(client);
+}
+
+void yk_loss_init(struct yk_client *client)
+{
+    static const struct yk_pulse_hooks HOOKS = {on_pulse_stopped, on_start_overdue};
+    bool is_job = client->options.transport == YK_TRANSPORT_MPI;
+    client->pulses = yk_pulses_create(client->node_count,
+                                      is_job ? 0 : client->options.node_timeout_ms, &HOOKS, client);
+}
