@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+static OSSL_LIB_CTX *library;
 static SSL_CTX *context;
 
 static SSL_SESSION *session_of(SSL *ssl, const struct yk_key *key)
@@ -42,6 +43,8 @@ static bool configure(SSL_CTX *made)
     SSL_CTX_set_options(made, SSL_OP_NO_TICKET);
     SSL_CTX_clear_options(made, SSL_OP_ENABLE_MIDDLEBOX_COMPAT | SSL_OP_ALLOW_NO_DHE_KEX);
     SSL_CTX_set_session_cache_mode(made, SSL_SESS_CACHE_OFF);
+    /* A certificate is thus refused by its length, before it is read. */
+    SSL_CTX_set_max_cert_list(made, 0);
     SSL_CTX_set_psk_use_session_callback(made, offer_key);
     SSL_CTX_set_psk_find_session_callback(made, find_key);
     return SSL_CTX_set_min_proto_version(made, TLS1_3_VERSION) &&
@@ -54,7 +57,7 @@ static void make_context(void)
 {
     /* A library context apart from the host program's: its choice of providers does not reach the
      * links, and its clean-up at exit does not free their ciphers. */
-    OSSL_LIB_CTX *library = OSSL_LIB_CTX_new();
+    library = OSSL_LIB_CTX_new();
     SSL_CTX *made = library ? SSL_CTX_new_ex(library, NULL, TLS_method()) : NULL;
     if (made && configure(made)) {
         context = made;
@@ -64,23 +67,27 @@ static void make_context(void)
     OSSL_LIB_CTX_free(library);
 }
 
-void yk_psk_init(struct yk_psk *psk, const struct yk_key *key, const struct yk_greeting *greeting)
+bool yk_psk_init(struct yk_psk *psk, const struct yk_key *key, const struct yk_greeting *greeting)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_context);
+    if (!context)
+        return false;
     const char *label = greeting ? "yoke link" : "yoke door";
     psk->key = *key;
     psk->identity_size = strlen(label);
     memcpy(psk->identity, label, psk->identity_size);
-    if (greeting) {
-        yk_greeting_encode(greeting, psk->identity + psk->identity_size);
-        psk->identity_size += YK_GREETING_SIZE;
-    }
+    if (!greeting)
+        return true;
+    uint8_t bytes[YK_GREETING_SIZE], *hash = psk->identity + psk->identity_size;
+    yk_greeting_encode(greeting, bytes);
+    psk->identity_size += SHA256_DIGEST_LENGTH;
+    return EVP_Q_digest(library, "SHA256", NULL, bytes, sizeof bytes, hash, NULL);
 }
 
 SSL *yk_psk_connection(struct yk_psk *psk, enum yk_side side)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_context);
-    SSL *ssl = context ? SSL_new(context) : NULL;
+    SSL *ssl = SSL_new(context);
     if (!ssl || !SSL_set_app_data(ssl, psk)) {
         SSL_free(ssl);
         return NULL;

@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "net/socket.h"
+#include "net/tcp/allowance.h"
 #include "net/tcp/psk.h"
 
 #include <openssl/err.h>
@@ -23,6 +24,7 @@ enum {
 struct yk_tls {
     SSL *ssl;
     struct yk_psk psk;
+    struct yk_allowance allowance;
     int socket;
     struct yk_bytes in, out; /* records that OpenSSL has yet to read, and the socket to take */
     size_t batch;            /* the most bytes for one system call; 0 at a door */
@@ -62,6 +64,10 @@ static int bio_read(BIO *bio, char *bytes, size_t size, size_t *given)
         yk_bytes_consume(&tls->in, *given);
     } else if (!reads_ahead(tls)) {
         fail(tls, yk_socket_receive(tls->socket, bytes, size, given));
+    }
+    if (!tls->is_established && !yk_allowance_spend(&tls->allowance, bytes, *given)) {
+        fail(tls, YK_ERR_PROTOCOL);
+        *given = 0;
     }
     tls->is_starved = *given == 0;
     BIO_clear_retry_flags(bio);
@@ -291,9 +297,10 @@ yk_status yk_tls_open(int socket, const struct yk_key *key, const struct yk_gree
     made->socket = socket;
     made->batch = batch_of(greeting);
     yk_tls_limit_key(made, RECORDS_PER_KEY);
-    yk_psk_init(&made->psk, key, greeting);
+    made->allowance.is_for_caller = side == YK_SIDE_ACCEPTOR;
     ERR_set_mark();
-    made->ssl = yk_psk_connection(&made->psk, side);
+    if (yk_psk_init(&made->psk, key, greeting))
+        made->ssl = yk_psk_connection(&made->psk, side);
     bool is_made = made->ssl && attach_bio(made);
     ERR_pop_to_mark();
     if (!is_made) {
