@@ -110,14 +110,14 @@ static void examine(const struct yk_options *options, char *examination)
 
 struct roll_call {
     const struct yk_options *options;
-    bool has_answered[YK_MAX_NODES];
+    bool can_serve[YK_MAX_NODES];
 };
 
 static int call_roll(void *subject)
 {
     struct roll_call *call = subject;
     struct yk_error error;
-    if (yk_doctor_check_nodes(call->options, call->has_answered, &error) != YK_OK)
+    if (yk_doctor_check_nodes(call->options, call->can_serve, &error) != YK_OK)
         return yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
     return EXIT_SUCCESS;
 }
@@ -145,7 +145,7 @@ static void check_running_nodes(const struct yk_options *options)
     living.devices = yk_alloc_array(options->node_count, sizeof *living.devices);
     size_t count = 0;
     for (size_t i = 0; i < options->node_count; i++) {
-        if (!call.has_answered[i] || (count < i && is_of_job(options->nodes[i])))
+        if (!call.can_serve[i] || (count < i && is_of_job(options->nodes[i])))
             continue;
         living.nodes[count] = options->nodes[i];
         living.devices[count++] = yk_options_devices_of(options, i);

@@ -1,9 +1,14 @@
 #include "cli/command.h"
 #include "cli/loader.h"
 
+#include "base/alloc.h"
 #include "node/listener.h"
+#include "node/scratch.h"
 
 #include <stdlib.h>
+
+/* Enough for a client to wait for thousands of other nodes that are down. */
+enum { HELLO_MS = 10 * 60 * 1000 };
 
 static yk_status listen_at(struct yk_address *address, const struct yk_options *options,
                            struct yk_error *error)
@@ -13,7 +18,10 @@ static yk_status listen_at(struct yk_address *address, const struct yk_options *
                                     .devices = yk_options_devices_of(options, 0),
                                     .title = options->listen,
                                     .sibling_count = 1,
-                                    .memory_limit = options->memory_limit};
+                                    .memory_limit = options->memory_limit,
+                                    .max_clients = options->max_clients,
+                                    .hello_when_full_ms = options->handshake_timeout_ms,
+                                    .hello_ms = YK_MAX(options->handshake_timeout_ms, HELLO_MS)};
     yk_status status = config.key ? yk_key_load(options->key, &key, error) : YK_OK;
     if (status != YK_OK)
         return status;
@@ -27,6 +35,8 @@ static yk_status listen_at(struct yk_address *address, const struct yk_options *
         yk_door_open(address, config.key, options->transport == YK_TRANSPORT_TLS, &door, error);
     if (status != YK_OK)
         return status;
+    yk_door_limit(door, YK_DOOR_USUAL_CALLERS, (int)options->handshake_timeout_ms);
+    yk_scratch_sweep();
     char name[YK_ADDRESS_TEXT_SIZE];
     yk_address_format(address, name);
     yk_listener_hold_signals();

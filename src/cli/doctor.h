@@ -22,8 +22,8 @@ bool yk_doctor_check_loader(const struct yk_doctor_drivers *drivers);
 
 /* ---- Of the nodes. These run within a trial. */
 
-/* Sets `has_answered` for each of `options->nodes`. The process must not fork afterwards. */
-yk_status yk_doctor_check_nodes(const struct yk_options *options, bool *has_answered,
+/* Sets `can_serve` for each of `options->nodes`. The process must not fork afterwards. */
+yk_status yk_doctor_check_nodes(const struct yk_options *options, bool *can_serve,
                                 struct yk_error *error);
 
 struct yk_doctor_device {

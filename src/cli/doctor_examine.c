@@ -23,6 +23,11 @@ static void report_node(const struct yk_sample *sample, bool has_key)
         yk_finding_report(YK_FINDING_PROBLEM, "node", "%s", sample->problem.text);
     else if (sample->problem.text[0])
         yk_finding_report(YK_FINDING_PROBLEM, "node", "%s: %s", sample->name, sample->problem.text);
+    else if (sample->is_full)
+        yk_finding_report(YK_FINDING_WARNING, "node",
+                          "%s offers %s but is full, so its devices and links are not checked; try "
+                          "again when a client has left, or raise the node's --max-clients",
+                          sample->name, types);
     else if (sample->device_count == 0)
         yk_finding_report(YK_FINDING_WARNING, "node",
                           "%s has no device of the kind asked for; check --devices, here and there",
@@ -33,7 +38,7 @@ static void report_node(const struct yk_sample *sample, bool has_key)
     free(types);
 }
 
-yk_status yk_doctor_check_nodes(const struct yk_options *options, bool *has_answered,
+yk_status yk_doctor_check_nodes(const struct yk_options *options, bool *can_serve,
                                 struct yk_error *error)
 {
     yk_trial_announce("node", "ask fewer nodes at a time", "the call to the nodes");
@@ -41,10 +46,11 @@ yk_status yk_doctor_check_nodes(const struct yk_options *options, bool *has_answ
     yk_status status = yk_watch_start(options, &watch, error);
     if (status != YK_OK)
         return status;
+    yk_watch_try_seats(watch);
     const struct yk_sample *samples = yk_watch_sample(watch, 0);
     for (size_t i = 0; i < options->node_count; i++) {
         report_node(&samples[i], yk_options_transport_of(options, i) != YK_TRANSPORT_SHM);
-        has_answered[i] = samples[i].has_answered;
+        can_serve[i] = samples[i].has_answered && !samples[i].is_full;
     }
     return YK_OK;
 }
@@ -100,13 +106,13 @@ static int examine_devices(const struct yk_options *options)
 static int examine_all(const struct yk_options *options)
 {
     struct yk_error error;
-    bool *has_answered = yk_alloc_array(options->node_count, sizeof *has_answered);
-    yk_status status = yk_doctor_check_nodes(options, has_answered, &error);
-    bool all_have_answered = !memchr(has_answered, false, options->node_count);
-    free(has_answered);
+    bool *can_serve = yk_alloc_array(options->node_count, sizeof *can_serve);
+    yk_status status = yk_doctor_check_nodes(options, can_serve, &error);
+    bool all_can_serve = !memchr(can_serve, false, options->node_count);
+    free(can_serve);
     if (status != YK_OK)
         return yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
-    return all_have_answered ? examine_devices(options) : EXIT_SUCCESS;
+    return all_can_serve ? examine_devices(options) : EXIT_SUCCESS;
 }
 
 /* For a job that is only a test of MPI, whose nodes deserve no lines of their own. */

@@ -19,6 +19,7 @@ struct yk_sample {
     struct yk_sample_device *devices;
     size_t device_count;
     struct yk_census census;
+    bool is_full;   /* known only after yk_watch_try_seats */
     bool has_rates; /* it answered the time before, too */
     double launches_per_second, sent_per_second, received_per_second;
 };

@@ -44,6 +44,7 @@ struct yk_watch {
     struct yk_span *addresses;
     struct yk_key key;
     struct yk_sample *samples;
+    bool tries_seats;
     _Atomic uint64_t welcomed_at; /* by any node */
 
     pthread_mutex_t lock;
@@ -151,6 +152,14 @@ static yk_status meet(struct node *node, struct yk_error *error)
     return YK_OK;
 }
 
+static bool is_full(struct node *node)
+{
+    node->greeting.only_watches = false;
+    yk_status status = dial(node, YK_CHANNEL_PROBE, NULL, NULL);
+    node->greeting.only_watches = true;
+    return status == YK_ERR_RESOURCES;
+}
+
 static void renew_draft(struct node *node)
 {
     struct yk_error error;
@@ -161,6 +170,7 @@ static void renew_draft(struct node *node)
         status = ask(node, &message, YK_MESSAGE_CENSUS, &error);
     if (status == YK_OK) {
         yk_sample_take_census(&node->draft, &message.census);
+        node->draft.is_full = node->watch->tries_seats && is_full(node);
         return;
     }
     yk_sample_take_failure(&node->draft, &error);
@@ -213,6 +223,7 @@ static void start_node(struct yk_watch *watch, const struct yk_options *options,
     node->watch = watch;
     yk_address_parse(options->nodes[index], &node->address, NULL);
     node->greeting.to = (uint32_t)index + 1;
+    node->greeting.only_watches = true;
     node->greeting.transport = yk_options_transport_of(options, index);
     node->devices = yk_options_devices_of(options, index);
     node->draft.name = node->latest.name = yk_address_title(options->nodes[index]);
@@ -249,6 +260,11 @@ yk_status yk_watch_start(const struct yk_options *options, struct yk_watch **wat
         start_node(made, options, i);
     *watch = made;
     return YK_OK;
+}
+
+void yk_watch_try_seats(struct yk_watch *watch)
+{
+    watch->tries_seats = true;
 }
 
 /* A thread keeps its own deadlines, except while the system looks up a name. */

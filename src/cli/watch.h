@@ -15,6 +15,9 @@ struct yk_watch;
 yk_status yk_watch_start(const struct yk_options *options, struct yk_watch **watch,
                          struct yk_error *error);
 
+/* Before the first sample: has each one also find out whether a client would be turned away. */
+void yk_watch_try_seats(struct yk_watch *watch);
+
 /* Asks all nodes at once, and returns a sample for each, valid until the next call. A node that
  * failed last time is tried again, but holds up the others for at most `retry_ms`. */
 const struct yk_sample *yk_watch_sample(struct yk_watch *watch, unsigned retry_ms);

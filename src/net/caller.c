@@ -36,6 +36,9 @@ static enum yk_verdict apply_rules(const struct yk_caller *caller,
         return YK_VERDICT_MALFORMED;
     if (rules->encrypted_only && greeting->transport == YK_TRANSPORT_TCP)
         return YK_VERDICT_ENCRYPTED_ONLY;
+    bool needs_room = yk_greeting_begins_session(greeting) || greeting->channel == YK_CHANNEL_PROBE;
+    if (needs_room && rules->has_room && !rules->has_room(rules->owner, greeting))
+        return YK_VERDICT_FULL;
     return YK_VERDICT_WELCOME;
 }
 

@@ -9,6 +9,8 @@ struct yk_door_rules {
     bool is_local;
     bool encrypted_only;
     struct yk_key key;
+    bool (*has_room)(void *owner, const struct yk_greeting *greeting); /* or NULL */
+    void *owner;
 };
 
 /* Start with `socket` and `since`, and zeros elsewhere. */

@@ -24,6 +24,7 @@ struct yk_greeting {
     uint32_t from, to;   /* node numbers in that session; 0 is the client */
     enum yk_channel channel;
     enum yk_transport transport; /* never AUTO; SHM exactly when the address is local */
+    bool only_watches;           /* as `yoke status` does, which needs no client's seat */
 };
 
 /* Whether it is that of a client's control link. */
@@ -34,7 +35,8 @@ bool yk_greeting_same_session(const struct yk_greeting *a, const struct yk_greet
 
 /* Blocks until the door has answered or `timeout_ms` has passed, but never waits for the worker.
  * `key` may be NULL for a local address. Any number of threads may dial at once.
- * Looking up a host's name takes as long as the system's resolver does. */
+ * Looking up a host's name takes as long as the system's resolver does. YK_ERR_RESOURCES is a node
+ * that is full. */
 yk_status yk_link_dial(const struct yk_address *address, const struct yk_key *key,
                        const struct yk_greeting *greeting, int timeout_ms, struct yk_link **link,
                        struct yk_error *error);
@@ -58,14 +60,23 @@ yk_status yk_arrival_receive(int channel, struct yk_arrival *arrival, bool *rece
 
 struct yk_door;
 
+enum { YK_DOOR_USUAL_CALLERS = 256 };
+
 /* Listens. With port 0 the system chooses one, and `address` is updated. With `encrypted_only`
  * callers that ask for plain tcp are refused. */
 yk_status yk_door_open(struct yk_address *address, const struct yk_key *key, bool encrypted_only,
                        struct yk_door **door, struct yk_error *error);
 
-/* At most `max_callers` (256 unless set) are at the door at once, each for at most `handshake_ms`
- * (10 s). When more come, the one that has taken longest makes room. Both are at least 1. */
+/* At most `max_callers` are at the door at once, each for at most `handshake_ms`
+ * (10 s unless set). When more come, the one that has taken longest makes room. Both are at
+ * least 1. */
 void yk_door_limit(struct yk_door *door, size_t max_callers, int handshake_ms);
+
+/* Has the door ask before it welcomes a probe or the beginning of a session, and otherwise answer
+ * that the node is full. */
+void yk_door_ask_for_room(struct yk_door *door,
+                          bool (*has_room)(void *owner, const struct yk_greeting *greeting),
+                          void *owner);
 
 /* Serves all callers at once until one has come through (`arrived`), or `interrupt` is readable. */
 yk_status yk_door_wait(struct yk_door *door, int interrupt, struct yk_arrival *arrival,

@@ -10,6 +10,10 @@
 #include <errno.h>
 #include <string.h>
 
+/* The seat of a program that has just ended is free only once its worker has ended too. So a full
+ * node is asked again, after pauses that double. */
+enum { FIRST_PAUSE_MS = 20, LAST_PAUSE_MS = 640 };
+
 struct call {
     const struct yk_address *address;
     const struct yk_key *key;
@@ -202,6 +206,11 @@ static yk_status judge_answer(const struct call *call, const uint8_t bytes[YK_AN
     if (answer.verdict == YK_VERDICT_ENCRYPTED_ONLY)
         return YK_FAIL(call->error, YK_ERR_DENIED, "node %s refuses plain tcp; use --transport tls",
                        call->name);
+    if (answer.verdict == YK_VERDICT_FULL)
+        return YK_FAIL(call->error, YK_ERR_RESOURCES,
+                       "node %s is full; try again when a client has left, or raise the node's "
+                       "--max-clients",
+                       call->name);
     return YK_FAIL(call->error, YK_ERR_PROTOCOL,
                    "node %s did not accept the greeting; install the same version of Yoke on both "
                    "ends",
@@ -258,6 +267,24 @@ static yk_status check_request(const struct call *call)
     return YK_OK;
 }
 
+static yk_status call_once(struct call *call, struct yk_link **link)
+{
+    call->socket = call->memory = -1;
+    call->tls = NULL;
+    yk_status status = call->address->is_local ? connect_local(call) : connect_remote(call);
+    if (status == YK_OK)
+        status = send_greeting(call);
+    if (status == YK_OK)
+        status = receive_answer(call);
+    if (status == YK_OK)
+        status = open_link(call, link);
+
+    yk_tls_close(call->tls);
+    yk_socket_close(call->memory);
+    yk_socket_close(call->socket);
+    return status;
+}
+
 yk_status yk_link_dial(const struct yk_address *address, const struct yk_key *key,
                        const struct yk_greeting *greeting, int timeout_ms, struct yk_link **link,
                        struct yk_error *error)
@@ -267,23 +294,17 @@ yk_status yk_link_dial(const struct yk_address *address, const struct yk_key *ke
                         .greeting = greeting,
                         .error = error,
                         .timeout_ms = timeout_ms,
-                        .deadline = yk_clock_now() + (uint64_t)YK_MAX(timeout_ms, 0) * 1000000,
-                        .socket = -1,
-                        .memory = -1};
+                        .deadline = yk_clock_now() + (uint64_t)YK_MAX(timeout_ms, 0) * 1000000};
     yk_address_format(address, call.name);
-
     yk_status status = check_request(&call);
-    if (status == YK_OK)
-        status = address->is_local ? connect_local(&call) : connect_remote(&call);
-    if (status == YK_OK)
-        status = send_greeting(&call);
-    if (status == YK_OK)
-        status = receive_answer(&call);
-    if (status == YK_OK)
-        status = open_link(&call, link);
-
-    yk_tls_close(call.tls);
-    yk_socket_close(call.memory);
-    yk_socket_close(call.socket);
-    return status;
+    if (status != YK_OK)
+        return status;
+    for (int pause_ms = FIRST_PAUSE_MS;; pause_ms *= 2) {
+        status = call_once(&call, link);
+        /* Half the time is kept back, so that a full node is not taken for a silent one. */
+        if (status != YK_ERR_RESOURCES || pause_ms > LAST_PAUSE_MS ||
+            yk_socket_ms_until(call.deadline) < pause_ms + timeout_ms / 2)
+            return status;
+        poll(NULL, 0, pause_ms);
+    }
 }

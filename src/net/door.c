@@ -9,7 +9,6 @@
 #include <string.h>
 
 enum {
-    DEFAULT_MAX_CALLERS = 256,
     DEFAULT_HANDSHAKE_MS = 10000,
     /* At a full door a caller has this long before a newcomer takes its place: enough for an honest
      * one in a crowd, and too little for silent ones to keep others out. */
@@ -158,7 +157,7 @@ yk_status yk_door_open(struct yk_address *address, const struct yk_key *key, boo
     made->rules.encrypted_only = encrypted_only;
     if (key)
         made->rules.key = *key;
-    yk_door_limit(made, DEFAULT_MAX_CALLERS, DEFAULT_HANDSHAKE_MS);
+    yk_door_limit(made, YK_DOOR_USUAL_CALLERS, DEFAULT_HANDSHAKE_MS);
     *door = made;
     return YK_OK;
 }
@@ -168,6 +167,14 @@ void yk_door_limit(struct yk_door *door, size_t max_callers, int handshake_ms)
     assert(max_callers > 0 && handshake_ms > 0);
     door->max_callers = max_callers;
     door->handshake_ms = handshake_ms;
+}
+
+void yk_door_ask_for_room(struct yk_door *door,
+                          bool (*has_room)(void *owner, const struct yk_greeting *greeting),
+                          void *owner)
+{
+    door->rules.has_room = has_room;
+    door->rules.owner = owner;
 }
 
 void yk_door_close(struct yk_door *door)

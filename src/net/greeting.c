@@ -11,6 +11,7 @@ enum {
     AT_TO = 28,
     AT_CHANNEL = 32,
     AT_TRANSPORT = 33,
+    AT_ONLY_WATCHES = 34,
 };
 
 static const uint8_t magic[AT_VERSION] = {'Y', 'O', 'K', 'E'};
@@ -43,13 +44,15 @@ void yk_greeting_encode(const struct yk_greeting *greeting, uint8_t bytes[YK_GRE
     put_u32(bytes + AT_TO, greeting->to);
     bytes[AT_CHANNEL] = (uint8_t)greeting->channel;
     bytes[AT_TRANSPORT] = (uint8_t)greeting->transport;
+    bytes[AT_ONLY_WATCHES] = greeting->only_watches;
 }
 
 static enum yk_verdict decode_fields(const uint8_t *bytes, struct yk_greeting *greeting)
 {
     uint32_t from = get_u32(bytes + AT_FROM), to = get_u32(bytes + AT_TO);
     uint8_t channel = bytes[AT_CHANNEL], transport = bytes[AT_TRANSPORT];
-    if (from > YK_MAX_NODES || to > YK_MAX_NODES || channel > YK_CHANNEL_PROBE)
+    if (from > YK_MAX_NODES || to > YK_MAX_NODES || channel > YK_CHANNEL_PROBE ||
+        bytes[AT_ONLY_WATCHES] > 1)
         return YK_VERDICT_MALFORMED;
     if (transport != YK_TRANSPORT_SHM && transport != YK_TRANSPORT_TCP &&
         transport != YK_TRANSPORT_TLS)
@@ -57,7 +60,8 @@ static enum yk_verdict decode_fields(const uint8_t *bytes, struct yk_greeting *g
     *greeting = (struct yk_greeting){.from = from,
                                      .to = to,
                                      .channel = (enum yk_channel)channel,
-                                     .transport = (enum yk_transport)transport};
+                                     .transport = (enum yk_transport)transport,
+                                     .only_watches = bytes[AT_ONLY_WATCHES]};
     memcpy(greeting->session, bytes + AT_SESSION, sizeof greeting->session);
     return YK_VERDICT_WELCOME;
 }
@@ -98,7 +102,7 @@ yk_status yk_answer_decode(const uint8_t bytes[YK_ANSWER_SIZE], struct yk_answer
 {
     uint32_t version = get_u32(bytes + AT_VERSION);
     uint8_t verdict = version == YK_PROTOCOL_VERSION ? bytes[AT_VERDICT] : YK_VERDICT_OTHER_VERSION;
-    if (memcmp(bytes, magic, sizeof magic) != 0 || verdict > YK_VERDICT_ENCRYPTED_ONLY)
+    if (memcmp(bytes, magic, sizeof magic) != 0 || verdict > YK_VERDICT_FULL)
         return YK_ERR_PROTOCOL;
     *answer = (struct yk_answer){version, (enum yk_verdict)verdict};
     return YK_OK;

@@ -1,7 +1,8 @@
 /* The two messages at a door. Numbers are little-endian. Both start with "YOKE" and a 32-bit
  * protocol version, in every version, so that a mismatch can always be named.
  *
- *   greeting   "YOKE", version:32, session:128, from:32, to:32, channel:8, transport:8
+ *   greeting   "YOKE", version:32, session:128, from:32, to:32, channel:8, transport:8,
+ *              only_watches:8
  *   answer     "YOKE", version:32, verdict:8
  */
 #ifndef YK_NET_GREETING_H
@@ -10,13 +11,14 @@
 #include "base/bytes.h"
 #include "net/connect.h"
 
-enum { YK_GREETING_SIZE = 34, YK_ANSWER_SIZE = 9 };
+enum { YK_GREETING_SIZE = 35, YK_ANSWER_SIZE = 9 };
 
 enum yk_verdict {
     YK_VERDICT_WELCOME,
     YK_VERDICT_OTHER_VERSION,
     YK_VERDICT_MALFORMED,
     YK_VERDICT_ENCRYPTED_ONLY,
+    YK_VERDICT_FULL,
 };
 
 struct yk_answer {

@@ -42,6 +42,7 @@ void yk_board_give_seat(struct yk_seat *seat)
 {
     seat->clients = 0;
     seat->buffer_bytes = 0;
+    seat->has_heard_hello = false;
     seat->is_taken = false;
 }
 

@@ -14,6 +14,7 @@ struct yk_seat {
     _Atomic uint64_t buffer_bytes;
     /* These stay when the seat is given back, and its next worker counts on. */
     _Atomic uint64_t clients_served, launches, bytes_sent, bytes_received;
+    atomic_bool has_heard_hello;
     bool is_taken;
 };
 

@@ -2,6 +2,8 @@
 
 #include "node/include_tree.h"
 
+#include <CL/cl.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 /* Compilers recurse deeply, and a thread's default stack can be far smaller than a program's. */
@@ -46,9 +48,34 @@ static void leave_tree(struct yk_builder *builder)
     builder->tree = NULL;
 }
 
+/* If not, it fails the job, with a log. */
+static bool has_confined_headers(struct yk_build_job *job)
+{
+    for (uint32_t i = 0; i < job->request.header_count; i++) {
+        const char *name = text_of(job, job->request.headers[i].name);
+        if (yk_include_name_is_confined(name))
+            continue;
+        struct yk_error log;
+        yk_error_set(&log,
+                     "yoke: the header name '%.200s' leads out of the node's folder for headers; "
+                     "give clCompileProgram a name that neither begins with / nor climbs with ..\n",
+                     name);
+        struct yk_answer *answer = yk_arena_take(&job->arena, 1, sizeof *answer);
+        struct yk_span text = {(uint8_t *)log.text, strlen(log.text) + 1};
+        *answer = (struct yk_answer){CL_PROGRAM_BUILD_LOG, yk_arena_copy(&job->arena, text)};
+        job->result = (struct yk_build_result){.build = job->request.build,
+                                               .status = CL_COMPILE_PROGRAM_FAILURE,
+                                               .answers = {1, answer}};
+        return false;
+    }
+    return true;
+}
+
 /* Called with the mutex held, which it lets go of while the compiler runs. */
 static void build(struct yk_builder *builder, struct yk_build_job *job)
 {
+    if (!has_confined_headers(job))
+        return;
     yk_status status = enter_tree(builder, job);
     if (status != YK_OK) {
         job->result = (struct yk_build_result){.build = job->request.build, .status = status};

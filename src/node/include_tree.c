@@ -1,12 +1,11 @@
 #include "node/include_tree.h"
 
 #include "base/alloc.h"
+#include "node/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,6 +28,20 @@ static bool stays_inside(const char *path)
     for (const char *at = strstr(path, "/.."); at; at = strstr(at + 1, "/.."))
         if (at[3] == '/' || at[3] == '\0')
             return false;
+    return true;
+}
+
+bool yk_include_name_is_confined(const char *name)
+{
+    if (name[0] == '/')
+        return false;
+    for (size_t depth = 0; *name; name += strspn(name, "/")) {
+        size_t length = strcspn(name, "/"), dots = strspn(name, ".");
+        if (length == 2 && dots == 2 && depth-- == 0)
+            return false;
+        depth += length > 2 || dots < length;
+        name += length;
+    }
     return true;
 }
 
@@ -106,17 +119,9 @@ static yk_status enter_folder(struct yk_include_tree *tree, const char *folder,
     return status;
 }
 
-/* Goes on after a failure, to leave as little as possible behind. */
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place)
-{
-    (void)facts, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
 static void destroy(struct yk_include_tree *tree)
 {
-    nftw(tree->root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    yk_scratch_remove_tree(tree->root);
     if (tree->earlier >= 0)
         close(tree->earlier);
     free(tree->root);
@@ -129,9 +134,7 @@ yk_status yk_include_tree_enter(const struct yk_sources *sources, struct yk_incl
     yk_status status = check(sources, error);
     if (status != YK_OK)
         return status;
-    const char *temporary = getenv("TMPDIR");
-    char *root =
-        yk_format("%s/yoke-build-XXXXXX", temporary && temporary[0] == '/' ? temporary : "/tmp");
+    char *root = yk_format("%s/yoke-build-XXXXXX", yk_scratch_parent());
     if (!mkdtemp(root)) {
         status = fail_to_make(root, error);
         free(root);

@@ -5,6 +5,8 @@
 #include "base/status.h"
 #include "model/sources.h"
 
+#include <stdbool.h>
+
 struct yk_include_tree;
 
 /* Mirrors the files below a new temporary folder, and makes the mirror of `folder` the working
@@ -15,5 +17,9 @@ yk_status yk_include_tree_enter(const struct yk_sources *sources, struct yk_incl
 
 /* Goes back to the earlier working folder, and removes the mirror. */
 void yk_include_tree_leave(struct yk_include_tree *tree);
+
+/* PoCL writes each header of a clCompileProgram to a file of that name, below a folder of its own.
+ * Returns whether such a name stays below it. */
+bool yk_include_name_is_confined(const char *name);
 
 #endif

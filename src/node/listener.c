@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/list.h"
 #include "node/lone_worker.h"
+#include "node/scratch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,11 +11,17 @@
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* How long a worker has to tidy up after its channel closes, before it is killed. */
-enum { GRACE_MS = 1000 };
+enum {
+    /* How long a worker has to tidy up after its channel closes, before it is killed. */
+    GRACE_MS = 1000,
+    /* Watchers have seats of their own, so that a full node can be looked at. */
+    MAX_WATCHERS = 64,
+    MILLISECOND = 1000000,
+};
 
 struct worker {
     struct yk_list_node in_listener;
@@ -22,6 +29,9 @@ struct worker {
     int channel;
     struct yk_seat *seat;
     struct yk_greeting greeting; /* of its client's control link */
+    struct yk_scratch scratch;
+    uint64_t since;
+    bool is_dismissed; /* killed by the listener, and yet to be reaped */
 };
 
 struct listener {
@@ -43,6 +53,7 @@ static sigset_t watched_signals(void)
 {
     sigset_t set;
     sigemptyset(&set);
+    sigaddset(&set, SIGALRM);
     sigaddset(&set, SIGCHLD);
     sigaddset(&set, SIGINT);
     sigaddset(&set, SIGTERM);
@@ -56,12 +67,14 @@ void yk_listener_hold_signals(void)
 }
 
 static _Noreturn void become_worker(struct listener *listener, pid_t parent, int channel,
-                                    struct yk_seat *seat)
+                                    struct yk_seat *seat, const char *folder)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     prctl(PR_SET_NAME, "yoke-worker");
+    if (folder)
+        setenv("TMPDIR", folder, 1);
 
     /* Ctrl-C at a terminal is for the listener, which then ends its workers in good order. */
     sigset_t blocked;
@@ -87,19 +100,26 @@ static struct worker *fork_worker(struct listener *listener, const struct yk_gre
         return NULL;
     /* Every peer may dial while the worker is busy, and a send that does not fit loses a link. */
     setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){8 << 20}, sizeof(int));
+    /* Without one the worker still serves, and a build tells what is wrong with TMPDIR. */
+    struct yk_scratch scratch = yk_scratch_open();
     pid_t parent = getpid(), process = fork();
     if (process == 0)
-        become_worker(listener, parent, ends[1], seat);
+        become_worker(listener, parent, ends[1], seat, scratch.path);
     int failure = errno;
     close(ends[1]);
     if (process < 0) {
         close(ends[0]);
+        yk_scratch_close(&scratch);
         errno = failure;
         return NULL;
     }
     struct worker *worker = yk_alloc(sizeof *worker);
-    *worker = (struct worker){
-        .process = process, .channel = ends[0], .seat = seat, .greeting = *greeting};
+    *worker = (struct worker){.process = process,
+                              .channel = ends[0],
+                              .seat = seat,
+                              .greeting = *greeting,
+                              .scratch = scratch,
+                              .since = yk_clock_now()};
     yk_list_append(&listener->workers, &worker->in_listener);
     return worker;
 }
@@ -122,13 +142,75 @@ static struct worker *find_worker(struct listener *listener, const struct yk_gre
     return NULL;
 }
 
+static bool awaits_hello(const struct worker *worker)
+{
+    return !worker->is_dismissed && !worker->seat->has_heard_hello;
+}
+
+static void dismiss(const struct listener *listener, struct worker *worker)
+{
+    yk_warn("node %s dropped a client that proved the key and then said nothing; if it was only "
+            "slow, raise --handshake-timeout",
+            listener->name);
+    worker->is_dismissed = true;
+    kill(worker->process, SIGKILL);
+}
+
+/* Dismisses the workers whose clients have been silent for too long, and sets an alarm for the
+ * next. A client dials all its nodes before it greets any, so this time must be generous. */
+static void dismiss_overdue(struct listener *listener)
+{
+    uint64_t now = yk_clock_now(), patience = (uint64_t)listener->config->hello_ms * MILLISECOND;
+    YK_LIST_EACH (node, &listener->workers) {
+        struct worker *worker = worker_of(node);
+        if (patience == 0 || !awaits_hello(worker))
+            continue;
+        if (now - worker->since >= patience) {
+            dismiss(listener, worker);
+            continue;
+        }
+        long left_us = (long)((worker->since + patience - now) / 1000) + 1;
+        setitimer(ITIMER_REAL,
+                  &(struct itimerval){.it_value = {left_us / 1000000, left_us % 1000000}}, NULL);
+        return;
+    }
+}
+
+/* Makes room, if a silent client is in the way. */
+static bool find_room(void *owner, const struct yk_greeting *greeting)
+{
+    struct listener *listener = owner;
+    const struct yk_node_config *config = listener->config;
+    if (config->max_clients == 0 ||
+        (greeting->only_watches && greeting->channel == YK_CHANNEL_PROBE))
+        return true;
+    size_t count = 0;
+    struct worker *silent = NULL;
+    YK_LIST_EACH (node, &listener->workers) {
+        struct worker *worker = worker_of(node);
+        if (worker->is_dismissed || worker->greeting.only_watches != greeting->only_watches)
+            continue;
+        count++;
+        if (!silent && awaits_hello(worker))
+            silent = worker;
+    }
+    if (count < (greeting->only_watches ? MAX_WATCHERS : config->max_clients))
+        return true;
+    if (!silent || config->hello_when_full_ms == 0 ||
+        (yk_clock_now() - silent->since) / MILLISECOND < config->hello_when_full_ms)
+        return false;
+    dismiss(listener, silent);
+    return true;
+}
+
 /* An arrival that nobody takes is closed, which its caller sees as a lost link. */
 static void route(struct listener *listener, struct yk_arrival *arrival)
 {
     const struct yk_greeting *greeting = &arrival->greeting;
     struct worker *worker = find_worker(listener, greeting);
     if (yk_greeting_begins_session(greeting)) {
-        if (worker)
+        /* The door has asked for room, but may have let another in while its answer was held up. */
+        if (worker || !find_room(listener, greeting))
             worker = NULL;
         else if (!(worker = start_worker(listener, greeting)))
             yk_warn("node %s turned a client away: %s; raise the limits on processes and files",
@@ -143,6 +225,7 @@ static void forget_worker(struct listener *listener, struct worker *worker)
 {
     yk_list_remove(&listener->workers, &worker->in_listener);
     close(worker->channel);
+    yk_scratch_close(&worker->scratch);
     yk_board_give_seat(worker->seat);
     free(worker);
 }
@@ -156,7 +239,7 @@ static void reap(struct listener *listener)
             node = node->next;
         if (!node)
             continue;
-        if (WIFSIGNALED(fate) && !listener->is_stopping)
+        if (WIFSIGNALED(fate) && !listener->is_stopping && !worker_of(node)->is_dismissed)
             yk_warn("node %s: worker %d died of signal %d (%s); %s", listener->name, (int)process,
                     WTERMSIG(fate), strsignal(WTERMSIG(fate)),
                     WTERMSIG(fate) == SIGKILL || WTERMSIG(fate) == SIGTERM
@@ -170,7 +253,7 @@ static void handle_signals(struct listener *listener)
 {
     struct signalfd_siginfo event;
     while (read(listener->signals, &event, sizeof event) == sizeof event)
-        listener->is_stopping |= event.ssi_signo != SIGCHLD;
+        listener->is_stopping |= event.ssi_signo == SIGINT || event.ssi_signo == SIGTERM;
     reap(listener);
 }
 
@@ -179,8 +262,9 @@ static void end_workers(struct listener *listener)
     listener->is_stopping = true;
     YK_LIST_EACH (node, &listener->workers)
         shutdown(worker_of(node)->channel, SHUT_RDWR);
-    uint64_t deadline = yk_clock_now() / 1000000 + GRACE_MS;
-    for (uint64_t now; listener->workers.first && (now = yk_clock_now() / 1000000) < deadline;) {
+    uint64_t deadline = yk_clock_now() / MILLISECOND + GRACE_MS;
+    for (uint64_t now;
+         listener->workers.first && (now = yk_clock_now() / MILLISECOND) < deadline;) {
         poll(&(struct pollfd){.fd = listener->signals, .events = POLLIN}, 1, (int)(deadline - now));
         handle_signals(listener);
     }
@@ -202,6 +286,7 @@ yk_status yk_listener_run(struct yk_door *door, const char *name,
     struct listener listener = {.door = door, .name = name, .config = config};
     listener.signals = signalfd(-1, &watched, SFD_NONBLOCK | SFD_CLOEXEC);
     listener.board = yk_board_open();
+    yk_door_ask_for_room(door, find_room, &listener);
     yk_status status = listener.signals < 0 || !listener.board ? YK_ERR_SYSTEM : YK_OK;
     while (status == YK_OK && !listener.is_stopping) {
         struct yk_arrival arrival;
@@ -212,6 +297,7 @@ yk_status yk_listener_run(struct yk_door *door, const char *name,
         if (arrived)
             route(&listener, &arrival);
         handle_signals(&listener);
+        dismiss_overdue(&listener);
     }
     if (status != YK_OK)
         yk_error_set(error, "node %s cannot wait for clients: %s; check the limit on open files",

@@ -12,6 +12,12 @@ struct yk_node_config {
      * `sibling` of `sibling_count`, from 0. A node alone is 0 of 1. */
     uint32_t sibling, sibling_count;
     uint64_t memory_limit; /* for each client's buffers; 0 for none */
+
+    /* Only a listener heeds these. Zeros set no limit. */
+    size_t max_clients;
+    /* A client that has not said hello loses its seat to a newcomer after the first of these times,
+     * and in any case after the second. */
+    unsigned hello_when_full_ms, hello_ms;
 };
 
 /* Sets the variables, signals and limits that every process of a node needs. */

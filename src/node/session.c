@@ -36,6 +36,7 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     if (status != YK_OK)
         return status;
     const struct yk_node_config *config = session->worker->config;
+    session->worker->seat->has_heard_hello = true;
     session->is_counted = !hello->only_watches;
     yk_seat_add(&session->worker->seat->clients, session->is_counted);
     yk_seat_add(&session->worker->seat->clients_served, session->is_counted);

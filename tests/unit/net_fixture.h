@@ -90,7 +90,7 @@ static inline struct yk_arrival take_arrival(struct served_door *served)
 
 static inline struct yk_greeting greeting_for(enum yk_transport transport, enum yk_channel channel)
 {
-    return (struct yk_greeting){"a test session", 3, 258, channel, transport};
+    return (struct yk_greeting){"a test session", 3, 258, channel, transport, false};
 }
 
 /* Dials a door of its own, and returns what came through it. */

@@ -46,7 +46,7 @@ static void assert_comes_through(enum yk_transport transport)
     assert_int_equal(
         yk_link_dial(&served.address, &test_key, &greeting, PATIENCE_MS, &ends[0], NULL), YK_OK);
     struct yk_arrival arrival = take_arrival(&served);
-    assert_memory_equal(&arrival.greeting, &greeting, sizeof greeting);
+    assert_memory_equal(&arrival.greeting, &greeting, offsetof(struct yk_greeting, only_watches));
     assert_int_equal(arrival.memory >= 0, transport == YK_TRANSPORT_SHM);
     assert_int_equal(yk_link_accept(&arrival, &test_key, &ends[1]), YK_OK);
     assert_int_equal(trade_bytes(ends), YK_OK);
@@ -207,7 +207,7 @@ static void a_door_judges_a_greeting_that_comes_byte_by_byte(void **state)
     serve(YK_TRANSPORT_SHM, false);
     struct yk_greeting greeting = greeting_for(YK_TRANSPORT_SHM, YK_CHANNEL_PROBE);
     yk_greeting_encode(&greeting, bytes);
-    assert_memory_equal(bytes + 8, "a test session\0\0\3\0\0\0\2\1\0\0\3\1", sizeof bytes - 8);
+    assert_memory_equal(bytes + 8, "a test session\0\0\3\0\0\0\2\1\0\0\3\1\0", sizeof bytes - 8);
     assert_int_equal(verdict_on(bytes, sizeof bytes), YK_VERDICT_WELCOME);
     bytes[7] = 0x7f;
     assert_int_equal(verdict_on(bytes, 8), YK_VERDICT_OTHER_VERSION);
