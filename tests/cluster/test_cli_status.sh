@@ -71,7 +71,9 @@ test_a_standing_node_counts_its_clients_launches_and_bytes() {
 }
 
 test_a_stuck_program_is_seen_with_its_buffer() {
-    LD_PRELOAD=$build/tests/libsick.so SICKNESS=stuck serve node --key key --devices cpu
+    # A node that is killed leaves its workers' folders to the next.
+    TMPDIR=$scratch LD_PRELOAD=$build/tests/libsick.so SICKNESS=stuck \
+        serve node --key key --devices cpu
     local -x YOKE_NODES=$address YOKE_KEY=key
     yoke run cli_client 2>client.err &
     local run=$!
