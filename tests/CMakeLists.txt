@@ -3,6 +3,7 @@
 #   sim/*.c            together, the simulator                                      label core
 #   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
+#   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      a libFuzzer target, with -DYOKE_FUZZ=ON                      label fuzz
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
@@ -125,6 +126,25 @@ if(TARGET yoke-rank)
   add_dependencies(core_tests job_client)
   set_property(TEST cluster_job_clients APPEND PROPERTY LABELS core)
 endif()
+
+add_library(workload STATIC faults/cells.c faults/judge.c faults/round.c faults/stage.c
+                            faults/workload.c)
+target_link_libraries(workload PUBLIC api_rig)
+add_executable(campaign_director faults/campaign_director.c faults/fault.c faults/site.c)
+add_custom_target(fault_tests)
+add_dependencies(fault_tests yoke yoke_icd campaign_director)
+foreach(name campaign_client steady_client)
+  yoke_opencl_program(${name} faults/${name}.c)
+  target_link_libraries(${name} PRIVATE workload)
+  add_dependencies(fault_tests ${name})
+endforeach()
+
+file(GLOB fault_scripts CONFIGURE_DEPENDS faults/test_*.sh)
+foreach(script ${fault_scripts})
+  cmake_path(GET script STEM name)
+  string(REGEX REPLACE "^test_" "faults_" name ${name})
+  yoke_test(${name} cluster bash ${script} ${CMAKE_BINARY_DIR})
+endforeach()
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})
