@@ -1,6 +1,6 @@
 /* What an end that has not proved the key can get from a handshake, and can make it allocate. */
 #include "base/alloc.h"
-#include "net/tcp/allowance.h"
+#include "net/tcp/ration.h"
 #include "net/tcp/tls.h"
 #include "unit/net_fixture.h"
 
@@ -74,7 +74,7 @@ static void feed(struct end end, const void *bytes, size_t size)
 
 static void pass_on(struct end from, struct end to, struct yk_bytes *record)
 {
-    char bytes[YK_ALLOWANCE_BYTES];
+    char bytes[YK_RATION_BYTES];
     ssize_t size = recv(from.far, bytes, sizeof bytes, 0);
     if (size > 0)
         feed(to, bytes, (size_t)size);
@@ -108,7 +108,7 @@ static void a_recorded_call_cannot_be_replayed(void **state)
     struct yk_greeting greeting = greeting_for(YK_TRANSPORT_TLS, YK_CHANNEL_CONTROL);
     for (int is_link = 0; is_link < 2; is_link++) {
         struct yk_bytes record = record_call(is_link ? &greeting : NULL);
-        assert_true(yk_bytes_size(&record) < YK_ALLOWANCE_BYTES / 4);
+        assert_true(yk_bytes_size(&record) < YK_RATION_BYTES / 4);
         held_bytes = peak_bytes = 0;
         struct end end = open_end(YK_SIDE_ACCEPTOR, is_link ? &greeting : NULL);
         feed(end, yk_bytes_data(&record), yk_bytes_size(&record));
@@ -155,12 +155,12 @@ static void a_caller_cannot_ask_for_memory_by_announcing_a_long_hello(void **sta
     }
 }
 
-static void neither_end_reads_beyond_the_allowance(void **state)
+static void neither_end_reads_beyond_the_ration(void **state)
 {
     (void)state;
     for (enum yk_side side = YK_SIDE_DIALER; side <= YK_SIDE_ACCEPTOR; side++) {
-        uint8_t start[YK_ALLOWANCE_BYTES] = {22, 3,    3, 0x20, 4, side == YK_SIDE_DIALER ? 2 : 1,
-                                             0,  0x20, 0};
+        uint8_t start[YK_RATION_BYTES] = {22, 3,    3, 0x20, 4, side == YK_SIDE_DIALER ? 2 : 1,
+                                          0,  0x20, 0};
         struct end end = open_end(side, NULL);
         feed(end, start, sizeof start);
         assert_int_equal(listen_at(end), YK_OK);
@@ -228,7 +228,7 @@ int main(void)
         cmocka_unit_test(a_recorded_call_does_not_show_its_session),
         cmocka_unit_test(a_recorded_call_cannot_be_replayed),
         cmocka_unit_test(a_caller_cannot_ask_for_memory_by_announcing_a_long_hello),
-        cmocka_unit_test(neither_end_reads_beyond_the_allowance),
+        cmocka_unit_test(neither_end_reads_beyond_the_ration),
         cmocka_unit_test(a_caller_without_the_key_finishes_no_handshake),
         cmocka_unit_test(a_certificate_in_place_of_the_key_is_refused_unread),
     };

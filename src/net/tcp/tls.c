@@ -6,8 +6,8 @@
 #include "base/alloc.h"
 #include "base/bytes.h"
 #include "net/socket.h"
-#include "net/tcp/allowance.h"
 #include "net/tcp/psk.h"
+#include "net/tcp/ration.h"
 
 #include <openssl/err.h>
 #include <pthread.h>
@@ -24,7 +24,7 @@ enum {
 struct yk_tls {
     SSL *ssl;
     struct yk_psk psk;
-    struct yk_allowance allowance;
+    struct yk_ration ration;
     int socket;
     struct yk_bytes in, out; /* records that OpenSSL has yet to read, and the socket to take */
     size_t batch;            /* the most bytes for one system call; 0 at a door */
@@ -65,7 +65,7 @@ static int bio_read(BIO *bio, char *bytes, size_t size, size_t *given)
     } else if (!reads_ahead(tls)) {
         fail(tls, yk_socket_receive(tls->socket, bytes, size, given));
     }
-    if (!tls->is_established && !yk_allowance_spend(&tls->allowance, bytes, *given)) {
+    if (!tls->is_established && !yk_ration_spend(&tls->ration, bytes, *given)) {
         fail(tls, YK_ERR_PROTOCOL);
         *given = 0;
     }
@@ -297,7 +297,7 @@ yk_status yk_tls_open(int socket, const struct yk_key *key, const struct yk_gree
     made->socket = socket;
     made->batch = batch_of(greeting);
     yk_tls_limit_key(made, RECORDS_PER_KEY);
-    made->allowance.is_for_caller = side == YK_SIDE_ACCEPTOR;
+    made->ration.is_for_caller = side == YK_SIDE_ACCEPTOR;
     ERR_set_mark();
     if (yk_psk_init(&made->psk, key, greeting))
         made->ssl = yk_psk_connection(&made->psk, side);

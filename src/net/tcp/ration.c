@@ -1,4 +1,4 @@
-#include "net/tcp/allowance.h"
+#include "net/tcp/ration.h"
 
 #include "base/alloc.h"
 
@@ -16,14 +16,14 @@ static bool is_whole_hello(const uint8_t *head)
     return head[0] == HANDSHAKE_RECORD && record == MESSAGE_HEADER_BYTES + message;
 }
 
-bool yk_allowance_spend(struct yk_allowance *allowance, const void *bytes, size_t size)
+bool yk_ration_spend(struct yk_ration *ration, const void *bytes, size_t size)
 {
-    size_t before = allowance->spent;
-    if (before < sizeof allowance->head)
-        memcpy(allowance->head + before, bytes, YK_MIN(size, sizeof allowance->head - before));
-    allowance->spent += size;
-    if (allowance->spent > YK_ALLOWANCE_BYTES)
+    size_t before = ration->spent;
+    if (before < sizeof ration->head)
+        memcpy(ration->head + before, bytes, YK_MIN(size, sizeof ration->head - before));
+    ration->spent += size;
+    if (ration->spent > YK_RATION_BYTES)
         return false;
-    return !allowance->is_for_caller || allowance->spent < sizeof allowance->head ||
-           is_whole_hello(allowance->head);
+    return !ration->is_for_caller || ration->spent < sizeof ration->head ||
+           is_whole_hello(ration->head);
 }
