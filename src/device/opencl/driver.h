@@ -28,6 +28,9 @@ struct yk_allocation {
     struct yk_driver_image *unstored; /* has later bytes than the buffer; or NULL */
     cl_event copying;                 /* the last load or store of such an image, or NULL */
     cl_command_queue copying_queue;
+    bool has_old_bytes; /* it is as the driver gave it */
+    cl_event clearing;  /* the fill that changed that, until it is seen to have ended */
+    cl_command_queue clearing_queue;
 };
 
 struct yk_stage_pool {
@@ -132,6 +135,15 @@ struct yk_allocation *yk_driver_allocation(const struct yk_device *device, uint6
 
 /* Releases every buffer, stage and pin. */
 void yk_driver_free_memory(struct yk_device *device);
+
+/* Before anything in the queue uses a buffer: makes the bytes that nobody wrote zeros. A transfer
+ * calls the second when it begins, and the third with each piece that the driver has taken. */
+yk_status yk_driver_clear(struct yk_allocation *allocation, cl_command_queue queue);
+yk_status yk_driver_clear_for_transfer(struct yk_allocation *allocation,
+                                       const struct yk_instruction *transfer,
+                                       cl_command_queue queue);
+void yk_driver_note_copy(struct yk_allocation *allocation, const struct yk_copy *copy);
+void yk_driver_forget_clearing(struct yk_allocation *allocation);
 
 /* The driver's buffer for a kernel argument. It lasts until yk_driver_trim_views. */
 yk_status yk_driver_view(struct yk_allocation *allocation, const struct yk_region *region,

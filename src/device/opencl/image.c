@@ -8,6 +8,9 @@
 
 enum { MAX_IMAGES_OF_BUFFER = 1024 };
 
+/* The version of an image that still has the driver's old bytes. */
+#define NEVER_LOADED UINT64_MAX
+
 struct yk_driver_image {
     struct yk_driver_image *next; /* the most recently used comes first */
     struct yk_image_shape shape;
@@ -157,6 +160,7 @@ static cl_int find(struct yk_device *device, const struct yk_use *use,
     } else {
         it = yk_alloc(sizeof *it);
         it->shape = *shape;
+        it->version = NEVER_LOADED;
         it->offset = use->region.offset;
         cl_int status = create(device, allocation, &use->region, it);
         if (status != CL_SUCCESS) {
@@ -248,7 +252,7 @@ yk_status yk_driver_load_image(struct yk_device *device, const struct yk_instruc
     if (!it->is_apart || it->version == allocation->version)
         return await_copying(allocation, queue);
     status = yk_driver_settle_buffer(allocation, queue);
-    if (status != CL_SUCCESS || use->access > YK_ACCESS_UPDATE)
+    if (status != CL_SUCCESS || (use->access > YK_ACCESS_UPDATE && it->version != NEVER_LOADED))
         return status;
     status = begin_copying(allocation, queue, it, true);
     if (status == CL_SUCCESS)

@@ -66,6 +66,7 @@ static yk_status create_buffer(const struct yk_device *device, struct yk_allocat
             (uint8_t *)allocation->block + -(uintptr_t)allocation->block % YK_DRIVER_ALIGNMENT;
         flags |= CL_MEM_USE_HOST_PTR;
     }
+    allocation->has_old_bytes = !device->shares_memory;
     allocation->buffer =
         clCreateBuffer(device->context, flags, allocation->size, allocation->address, &status);
     if (status == CL_SUCCESS)
@@ -133,6 +134,7 @@ static void release(struct yk_device *device, struct yk_allocation *allocation)
     if (!allocation)
         return;
     device->era++;
+    yk_driver_forget_clearing(allocation);
     yk_driver_release_views(allocation);
     if (allocation->buffer)
         clReleaseMemObject(allocation->buffer);
@@ -202,7 +204,9 @@ yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_inst
     *memory = allocation->address;
     if (allocation->address)
         return YK_OK;
-    return yk_driver_settle_buffer(allocation, uploads ? device->uploads : device->downloads);
+    cl_command_queue queue = uploads ? device->uploads : device->downloads;
+    yk_status status = yk_driver_clear_for_transfer(allocation, transfer, queue);
+    return status == YK_OK ? yk_driver_settle_buffer(allocation, queue) : status;
 }
 
 /* A buffer's mapping is what drivers pin. Both stay as long as the device. */

@@ -187,6 +187,10 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
         *queue = clCreateCommandQueue(
             device->context, device->id,
             yk_lane_is_timed(instruction->lane) ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    for (uint32_t i = 0; i < instruction->use_count && !device->shares_memory; i++)
+        if (status == CL_SUCCESS)
+            status =
+                yk_driver_clear(yk_driver_allocation(device, instruction->uses[i].buffer), *queue);
     if (status != CL_SUCCESS)
         return status;
 
@@ -267,6 +271,7 @@ yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *c
         }
     }
     clFlush(queue);
+    yk_driver_note_copy(yk_driver_allocation(device, use->buffer), copy);
     *fence = (struct yk_fence){event, NULL};
     return YK_OK;
 }
