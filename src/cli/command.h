@@ -4,7 +4,7 @@
 
 #include "base/options.h"
 
-enum { YK_EXIT_FAILURE = 1, YK_EXIT_USAGE = 2 };
+enum { YK_EXIT_FAILURE = 1, YK_EXIT_USAGE = 2, YK_EXIT_SILENT_NODE = 69 /* EX_UNAVAILABLE */ };
 
 struct yk_command {
     const char *name;

@@ -173,7 +173,7 @@ static void pass_on(struct job *job, const siginfo_t *event)
 /* Returns 0 if the ranks are lost first. */
 static int await_program(struct job *job)
 {
-    while (!job->ranks.loss) {
+    while (!job->ranks.loss && yk_mpi_job_watch(&job->ranks)) {
         siginfo_t event;
         int number = sigwaitinfo(&job->watched, &event), fate;
         if (number == SIGNAL_ORPHANED) {
@@ -198,6 +198,8 @@ static int await_program(struct job *job)
  */
 static int account_for_loss(const struct job *job, int status)
 {
+    if (job->ranks.has_silent_rank)
+        return job->ranks.loss;
     sigset_t pending;
     sigpending(&pending);
     if ((job->terminated_at && job->ended_at - job->terminated_at < CANCEL_NS) ||

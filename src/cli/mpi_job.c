@@ -16,6 +16,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,9 +25,9 @@ enum {
     START_SECONDS = 60,
     START_SECONDS_PER_NODE = 1,
     START_NOTE_SECONDS = 15,
-    STOP_MS = 5000,
-    STOP_MS_PER_NODE = 50,
     ABORT_MS = 5000,
+    /* mpirun kills what it can reach at once, and then waits for a silent host in vain. */
+    ABORT_AFTER_SILENCE_MS = 1000,
 };
 
 bool yk_mpi_job_is_wanted(const struct yk_options *options)
@@ -70,8 +71,7 @@ static yk_status open_messages(int *output, struct yk_error *error)
 }
 
 static _Noreturn void become_mpirun(const struct yk_mpi_job *job, const struct yk_options *options,
-                                    size_t own_place, const char *folder, int messages,
-                                    char **command)
+                                    const char *folder, int messages, char **command)
 {
     /* Out of the terminal's reach: a program that handles Ctrl-C still needs its devices. Having no
      * terminal also makes ssh fail where it would wait for a password that nobody can type. */
@@ -92,15 +92,14 @@ static _Noreturn void become_mpirun(const struct yk_mpi_job *job, const struct y
     signal(SIGTERM, SIG_DFL);
     signal(SIGPIPE, SIG_IGN); /* it must outlast the reader of its messages, to end the ranks */
     sigprocmask(SIG_SETMASK, &none, NULL);
-    yk_mpirun_execute(options, own_place, command);
+    yk_mpirun_execute(options, job->own_place, command);
 }
 
 static yk_status start_mpirun(struct yk_mpi_job *job, const struct yk_options *options,
-                              const char *name, size_t own_place, const char *folder,
-                              struct yk_error *error)
+                              const char *name, const char *folder, struct yk_error *error)
 {
     char **command;
-    yk_status status = yk_mpirun_prepare(options, name, own_place, folder, &command, error);
+    yk_status status = yk_mpirun_prepare(options, name, job->own_place, folder, &command, error);
     if (status != YK_OK)
         return status;
     int messages = -1;
@@ -108,7 +107,7 @@ static yk_status start_mpirun(struct yk_mpi_job *job, const struct yk_options *o
     if (status == YK_OK)
         status = yk_process_fork(SIGTERM, &job->mpirun, error);
     if (status == YK_OK && job->mpirun == 0)
-        become_mpirun(job, options, own_place, folder, messages, command);
+        become_mpirun(job, options, folder, messages, command);
     if (messages >= 0)
         close(messages);
     yk_words_free(command);
@@ -185,8 +184,7 @@ yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, c
 {
     struct yk_address door;
     struct pollfd waits[2] = {{-1, POLLIN, 0}, {-1, POLLIN, 0}};
-    size_t own_place = 0;
-    yk_status status = options->hosts ? yk_hosts_settle(options, &own_place, error) : YK_OK;
+    yk_status status = options->hosts ? yk_hosts_settle(options, &job->own_place, error) : YK_OK;
     if (status == YK_OK)
         status = yk_local_address_choose(&door, error);
     if (status == YK_OK)
@@ -199,30 +197,49 @@ yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, c
                          strerror(errno));
         goto close_listener;
     }
-    status = start_mpirun(job, options, door.host, own_place, folder, error);
+    status = start_mpirun(job, options, door.host, folder, error);
     if (status == YK_OK)
         status = await_gateway(job, options, waits, interruption, error);
-    if (job->is_running)
+    if (job->is_running) {
         name_nodes(options, door.host);
-    job->stop_ms = STOP_MS + STOP_MS_PER_NODE * options->node_count;
-    close(waits[1].fd);
+        job->signals = waits[1].fd;
+        yk_vigil_begin(&job->vigil, options, job->own_place, job->lifeline);
+    } else {
+        close(waits[1].fd);
+    }
+    job->stop_ms = yk_silence_time_to_stop(options->node_count) / 1000000;
 close_listener:
     close(waits[0].fd);
     return status;
 }
 
+bool yk_mpi_job_watch(struct yk_mpi_job *job)
+{
+    if (!job->is_running || yk_vigil_keep(&job->vigil, job->signals))
+        return true;
+    job->loss = YK_EXIT_SILENT_NODE;
+    job->has_silent_rank = true;
+    return false;
+}
+
 void yk_mpi_job_stop(struct yk_mpi_job *job)
 {
     int fate = 0;
-    if (job->is_running)
-        close(job->lifeline);
-    if (job->mpirun && job->is_running && yk_process_await(job->mpirun, job->stop_ms, &fate)) {
+    bool can_stop = job->is_running && !job->has_silent_rank;
+    if (can_stop)
+        shutdown(job->lifeline, SHUT_RDWR);
+    if (job->mpirun && can_stop && yk_process_await(job->mpirun, job->stop_ms, &fate)) {
         job->loss = yk_process_status(fate);
     } else if (job->mpirun) {
         /* A rank that hangs in its driver is no failure of a program that has ended. */
         kill(job->mpirun, SIGTERM);
-        if (!yk_process_await(job->mpirun, ABORT_MS, &fate))
+        if (!yk_process_await(job->mpirun, job->has_silent_rank ? ABORT_AFTER_SILENCE_MS : ABORT_MS,
+                              &fate))
             kill(job->mpirun, SIGKILL);
+    }
+    if (job->is_running) {
+        close(job->lifeline);
+        close(job->signals);
     }
     job->mpirun = 0;
     job->is_running = false;

@@ -144,6 +144,7 @@ yk_status yk_mpirun_prepare(const struct yk_options *options, const char *job, s
     ADD(&command, rank, YOKE_VERSION, job);
     add_owned(&command, yk_format("%zu", own_place));
     add_owned(&command, yk_format("%zu", node_count));
+    add_owned(&command, yk_format("%u", options->node_timeout_ms));
     ADD(&command, options->hosts ? "hosts" : "local");
     for (size_t i = 0; options->cores && i < node_count; i++)
         add_owned(&command, yk_format("%zu", options->cores[i]));

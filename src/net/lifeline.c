@@ -3,6 +3,7 @@
 #include "net/listener.h"
 #include "net/socket.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 static struct yk_address address_of(const char *job)
@@ -41,4 +42,17 @@ int yk_lifeline_connect(const char *job)
         return only_this_user(socket);
     yk_socket_close(socket);
     return -1;
+}
+
+/* A Unix socket takes so few bytes whole or not at all. */
+void yk_lifeline_report(int lifeline, const struct yk_silence *report)
+{
+    (void)send(lifeline, report, sizeof *report, MSG_NOSIGNAL);
+}
+
+yk_status yk_lifeline_hear(int lifeline, struct yk_silence *report, bool *has_come)
+{
+    ssize_t size = recv(lifeline, report, sizeof *report, 0);
+    *has_come = size == sizeof *report;
+    return *has_come || (size < 0 && errno == EAGAIN) ? YK_OK : YK_ERR_LINK;
 }

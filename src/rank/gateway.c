@@ -12,7 +12,8 @@
 struct yk_gateway {
     struct yk_door *door; /* its thread's, so that a slow driver keeps no caller waiting */
     int arrivals[2];      /* that thread writes to the first */
-    int lifeline;         /* -1 once it has ended */
+    int lifeline;         /* never closed, since the sentry writes to it */
+    bool has_heard_stop;
 };
 
 static void *serve_door(void *argument)
@@ -53,7 +54,8 @@ yk_status yk_gateway_open(const char *job, struct yk_gateway **gateway, struct y
 void yk_gateway_join_sleep(const struct yk_gateway *gateway, struct yk_sleep *sleep)
 {
     yk_sleep_add_descriptor(sleep, gateway->arrivals[1]);
-    yk_sleep_add_descriptor(sleep, gateway->lifeline);
+    if (!gateway->has_heard_stop)
+        yk_sleep_add_descriptor(sleep, gateway->lifeline);
 }
 
 /* An arrival that breaks on its way is closed, which its caller sees as a lost link. */
@@ -73,9 +75,14 @@ struct yk_link *yk_gateway_accept(struct yk_gateway *gateway, struct yk_greeting
 
 bool yk_gateway_hears_stop(struct yk_gateway *gateway)
 {
-    if (poll(&(struct pollfd){.fd = gateway->lifeline, .events = POLLIN}, 1, 0) <= 0)
+    if (gateway->has_heard_stop ||
+        poll(&(struct pollfd){.fd = gateway->lifeline, .events = POLLIN}, 1, 0) <= 0)
         return false;
-    close(gateway->lifeline);
-    gateway->lifeline = -1;
+    gateway->has_heard_stop = true;
     return true;
+}
+
+void yk_gateway_report(const struct yk_gateway *gateway, const struct yk_silence *report)
+{
+    yk_lifeline_report(gateway->lifeline, report);
 }

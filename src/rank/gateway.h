@@ -4,6 +4,7 @@
 #define YK_RANK_GATEWAY_H
 
 #include "net/connect.h"
+#include "net/silence.h"
 #include "net/sleep.h"
 
 struct yk_gateway;
@@ -18,5 +19,8 @@ struct yk_link *yk_gateway_accept(struct yk_gateway *gateway, struct yk_greeting
 
 /* Is true just once. */
 bool yk_gateway_hears_stop(struct yk_gateway *gateway);
+
+/* To `yoke run`, from any thread. */
+void yk_gateway_report(const struct yk_gateway *gateway, const struct yk_silence *report);
 
 #endif

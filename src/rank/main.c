@@ -1,7 +1,7 @@
 /* The program that `yoke run` gives to mpirun:
  *
- *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT hosts
- *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT local [CORES-OF-EACH-NODE...]
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS hosts
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS local [CORES-OF-EACH-NODE...]
  */
 #include "base/alloc.h"
 #include "base/thread.h"
@@ -9,11 +9,12 @@
 #include "rank/rank.h"
 
 #include <mpi.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, PLACES, FIRST_CORES };
+enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, TIMEOUT_MS, PLACES, FIRST_CORES };
 
 /* mpirun then ends the other ranks. */
 static _Noreturn void give_up(const char *reason)
@@ -22,9 +23,12 @@ static _Noreturn void give_up(const char *reason)
     _exit(EXIT_FAILURE);
 }
 
-static void *await_end_of_parent(void *parent)
+static struct pollfd parent = {.fd = -1, .events = POLLIN};
+
+static void *await_end_of_parent(void *unused)
 {
-    while (poll(parent, 1, -1) <= 0)
+    (void)unused;
+    while (poll(&parent, 1, -1) <= 0)
         continue;
     _exit(EXIT_FAILURE);
 }
@@ -33,10 +37,16 @@ static void *await_end_of_parent(void *parent)
  * do: it comes when the daemon's thread ends, and one with many ranks forks them from several. */
 static void end_with_parent(void)
 {
-    static struct pollfd parent = {.events = POLLIN};
     parent.fd = (int)syscall(SYS_pidfd_open, getppid(), 0);
     if (parent.fd >= 0)
-        yk_thread_start(await_end_of_parent, &parent, "yoke-parent");
+        yk_thread_start(await_end_of_parent, NULL, "yoke-parent");
+}
+
+/* The parent is this job's daemon, which would wait for mpirun until TCP gives up. */
+static _Noreturn void end_cut_off(void)
+{
+    syscall(SYS_pidfd_send_signal, parent.fd, SIGTERM, NULL, 0);
+    _exit(EXIT_FAILURE);
 }
 
 static uint32_t number_in(const char *text)
@@ -92,6 +102,8 @@ int main(int count, char **arguments)
     config.layout.job = arguments[JOB];
     config.rank = number_in(getenv("OMPI_COMM_WORLD_RANK"));
     config.node_count = number_in(arguments[NODE_COUNT]);
+    config.timeout_ms = number_in(arguments[TIMEOUT_MS]);
+    config.end_cut_off = end_cut_off;
     if (strcmp(arguments[PLACES], "local") == 0 && config.rank < config.node_count)
         take_share_of_machine(&config, arguments + FIRST_CORES);
     /* Open MPI's default asks the kernel about every peer's socket at every look. */
@@ -100,7 +112,7 @@ int main(int count, char **arguments)
     end_with_parent();
 
     int support, rank, rank_count;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &support);
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &support);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
     if ((uint32_t)rank != config.rank ||

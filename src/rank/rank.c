@@ -1,5 +1,6 @@
 #include "rank/rank.h"
 
+#include "net/mpi/sentry.h"
 #include "node/worker.h"
 #include "rank/gateway.h"
 #include "rank/relay.h"
@@ -41,6 +42,11 @@ static uint32_t rank_of(const struct yk_rank_config *config, uint32_t node)
 {
     uint32_t place = node - 1;
     return place == config->gateway_place ? 0 : place + (place < config->gateway_place);
+}
+
+static uint32_t place_of(const struct yk_rank_config *config, uint32_t rank)
+{
+    return rank == 0 ? config->gateway_place : rank - (rank <= config->gateway_place);
 }
 
 static bool is_in_job(const struct yk_rank_config *config, uint32_t node)
@@ -91,6 +97,25 @@ static void ended(void *owner, yk_status cause)
                 ((struct rank *)owner)->config->rank);
 }
 
+static void report(void *owner, struct yk_silence silence)
+{
+    const struct rank *self = owner;
+    silence.silent = place_of(self->config, silence.silent);
+    silence.asker = place_of(self->config, silence.asker);
+    yk_gateway_report(self->gateway, &silence);
+}
+
+static yk_status post_sentry(struct rank *self, struct yk_error *error)
+{
+    const struct yk_rank_config *config = self->config;
+    struct yk_sentry_orders orders = {config->timeout_ms * UINT64_C(1000000), report,
+                                      config->end_cut_off, self};
+    if (config->timeout_ms == 0 || yk_sentry_start(self->fabric, &orders))
+        return YK_OK;
+    return YK_FAIL(error, YK_ERR_SYSTEM, "rank %u cannot start a thread; raise 'ulimit -u' there",
+                   config->rank);
+}
+
 yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *error)
 {
     static struct yk_porter porter = {
@@ -109,9 +134,12 @@ yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *erro
                        config->rank, strerror(errno));
     yk_status status =
         config->rank == 0 ? yk_gateway_open(config->layout.job, &self.gateway, error) : YK_OK;
+    if (status == YK_OK)
+        status = post_sentry(&self, error);
     if (status != YK_OK)
         return status;
     yk_worker_run(self.worker);
+    yk_sentry_leave_mpi();
     yk_fabric_close(self.fabric);
     return YK_OK;
 }

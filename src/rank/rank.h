@@ -10,7 +10,9 @@ struct yk_rank_config {
     struct yk_node_config node;
     struct yk_fabric_layout layout;
     uint32_t rank, node_count;
-    uint32_t gateway_place; /* among the nodes, from 0; `node_count` if it is none of them */
+    uint32_t gateway_place;    /* among the nodes, from 0; `node_count` if it is none of them */
+    uint32_t timeout_ms;       /* 0 if a silent rank is waited for */
+    void (*end_cut_off)(void); /* ends this process, from any thread */
 };
 
 /* Serves all clients in this process until the job is stopped. Then end MPI, and use _exit. */

@@ -1,4 +1,5 @@
 /* The MPI link, between two ends in one rank. The tests of jobs cross processes and hosts. */
+#include "net/greeting.h"
 #include "net/mpi/state.h"
 #include "unit/link_suite.h"
 
@@ -22,7 +23,10 @@ static void connect_pair(struct yk_link *pair[2])
     pair[0] = yk_fabric_dial(fabric, 0, &sent);
     while (!(pair[1] = yk_fabric_accept(fabric, &heard)))
         continue;
-    assert_memory_equal(&heard, &sent, sizeof sent);
+    uint8_t encoded[2][YK_GREETING_SIZE]; /* the structs have padding */
+    yk_greeting_encode(&heard, encoded[0]);
+    yk_greeting_encode(&sent, encoded[1]);
+    assert_memory_equal(encoded[0], encoded[1], YK_GREETING_SIZE);
 }
 
 static void settle(void)

@@ -59,9 +59,10 @@ static void deliver(void *owner, const struct yk_letter *letter)
 struct yk_fabric *yk_fabric_open(const struct yk_fabric_layout *layout)
 {
     struct yk_fabric *fabric = yk_alloc(sizeof *fabric);
-    int rank;
+    int rank, rank_count;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (!yk_nap_open(&fabric->nap, layout, rank, yk_post_rank_count())) {
+    MPI_Comm_size(MPI_COMM_WORLD, &rank_count);
+    if (!yk_nap_open(&fabric->nap, layout, rank, rank_count)) {
         free(fabric);
         return NULL;
     }
@@ -182,7 +183,7 @@ void yk_fabric_stop_all(struct yk_fabric *fabric)
 {
     if (fabric->stops_arrived)
         return;
-    int count = yk_post_rank_count();
+    int count = yk_post_rank_count(fabric->post);
     fabric->stops_arrived = yk_alloc_array((size_t)count, sizeof *fabric->stops_arrived);
     for (int rank = 0; rank < count; rank++) {
         yk_post_send(fabric->post, &(struct yk_letter){.rank = rank, .kind = YK_LETTER_STOP},
@@ -193,7 +194,7 @@ void yk_fabric_stop_all(struct yk_fabric *fabric)
 
 bool yk_fabric_is_stopped(const struct yk_fabric *fabric)
 {
-    for (int rank = fabric->stops_arrived ? yk_post_rank_count() : 0; rank-- > 0;)
+    for (int rank = fabric->stops_arrived ? yk_post_rank_count(fabric->post) : 0; rank-- > 0;)
         if (!fabric->stops_arrived[rank])
             return false;
     return fabric->has_heard_stop;

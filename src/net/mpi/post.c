@@ -1,6 +1,7 @@
 #include "net/mpi/post.h"
 
 #include "base/alloc.h"
+#include "net/mpi/baton.h"
 
 #include <assert.h>
 #include <endian.h>
@@ -23,6 +24,7 @@ struct box {
 struct errand {
     bool *has_ended; /* or NULL */
     void *letter;    /* to free, or NULL */
+    int rank;
 };
 
 /* All requests lie in one array, the boxes' first, so that one call of MPI tests them all. */
@@ -35,6 +37,10 @@ struct yk_post {
     MPI_Status *statuses;
     size_t count, capacity;
     size_t oldest_box; /* MPI fills the boxes in the order in which they were put up */
+    int rank_count;
+    struct yk_contact *contacts;
+    bool has_pumped;
+    bool has_ends; /* of requests, which no pump has dealt with */
     struct box boxes[BOX_COUNT];
 };
 
@@ -71,6 +77,8 @@ struct yk_post *yk_post_open(void (*deliver)(void *owner, const struct yk_letter
     struct yk_post *post = yk_alloc(sizeof *post);
     post->deliver = deliver;
     post->owner = owner;
+    MPI_Comm_size(MPI_COMM_WORLD, &post->rank_count);
+    post->contacts = yk_alloc_array((size_t)post->rank_count, sizeof *post->contacts);
     for (size_t i = 0; i < BOX_COUNT; i++) {
         add_request(post, (struct errand){0});
         put_up_box(post, i);
@@ -98,14 +106,13 @@ void yk_post_close(struct yk_post *post)
     free(post->errands);
     free(post->indices);
     free(post->statuses);
+    free(post->contacts);
     free(post);
 }
 
-int yk_post_rank_count(void)
+int yk_post_rank_count(const struct yk_post *post)
 {
-    int count;
-    MPI_Comm_size(MPI_COMM_WORLD, &count);
-    return count;
+    return post->rank_count;
 }
 
 uint32_t yk_post_last_tag(void)
@@ -113,7 +120,7 @@ uint32_t yk_post_last_tag(void)
     enum { PROMISED_BY_THE_STANDARD = 32767 };
     int *bound, is_known;
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &is_known);
-    return is_known ? (uint32_t)*bound : PROMISED_BY_THE_STANDARD;
+    return (is_known ? (uint32_t)*bound : PROMISED_BY_THE_STANDARD) - 1;
 }
 
 void yk_post_send(struct yk_post *post, const struct yk_letter *letter, bool *has_arrived)
@@ -132,20 +139,25 @@ void yk_post_send(struct yk_post *post, const struct yk_letter *letter, bool *ha
     memcpy(bytes, head, HEAD_BYTES);
     if (letter->body.size > 0)
         memcpy(bytes + HEAD_BYTES, letter->body.data, letter->body.size);
+    yk_baton_take();
+    post->contacts[letter->rank].is_relied_on = true;
+    MPI_Request *request = add_request(post, (struct errand){has_arrived, bytes, letter->rank});
     (has_arrived ? MPI_Issend : MPI_Isend)(bytes, (int)size, MPI_BYTE, letter->rank, LETTER_TAG,
-                                           MPI_COMM_WORLD,
-                                           add_request(post, (struct errand){has_arrived, bytes}));
+                                           MPI_COMM_WORLD, request);
+    yk_baton_give();
 }
 
 void yk_post_move_freight(struct yk_post *post, bool sends, int rank, uint32_t tag, uint8_t *bytes,
                           size_t size, bool *has_ended)
 {
     assert(size <= INT_MAX && tag != LETTER_TAG);
-    MPI_Request *request = add_request(post, (struct errand){has_ended, NULL});
+    yk_baton_take();
+    MPI_Request *request = add_request(post, (struct errand){has_ended, NULL, rank});
     if (sends)
         MPI_Issend(bytes, (int)size, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD, request);
     else
         MPI_Irecv(bytes, (int)size, MPI_BYTE, rank, (int)tag, MPI_COMM_WORLD, request);
+    yk_baton_give();
 }
 
 static void deliver_box(const struct yk_post *post, const struct box *box)
@@ -183,11 +195,12 @@ static void end_errands(struct yk_post *post)
 }
 
 /* Open MPI's MPI_Testsome shows what it has brought only to the next call, which costs a waiting
- * rank a whole turn of its loop. MPI_Test shows it at once. */
+ * rank a whole turn of its loop. MPI_Test shows it at once, but would take a box that the sentry
+ * has seen filled for an empty letter. */
 static int test_requests(struct yk_post *post)
 {
     int count;
-    if (yk_post_is_busy(post)) {
+    if (yk_post_is_busy(post) || post->requests[post->oldest_box] == MPI_REQUEST_NULL) {
         MPI_Testsome((int)post->count, post->requests, &count, post->indices, post->statuses);
     } else {
         post->indices[0] = (int)post->oldest_box;
@@ -196,28 +209,66 @@ static int test_requests(struct yk_post *post)
     return count;
 }
 
-bool yk_post_pump(struct yk_post *post)
+/* A plain letter's send may end while it still lies in a buffer, so it proves nothing. */
+static void note_ends(struct yk_post *post)
 {
     int count = test_requests(post);
-    if (count <= 0)
-        return false;
     for (int i = 0; i < count; i++) {
-        if (post->indices[i] >= BOX_COUNT)
-            continue;
-        struct box *box = &post->boxes[post->indices[i]];
-        box->sender = post->statuses[i].MPI_SOURCE;
-        MPI_Get_count(&post->statuses[i], MPI_BYTE, &box->size);
+        int index = post->indices[i];
+        if (index < BOX_COUNT) {
+            struct box *box = &post->boxes[index];
+            box->sender = post->statuses[i].MPI_SOURCE;
+            MPI_Get_count(&post->statuses[i], MPI_BYTE, &box->size);
+            post->contacts[box->sender].was_heard = true;
+        } else if (post->errands[index].has_ended) {
+            post->contacts[post->errands[index].rank].was_heard = true;
+        }
+        post->has_ends = true;
     }
-    end_errands(post);
+}
+
+static void deliver_boxes(struct yk_post *post)
+{
     while (post->requests[post->oldest_box] == MPI_REQUEST_NULL) {
+        yk_baton_give();
         deliver_box(post, &post->boxes[post->oldest_box]);
+        yk_baton_take();
         put_up_box(post, post->oldest_box);
         post->oldest_box = (post->oldest_box + 1) % BOX_COUNT;
     }
-    return true;
+}
+
+bool yk_post_pump(struct yk_post *post)
+{
+    yk_baton_take();
+    post->has_pumped = true;
+    note_ends(post);
+    bool has_ends = post->has_ends;
+    if (has_ends) {
+        post->has_ends = false;
+        end_errands(post);
+        deliver_boxes(post);
+    }
+    yk_baton_give();
+    return has_ends;
 }
 
 bool yk_post_is_busy(const struct yk_post *post)
 {
     return post->count > BOX_COUNT;
+}
+
+struct yk_contact *yk_post_contacts(struct yk_post *post)
+{
+    return post->contacts;
+}
+
+bool yk_post_stand_in(struct yk_post *post)
+{
+    note_ends(post);
+    for (size_t i = BOX_COUNT; i < post->count; i++)
+        post->contacts[post->errands[i].rank].is_relied_on |= post->requests[i] != MPI_REQUEST_NULL;
+    bool has_pumped = post->has_pumped;
+    post->has_pumped = false;
+    return has_pumped;
 }

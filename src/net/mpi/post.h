@@ -1,6 +1,7 @@
 /* The MPI calls of a fabric. A letter is a short message that any rank may send at any time.
  * Freight is a long one, which a letter announces, and which waits until its receiver has a place
- * for it. Each kind arrives in the order in which it was sent. Nothing here blocks. */
+ * for it. Each kind arrives in the order in which it was sent. Nothing here blocks. Calls take
+ * the baton themselves, unless they say otherwise. */
 #ifndef YK_NET_MPI_POST_H
 #define YK_NET_MPI_POST_H
 
@@ -30,6 +31,13 @@ struct yk_letter {
     struct yk_span body;
 };
 
+/* What traffic tells the sentry of another rank. The post sets the flags; the sentry clears them.
+ */
+struct yk_contact {
+    bool was_heard;
+    bool is_relied_on; /* something was sent to it, or is awaited from it */
+};
+
 struct yk_post;
 
 /* `deliver` may send, but must not pump. The letter lasts until it returns. */
@@ -37,9 +45,9 @@ struct yk_post *yk_post_open(void (*deliver)(void *owner, const struct yk_letter
                              void *owner);
 void yk_post_close(struct yk_post *post);
 
-int yk_post_rank_count(void);
+int yk_post_rank_count(const struct yk_post *post);
 
-/* Tags of freight run from 1 to this. */
+/* Tags of freight run from 1 to this, and the next is the sentry's. Only before that starts. */
 uint32_t yk_post_last_tag(void);
 
 /* Copies the letter. `has_arrived` may be NULL. */
@@ -55,5 +63,12 @@ bool yk_post_pump(struct yk_post *post);
 
 /* Whether any send or any freight is under way. */
 bool yk_post_is_busy(const struct yk_post *post);
+
+/* One for each rank, to be used with the baton. */
+struct yk_contact *yk_post_contacts(struct yk_post *post);
+
+/* For the sentry, with the baton: lets MPI work, and keeps what has ended for the next pump.
+ * Returns whether there has been a pump since the last call. */
+bool yk_post_stand_in(struct yk_post *post);
 
 #endif

@@ -4,6 +4,7 @@
  *   result   kernels are not run
  *   stall    a build never ends
  *   stuck    a launch never ends
+ *   slow     each build, and the first launch, keeps its caller for 1.5 s
  *   delay    each send on a socket is late
  *   narrow   sends take time in proportion to their size
  *   damage   a bit of each large send is flipped */
@@ -16,7 +17,7 @@
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { LARGE = 16 * 1024 };
+enum { LARGE = 16 * 1024, SLOW_US = 1500 * 1000 };
 
 static bool suffers(const char *sickness)
 {
@@ -38,6 +39,8 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
 {
     while (suffers("stall"))
         pause();
+    if (suffers("slow"))
+        usleep(SLOW_US);
     if (suffers("build"))
         return CL_COMPILER_NOT_AVAILABLE;
     return REAL(clBuildProgram)(program, count, devices, options, notify, user_data);
@@ -49,6 +52,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
 {
     while (suffers("stuck"))
         pause();
+    static bool has_launched;
+    if (suffers("slow") && !has_launched)
+        usleep(SLOW_US);
+    has_launched = true;
     if (suffers("result"))
         return clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local,
