@@ -128,7 +128,7 @@ static void on_ended(void *owner, struct yk_command *command)
 void yk_jobs_init(struct yk_client *client)
 {
     static const struct yk_log_hooks HOOKS = {
-        {on_turn, on_ended}, on_instruction, on_sealing, on_planned};
+        {on_turn, on_ended}, on_instruction, on_sealing, on_planned, NULL};
     yk_log_init(&client->log, client->node_count, WINDOW, &HOOKS, client);
 }
 

@@ -50,6 +50,7 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause)
     if (yk_exchange_is_linked(client->exchange, node))
         announce(client, node, cause);
     yk_pulses_drop(client->pulses, node);
+    yk_log_note_loss(&client->log, node);
     for (uint32_t other = 1; other <= client->node_count; other++)
         if (client->nodes[other].is_welcomed)
             tell_of_loss(client, other, node);

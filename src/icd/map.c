@@ -140,6 +140,7 @@ cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *a
         return yk_transfer_submit(&call, false, memory, mapping.region, address,
                                   mapping.host_region);
     cl_event command = yk_enqueue_create(&call, YK_RECORD_TOUCH, 1, 0, NULL);
+    command->job.command.record.flags |= YK_IS_UNMAP;
     yk_enqueue_add_use(command, memory, mapping.region, YK_ACCESS_OVERWRITE);
     return yk_enqueue_submit(&call, command);
 }

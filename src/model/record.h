@@ -20,6 +20,12 @@ struct yk_place {
     struct yk_point order; /* what the next command of its queue has to follow */
 };
 
+/* Whether a command reads copies that are not known to have arrived, and where. */
+struct yk_doubt {
+    bool is_open;
+    struct yk_memory memory;
+};
+
 struct yk_edge {
     struct yk_place place; /* of an earlier command */
     bool strict;           /* from a wait list, so that failure passes along it */
@@ -39,6 +45,10 @@ enum yk_record_kind {
     /* The program may have changed the host's copy of uses[0] by itself. Where that copy is
      * current, it becomes the only one. */
     YK_RECORD_RECLAIM,
+    YK_RECORD_LOSS, /* fact: node `where.node` is gone, and no later record runs on it */
+    /* Fact: record `subject`, with these uses in memory `where`, has ended. Only for one that read
+     * copies which were not known to have arrived. */
+    YK_RECORD_OUTCOME,
 };
 
 /* Flags of a record, beside YK_OBSERVED and YK_TIMED. */
@@ -46,6 +56,8 @@ enum yk_record_flags {
     YK_SOURCE_READY = 8,  /* WRITE: no command still to end writes the memory that this reads */
     YK_HOST_HAS_IT = 16,  /* DECLARE: the host's copy holds the first contents */
     YK_HOST_IS_SEED = 32, /* DECLARE: and the program cannot see that copy unless it maps it */
+    YK_HAS_FAILED = 64,   /* OUTCOME */
+    YK_IS_UNMAP = 128,    /* TOUCH: the program has already written the host's copy */
 };
 
 struct yk_record {
@@ -55,6 +67,7 @@ struct yk_record {
     struct yk_memory where; /* the queue's device */
     uint32_t lane;
     uint64_t chain; /* not 0: each record of a chain comes after the earlier ones, by its edges */
+    uint64_t subject;
     uint32_t edge_count, use_count, image_count;
     const struct yk_edge *edges;
     struct yk_use *uses;
@@ -66,7 +79,8 @@ struct yk_record {
 
 static inline bool yk_record_is_fact(const struct yk_record *record)
 {
-    return record->kind == YK_RECORD_DECLARE || record->kind == YK_RECORD_FORGET;
+    return record->kind == YK_RECORD_DECLARE || record->kind == YK_RECORD_FORGET ||
+           record->kind == YK_RECORD_LOSS || record->kind == YK_RECORD_OUTCOME;
 }
 
 #endif

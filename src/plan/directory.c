@@ -1,29 +1,10 @@
 #include "plan/directory.h"
 
+#include "plan/history.h"
+
 #include <string.h>
 
-enum { READERS = 3, FIRST_PRUNE_AT = 256 };
-
-enum standing { STALE, COPY, ORIGIN };
-
-/* The value of an interval. Bytes that are current anywhere have exactly one ORIGIN. */
-struct history {
-    uint64_t standing;
-    uint64_t writer;
-    struct reader {
-        uint64_t number, chain;
-    } readers[READERS];
-};
-
-static struct history *history_of(const struct yk_interval *interval)
-{
-    return interval->value;
-}
-
-static struct yk_replica *replica_of(struct yk_list_node *node)
-{
-    return YK_CONTAINER_OF(node, struct yk_replica, in_buffer);
-}
+enum { FIRST_PRUNE_AT = 256 };
 
 struct yk_buffer_entry *yk_directory_create(uint64_t id, uint64_t size)
 {
@@ -65,100 +46,15 @@ struct yk_replica *yk_directory_add_replica(struct yk_buffer_entry *buffer, stru
     return replica;
 }
 
-/* Where the bytes from `start` on stop having the standing of the first, or `end`. */
-static uint64_t standing_run(const struct yk_replica *replica, uint64_t start, uint64_t end,
-                             uint64_t *standing)
+/* Where the bytes from `start` on stop being stale, or stop being current; or `end`. */
+static uint64_t staleness_run(const struct yk_replica *replica, uint64_t start, uint64_t end,
+                              bool *is_stale)
 {
     const struct yk_interval *at = yk_intervals_find(&replica->bytes, start);
-    *standing = history_of(at)->standing;
-    while (at->end < end && history_of(at->next[0])->standing == *standing)
+    *is_stale = history_of(at)->standing == STALE;
+    while (at->end < end && (history_of(at->next[0])->standing == STALE) == *is_stale)
         at = at->next[0];
     return YK_MIN(at->end, end);
-}
-
-/* A copy on the reader's own node crosses no link. Otherwise the origin has the bytes first, and
- * choosing it keeps them from passing through the host. Lowers `end` to where the choice changes.
- */
-static struct yk_replica *best_supplier(const struct yk_buffer_entry *buffer, uint32_t reader,
-                                        uint64_t start, uint64_t *end)
-{
-    struct yk_replica *best = NULL;
-    YK_LIST_EACH (node, &buffer->replicas) {
-        struct yk_replica *replica = replica_of(node);
-        uint64_t standing = history_of(yk_intervals_find(&replica->bytes, start))->standing;
-        bool is_near = replica->memory.node == reader;
-        if (is_near ? standing != STALE : standing == ORIGIN && !best)
-            best = replica;
-    }
-    uint64_t standing;
-    if (best)
-        *end = standing_run(best, start, *end, &standing);
-    /* A distant supplier serves only up to where a near copy begins. */
-    YK_LIST_EACH (node, &buffer->replicas)
-        if (!best || (best->memory.node != reader && replica_of(node)->memory.node == reader))
-            *end = standing_run(replica_of(node), start, *end, &standing);
-    return best;
-}
-
-static bool extend_supply(struct yk_region *region, uint64_t start, uint64_t end)
-{
-    if (region->rows == 1 && yk_region_end(region) == start) {
-        region->width += end - start;
-        return true;
-    }
-    uint64_t step = start - yk_region_row_start(region, region->rows - 1);
-    if (end - start != region->width || region->rows == YK_REGION_MAX_TRACKED_ROWS ||
-        (region->rows > 1 && step != region->row_pitch))
-        return false;
-    region->row_pitch = step;
-    region->rows++;
-    return true;
-}
-
-static void add_supply(struct yk_supplies *supplies, struct yk_replica *replica, uint64_t start,
-                       uint64_t end)
-{
-    /* Two suppliers often take turns, row by row, so look a little way back. */
-    enum { LOOK_BACK = 8 };
-    for (size_t back = 1; replica && back <= supplies->count && back <= LOOK_BACK; back++) {
-        struct yk_supply *supply = &supplies->items[supplies->count - back];
-        if (supply->replica != replica)
-            continue;
-        if (extend_supply(&supply->region, start, end))
-            return;
-        break;
-    }
-    supplies->items =
-        yk_grow(supplies->items, &supplies->capacity, supplies->count + 1, sizeof *supplies->items);
-    supplies->items[supplies->count++] =
-        (struct yk_supply){replica, yk_region_of(start, end - start)};
-}
-
-static void locate_row(const struct yk_buffer_entry *buffer, uint64_t start, uint64_t end,
-                       uint32_t node, const struct yk_replica *holder, struct yk_supplies *supplies)
-{
-    while (start < end) {
-        uint64_t standing = STALE;
-        uint64_t run_end = holder ? standing_run(holder, start, end, &standing) : end;
-        while (standing == STALE && start < run_end) {
-            uint64_t supply_end = run_end;
-            struct yk_replica *supplier = best_supplier(buffer, node, start, &supply_end);
-            add_supply(supplies, supplier, start, supply_end);
-            start = supply_end;
-        }
-        start = run_end;
-    }
-}
-
-void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_region *region,
-                         uint32_t node, const struct yk_replica *holder,
-                         struct yk_supplies *supplies)
-{
-    supplies->count = 0;
-    for (uint64_t row = 0; row < yk_region_row_count(region); row++) {
-        uint64_t start = yk_region_row_start(region, row);
-        locate_row(buffer, start, start + region->width, node, holder, supplies);
-    }
 }
 
 bool yk_directory_holds(const struct yk_replica *replica, const struct yk_region *region)
@@ -167,16 +63,17 @@ bool yk_directory_holds(const struct yk_replica *replica, const struct yk_region
         uint64_t start = yk_region_row_start(region, row), end = start + region->width;
         for (const struct yk_interval *at = yk_intervals_find(&replica->bytes, start);
              at && at->start < end; at = at->next[0])
-            if (history_of(at)->standing == STALE)
+            if (history_of(at)->standing < PLANNED)
                 return false;
     }
-    return true;
+    return !replica->is_lost;
 }
 
 bool yk_directory_is_stale(const struct yk_replica *replica)
 {
-    uint64_t standing, end = yk_intervals_find(&replica->bytes, UINT64_MAX)->end;
-    return standing_run(replica, 0, end, &standing) == end && standing == STALE;
+    bool is_stale;
+    uint64_t end = yk_intervals_find(&replica->bytes, UINT64_MAX)->end;
+    return staleness_run(replica, 0, end, &is_stale) == end && is_stale;
 }
 
 static void depend_on_history(const struct history *history, bool writes,
@@ -187,15 +84,19 @@ static void depend_on_history(const struct history *history, bool writes,
         yk_dependencies_add(dependencies, history->readers[i].number, false);
 }
 
-void yk_directory_depend(const struct yk_replica *replica, const struct yk_region *region,
+bool yk_directory_depend(const struct yk_replica *replica, const struct yk_region *region,
                          bool writes, struct yk_dependencies *dependencies)
 {
+    bool is_unconfirmed = false;
     for (uint64_t row = 0; row < yk_region_row_count(region); row++) {
         uint64_t start = yk_region_row_start(region, row), end = start + region->width;
         for (const struct yk_interval *at = yk_intervals_find(&replica->bytes, start);
-             at && at->start < end; at = at->next[0])
+             at && at->start < end; at = at->next[0]) {
             depend_on_history(history_of(at), writes, dependencies);
+            is_unconfirmed |= history_of(at)->fetched_for != 0;
+        }
     }
+    return is_unconfirmed;
 }
 
 /* Replaces all writers and readers by one join, so that only standing divides the intervals. */
@@ -209,7 +110,9 @@ static void prune(struct yk_replica *replica, struct yk_emitter *emitter)
         depend_on_history(history_of(at), true, &all);
     uint64_t join = yk_emitter_join(&all);
     for (struct yk_interval *at = replica->bytes.first; at; at = at->next[0])
-        *history_of(at) = (struct history){.standing = history_of(at)->standing, .writer = join};
+        *history_of(at) = (struct history){.standing = history_of(at)->standing,
+                                           .fetched_for = history_of(at)->fetched_for,
+                                           .writer = join};
     yk_intervals_merge(&replica->bytes, 0, UINT64_MAX);
     replica->prune_at = YK_MAX(FIRST_PRUNE_AT, replica->bytes.count * 2);
 }
@@ -282,6 +185,7 @@ static void make_stale(struct history *history, void *how)
 {
     (void)how;
     history->standing = STALE;
+    history->fetched_for = 0;
 }
 
 void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *replica,
@@ -300,18 +204,54 @@ void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica
                                const struct yk_region *run, uint64_t writer,
                                struct yk_emitter *emitter)
 {
-    for (uint64_t start = run->offset, end, standing; start < yk_region_end(run); start = end) {
-        end = standing_run(replica, start, yk_region_end(run), &standing);
+    for (uint64_t start = run->offset, end; start < yk_region_end(run); start = end) {
+        bool is_stale;
+        end = staleness_run(replica, start, yk_region_end(run), &is_stale);
         struct yk_region part = yk_region_of(start, end - start);
-        if (standing != STALE)
+        if (!is_stale)
             yk_directory_note_write(buffer, replica, &part, writer, emitter);
     }
 }
 
 void yk_directory_note_copy(struct yk_replica *replica, const struct yk_region *region,
-                            uint64_t writer, bool current, struct yk_emitter *emitter)
+                            uint64_t writer, const struct yk_replica *source,
+                            struct yk_emitter *emitter)
 {
-    struct history copied = {.standing = current ? COPY : STALE, .writer = writer};
+    struct history copied = {.writer = writer};
+    if (source) {
+        copied.standing = yk_directory_holds(source, region) ? PLANNED : SUSPECT;
+        copied.fetched_for = emitter->record;
+    }
     change_region(replica, region, replace_history, &copied);
     prune(replica, emitter);
+}
+
+struct outcome {
+    uint64_t reader;
+    bool succeeded;
+};
+
+static void apply_outcome(struct history *history, void *how)
+{
+    const struct outcome *outcome = how;
+    if (history->fetched_for == 0 || history->fetched_for > outcome->reader)
+        return;
+    history->standing = outcome->succeeded ? CONFIRMED : SUSPECT;
+    if (outcome->succeeded)
+        history->fetched_for = 0;
+}
+
+void yk_directory_note_outcome(struct yk_replica *replica, const struct yk_region *region,
+                               uint64_t reader, bool succeeded)
+{
+    change_region(replica, region, apply_outcome, &(struct outcome){reader, succeeded});
+}
+
+void yk_directory_note_loss(struct yk_buffer_entry *buffer, uint32_t node)
+{
+    struct yk_region whole = yk_region_of(0, buffer->size);
+    YK_LIST_EACH (each, &buffer->replicas) {
+        replica_of(each)->is_lost |= replica_of(each)->memory.node == node;
+        yk_directory_note_outcome(replica_of(each), &whole, UINT64_MAX, false);
+    }
 }

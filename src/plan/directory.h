@@ -1,6 +1,10 @@
 /* The directory: for each root buffer and each memory that has a replica of it, which bytes are
- * current there, who wrote them last and who has read them since. It records planned copies, not
- * arrivals. Writers and readers are instructions of the replica's own node. */
+ * current there, who wrote them last and who has read them since. Writers and readers are
+ * instructions of the replica's own node.
+ *
+ * A copy counts from the moment that it is planned, and is confirmed when a command that read it
+ * has succeeded. That matters only for the choice of a supplier after a failure: a copy that never
+ * arrived is poisoned, so choosing it gives an error and never wrong bytes. */
 #ifndef YK_PLAN_DIRECTORY_H
 #define YK_PLAN_DIRECTORY_H
 
@@ -13,6 +17,7 @@ struct yk_replica {
     struct yk_memory memory;
     struct yk_intervals bytes;
     size_t prune_at; /* the number of intervals at which history is folded */
+    bool is_lost;
 };
 
 struct yk_buffer_entry {
@@ -50,11 +55,13 @@ void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_r
                          uint32_t node, const struct yk_replica *holder,
                          struct yk_supplies *supplies);
 
+/* Whether it has all of the region, and nothing speaks against that. */
 bool yk_directory_holds(const struct yk_replica *replica, const struct yk_region *region);
 bool yk_directory_is_stale(const struct yk_replica *replica);
 
-/* Adds what an instruction must wait for before it reads, or writes, the region. */
-void yk_directory_depend(const struct yk_replica *replica, const struct yk_region *region,
+/* Adds what an instruction must wait for before it reads, or writes, the region. Returns whether
+ * some of those bytes are a copy that is not confirmed. */
+bool yk_directory_depend(const struct yk_replica *replica, const struct yk_region *region,
                          bool writes, struct yk_dependencies *dependencies);
 
 /* A reader replaces an earlier one of the same chain, unless the chain is 0. These calls may emit
@@ -72,8 +79,16 @@ void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica
                                const struct yk_region *run, uint64_t writer,
                                struct yk_emitter *emitter);
 
-/* The replica is written, but no other changes: it gains a current copy, or stays stale. */
+/* The replica gains a planned copy from `source`. With no source it is written and stays stale. */
 void yk_directory_note_copy(struct yk_replica *replica, const struct yk_region *region,
-                            uint64_t writer, bool current, struct yk_emitter *emitter);
+                            uint64_t writer, const struct yk_replica *source,
+                            struct yk_emitter *emitter);
+
+/* Record `reader` has ended, which confirms the copies that it read, or casts doubt on them. */
+void yk_directory_note_outcome(struct yk_replica *replica, const struct yk_region *region,
+                               uint64_t reader, bool succeeded);
+
+/* Any copy that is not confirmed may have been on its way from that node. */
+void yk_directory_note_loss(struct yk_buffer_entry *buffer, uint32_t node);
 
 #endif

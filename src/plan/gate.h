@@ -37,6 +37,7 @@ struct yk_command {
     yk_status status;
     bool has_outcome, covers_queue;
     struct yk_place place;
+    struct yk_doubt doubt;
     struct yk_order *order;
     uint64_t sequence;
     struct yk_list_node in_order, in_gate;

@@ -6,10 +6,31 @@ static void pass_turn(void *owner, struct yk_command *command, yk_status status)
     log->hooks->gate.turn(log->owner, command, status);
 }
 
+/* Outside the window, so that it comes before all that the program does about it. */
+static void note(struct yk_log *log, struct yk_record *fact)
+{
+    fact->number = ++log->last_number;
+    yk_planner_plan(&log->planner, fact);
+    if (log->hooks->noted)
+        log->hooks->noted(log->owner, fact);
+}
+
+void yk_log_note_loss(struct yk_log *log, uint32_t node)
+{
+    note(log, &(struct yk_record){.kind = YK_RECORD_LOSS, .where.node = node});
+}
+
 static void close_command(void *owner, struct yk_command *command)
 {
     struct yk_log *log = owner;
     yk_table_remove(&log->open, command->record.number);
+    if (command->doubt.is_open)
+        note(log, &(struct yk_record){.kind = YK_RECORD_OUTCOME,
+                                      .flags = command->status == YK_OK ? 0 : YK_HAS_FAILED,
+                                      .where = command->doubt.memory,
+                                      .subject = command->record.number,
+                                      .use_count = command->record.use_count,
+                                      .uses = command->record.uses});
     log->hooks->gate.ended(log->owner, command);
 }
 
@@ -52,6 +73,8 @@ static void seal(struct yk_log *log, struct yk_command *command)
         if (edge->strict && edge->from->status != YK_OK)
             command->status = YK_ERR_DEPENDENCY;
     }
+    if (log->planner.lost_nodes[record->where.node])
+        command->status = yk_status_first(command->status, YK_ERR_LINK);
     log->hooks->sealing(log->owner, command);
 }
 
@@ -59,8 +82,9 @@ static void plan(struct yk_log *log, struct yk_command *command)
 {
     seal(log, command);
     struct yk_record *record = &command->record, cancelled;
-    /* What a reclaim says is true, whatever became of its wait list. */
-    if (command->status != YK_OK && record->kind != YK_RECORD_RECLAIM) {
+    /* What a reclaim or an unmap says is true, whatever became of its wait list or its queue. */
+    if (command->status != YK_OK && record->kind != YK_RECORD_RECLAIM &&
+        !(record->flags & YK_IS_UNMAP)) {
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;
@@ -69,6 +93,7 @@ static void plan(struct yk_log *log, struct yk_command *command)
     }
     yk_table_insert(&log->open, record->number, command);
     command->place = yk_planner_plan(&log->planner, record);
+    command->doubt = log->planner.doubt;
     command->record.edges = NULL;
     command->state = YK_COMMAND_PLANNED;
     if (yk_record_is_fact(record))

@@ -14,6 +14,8 @@ struct yk_log_hooks {
     void (*sealing)(void *owner, struct yk_command *command);
     /* The command has its place. The hook may report it. */
     void (*planned)(void *owner, struct yk_command *command);
+    /* The log has added a fact of its own, which is no command. May be NULL. */
+    void (*noted)(void *owner, const struct yk_record *fact);
 };
 
 struct yk_log {
@@ -34,6 +36,10 @@ void yk_log_free(struct yk_log *log);
 
 /* Plans as much as the window allows. Returns whether that was anything. */
 bool yk_log_advance(struct yk_log *log);
+
+/* From now on only confirmed copies are sure, and commands on the node's queues fail and change
+ * nothing. Not from within the hooks `emit` and `sealing`. */
+void yk_log_note_loss(struct yk_log *log, uint32_t node);
 
 /* The command of this number, from the start of its planning until it ends; else NULL. */
 struct yk_command *yk_log_find(const struct yk_log *log, uint64_t number);

@@ -68,6 +68,28 @@ void yk_placement_forget(struct yk_planner *planner, uint64_t buffer)
     yk_directory_destroy(entry);
 }
 
+/* The order of the table does not matter, since nothing is emitted. */
+void yk_placement_lose(struct yk_planner *planner, uint32_t node)
+{
+    size_t cursor = 0;
+    planner->lost_nodes[node] = true;
+    for (struct yk_buffer_entry *buffer; (buffer = yk_table_next(&planner->buffers, &cursor));)
+        yk_directory_note_loss(buffer, node);
+}
+
+void yk_placement_settle(struct yk_planner *planner, const struct yk_record *outcome)
+{
+    for (uint32_t i = 0; i < outcome->use_count; i++) {
+        const struct yk_use *use = &outcome->uses[i];
+        if (use->access != YK_ACCESS_READ)
+            continue;
+        struct yk_region region = tracked(use);
+        yk_directory_note_outcome(
+            yk_directory_find_replica(yk_placement_buffer(planner, use->buffer), outcome->where),
+            &region, outcome->subject, !(outcome->flags & YK_HAS_FAILED));
+    }
+}
+
 void yk_placement_send(struct yk_planner *planner, struct yk_replica *source, struct yk_use *use,
                        struct yk_dependencies *before_receive, struct yk_instruction *receive)
 {
@@ -91,7 +113,8 @@ static void fetch(struct yk_planner *planner, uint64_t buffer, const struct yk_s
     yk_dependencies_add(&before_receive, after, false);
     yk_directory_depend(target, &supply->region, true, &before_receive);
     yk_placement_send(planner, supply->replica, &sent, &before_receive, &receive);
-    yk_directory_note_copy(target, &supply->region, receive.number, true, &planner->emitter);
+    yk_directory_note_copy(target, &supply->region, receive.number, supply->replica,
+                           &planner->emitter);
 }
 
 struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct yk_use *use,
@@ -117,11 +140,12 @@ struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct
     return replica;
 }
 
-void yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
+bool yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
                          struct yk_dependencies *dependencies)
 {
     struct yk_region region = tracked(use);
-    yk_directory_depend(replica, &region, use->access != YK_ACCESS_READ, dependencies);
+    bool writes = use->access != YK_ACCESS_READ;
+    return yk_directory_depend(replica, &region, writes, dependencies) && !writes;
 }
 
 /* Otherwise a program's first contents would fill the host's memory for the buffer's whole life. */
@@ -132,7 +156,7 @@ static void discard_stale_seed(struct yk_planner *planner, struct yk_buffer_entr
         return;
     struct yk_region whole = yk_region_of(0, buffer->size);
     uint64_t discard = emit_whole(planner, YK_OP_DISCARD, buffer, HOST_MEMORY);
-    yk_directory_note_copy(seed, &whole, discard, false, &planner->emitter);
+    yk_directory_note_copy(seed, &whole, discard, NULL, &planner->emitter);
     buffer->host_is_seed = false;
 }
 

@@ -7,6 +7,8 @@
 
 void yk_placement_declare(struct yk_planner *planner, const struct yk_record *record);
 void yk_placement_forget(struct yk_planner *planner, uint64_t buffer);
+void yk_placement_lose(struct yk_planner *planner, uint32_t node);
+void yk_placement_settle(struct yk_planner *planner, const struct yk_record *outcome);
 
 struct yk_buffer_entry *yk_placement_buffer(const struct yk_planner *planner, uint64_t id);
 
@@ -16,7 +18,8 @@ struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct
                                         struct yk_memory memory, uint64_t after,
                                         enum yk_access *access);
 
-void yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
+/* Returns whether the use reads a copy that is not confirmed, and leaves it a copy. */
+bool yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
                          struct yk_dependencies *dependencies);
 void yk_placement_note(struct yk_planner *planner, struct yk_replica *replica,
                        const struct yk_use *use, uint64_t instruction, uint64_t chain);

@@ -13,6 +13,7 @@ void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruc
 {
     *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}};
     planner->emitter.last_numbers = yk_alloc_array((size_t)node_count + 1, sizeof(uint64_t));
+    planner->lost_nodes = yk_alloc_array((size_t)node_count + 1, sizeof *planner->lost_nodes);
 }
 
 static void destroy_entry(void *buffer)
@@ -24,6 +25,7 @@ void yk_planner_free(struct yk_planner *planner)
 {
     yk_table_free(&planner->buffers, destroy_entry);
     free(planner->supplies.items);
+    free(planner->lost_nodes);
     free(planner->emitter.last_numbers);
 }
 
@@ -86,7 +88,8 @@ static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_recor
             yk_placement_prepare(planner, &record->uses[i], memory, turn, &uses[i].access);
     }
     for (uint32_t i = 0; i < count; i++)
-        yk_placement_depend(replicas[i], &uses[i], dependencies);
+        if (yk_placement_depend(replicas[i], &uses[i], dependencies))
+            planner->doubt = (struct yk_doubt){true, memory};
     instruction->flags = reporting_flags(record);
     instruction->device = memory.device;
     instruction->use_count = count;
@@ -235,8 +238,10 @@ static uint64_t read_rectangle(struct yk_planner *planner, const struct yk_recor
             supply.replica = replica;
     }
     enum yk_access access;
-    if (!supply.replica)
+    if (!supply.replica) {
         supply.replica = yk_placement_prepare(planner, use, record->where, 0, &access);
+        planner->doubt = (struct yk_doubt){true, record->where};
+    }
     return deliver(planner, record, &supply, record->user_region, turn, reporting_flags(record));
 }
 
@@ -254,12 +259,19 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
 {
     assert(record->number > planner->emitter.record);
     planner->emitter.record = record->number;
+    planner->doubt.is_open = false;
     switch (record->kind) {
     case YK_RECORD_DECLARE:
         yk_placement_declare(planner, record);
         break;
     case YK_RECORD_FORGET:
         yk_placement_forget(planner, record->uses[0].buffer);
+        break;
+    case YK_RECORD_LOSS:
+        yk_placement_lose(planner, record->where.node);
+        break;
+    case YK_RECORD_OUTCOME:
+        yk_placement_settle(planner, record);
         break;
     case YK_RECORD_MARK:
         return plan_on_device(planner, record, YK_OP_JOIN);

@@ -10,6 +10,8 @@ struct yk_planner {
     struct yk_emitter emitter;
     struct yk_table buffers; /* of struct yk_buffer_entry */
     struct yk_supplies supplies;
+    bool *lost_nodes;
+    struct yk_doubt doubt; /* of the latest record */
 };
 
 /* `node_count` leaves out the host. */
@@ -18,7 +20,8 @@ void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruc
 void yk_planner_free(struct yk_planner *planner);
 
 /* The record must be valid: its buffers declared, and its regions within them. For a command,
- * exactly one of the instructions has YK_REPORTS. A fact has no place. */
+ * exactly one of the instructions has YK_REPORTS. A fact has no place. A record that leaves a
+ * doubt open is to be followed by its OUTCOME. */
 struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record);
 
 #endif

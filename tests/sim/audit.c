@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { HOST_BIT = 1 };
-
 static void encode(struct yk_bytes *output, uint32_t node, const struct yk_instruction *instruction)
 {
     struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = *instruction};
@@ -67,16 +65,11 @@ void sim_audit_place(struct sim_audit *audit, const struct sim_command *command)
     yk_bytes_consume(&audit->actual, size);
 }
 
-static uint32_t bit_of(struct yk_memory memory)
+void sim_audit_fact(void *session, const struct yk_record *fact)
 {
-    return memory.node == YK_HOST ? HOST_BIT
-                                  : 2u << ((memory.node - 1) * SIM_MAX_DEVICES + memory.device);
-}
-
-static uint32_t bits_of_node(uint32_t node)
-{
-    return bit_of((struct yk_memory){node, 0}) *
-           (node == YK_HOST ? 1 : (1u << SIM_MAX_DEVICES) - 1);
+    struct sim_session *self = session;
+    yk_planner_plan(&self->audit.twin, fact);
+    self->has_doubts |= fact->kind == YK_RECORD_LOSS || (fact->flags & YK_HAS_FAILED);
 }
 
 static struct sim_buffer *buffer_of(const struct sim_command *command, uint64_t id)
@@ -103,14 +96,16 @@ static uint8_t *mark_needed(const struct sim_command *command, const struct sim_
 }
 
 static const char *fault_in_fetch(const struct sim_buffer *buffer, uint64_t byte,
-                                  struct yk_memory from, struct yk_memory to)
+                                  struct yk_memory from, struct yk_memory to, bool has_doubts)
 {
     uint32_t holders = buffer->holders[byte];
-    if (!(holders & bit_of(from)))
+    if (!(holders & sim_bit_of(from)))
         return "its sender does not have";
-    if (holders & bit_of(to))
+    if (has_doubts)
+        return NULL;
+    if (holders & sim_bit_of(to))
         return "its receiver has";
-    if (from.node != to.node && (holders & bits_of_node(to.node)))
+    if (from.node != to.node && (holders & sim_bits_of_node(to.node)))
         return "the receiver's node has";
     if (from.node == YK_HOST && !buffer->from_host[byte])
         return "passes through the host";
@@ -118,19 +113,21 @@ static const char *fault_in_fetch(const struct sim_buffer *buffer, uint64_t byte
 }
 
 static void audit_fetch(const struct sim_command *command, const struct yk_use *use,
-                        struct yk_memory from, struct yk_memory to)
+                        struct yk_memory from, struct yk_memory to, bool has_doubts)
 {
     struct sim_buffer *buffer = buffer_of(command, use->buffer);
     uint8_t *needed = mark_needed(command, buffer);
     for (uint64_t row = 0; row < yk_region_row_count(&use->region); row++) {
         uint64_t start = sim_row_start(&use->region, row);
         for (uint64_t byte = start; byte < start + use->region.width; byte++) {
-            const char *fault =
-                needed[byte] ? fault_in_fetch(buffer, byte, from, to) : "it does not need";
+            const char *fault = needed[byte] ? fault_in_fetch(buffer, byte, from, to, has_doubts)
+                                             : "it does not need";
             if (fault)
                 sim_fail("record %" PRIu64 " fetches byte %" PRIu64 ", which %s",
                          command->command.record.number, byte, fault);
-            buffer->holders[byte] |= bit_of(to);
+            if (buffer->survival && (buffer->holders[byte] & sim_bit_of(to)))
+                buffer->survival[byte].changed_by = command->command.record.number;
+            buffer->holders[byte] |= sim_bit_of(to);
         }
     }
     free(needed);
@@ -150,7 +147,7 @@ static void audit_delivery(const struct sim_command *command, const struct yk_us
     for (uint64_t row = 0; row < yk_region_row_count(&use->region); row++) {
         uint64_t start = sim_row_start(&use->region, row) - record->user_region.offset;
         for (uint64_t byte = start; byte < start + use->region.width; byte++)
-            if (command->buffers[0]->holders[wanted->offset + byte] & HOST_BIT)
+            if (command->buffers[0]->holders[wanted->offset + byte] & SIM_HOST_BIT)
                 sim_fail("record %" PRIu64 " reads from a node what the host has", record->number);
     }
 }
@@ -167,7 +164,7 @@ static void note_writes(const struct sim_command *command, struct yk_memory memo
         for (uint64_t row = 0; row < yk_region_row_count(&region); row++) {
             uint32_t *holders = command->buffers[i]->holders + sim_row_start(&region, row);
             for (uint64_t byte = 0; byte < region.width; byte++)
-                holders[byte] = bit_of(memory);
+                holders[byte] = sim_bit_of(memory);
         }
     }
 }
@@ -186,10 +183,11 @@ void sim_audit_instruction(struct sim_session *session, uint32_t node,
     if (instruction->operation == YK_OP_SEND)
         audit->sender = memory;
     if (instruction->operation == YK_OP_RECEIVE && instruction->use_count > 0) {
-        if (instruction->uses->buffer == YK_USER_MEMORY)
+        bool is_delivery = instruction->uses->buffer == YK_USER_MEMORY;
+        if (is_delivery && !session->has_doubts)
             audit_delivery(command, instruction->uses, audit->sender);
-        else if (!reports)
-            audit_fetch(command, instruction->uses, audit->sender, memory);
+        else if (!is_delivery && !reports)
+            audit_fetch(command, instruction->uses, audit->sender, memory, session->has_doubts);
     }
     if (reports && !command->is_cancelled)
         note_writes(command, memory);

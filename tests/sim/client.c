@@ -42,9 +42,10 @@ static void on_sealing(void *owner, struct yk_command *sealed)
     }
     if (session->log.open.count >= session->settings.window)
         sim_fail("the log plans past its window");
-    command->is_cancelled = sealed->status != YK_OK;
+    command->is_cancelled = sealed->status != YK_OK && !command->is_unmap;
     yk_list_append(&session->logged, &sim_command_hold(command)->in_logged);
     sim_audit_record(&session->audit, command);
+    sim_survival_note_sealing(session, command);
 }
 
 static void on_planned(void *owner, struct yk_command *command)
@@ -73,6 +74,7 @@ static void on_ended(void *owner, struct yk_command *ended)
     sim_order_check_end(session, command);
     if (yk_record_is_fact(&ended->record))
         sim_audit_place(&session->audit, command);
+    sim_survival_note_end(session, command);
     sim_model_note_end(session, command);
     if (command->queue) {
         yk_exchange_expect(session->client.exchange, ended->record.where.node, -1);
@@ -130,6 +132,8 @@ static void on_lost(void *owner, uint32_t node, yk_status cause)
     struct sim_session *session = owner;
     if (node == YK_HOST || session->nodes[node].process.exchange)
         sim_fail("the client lost node %u, which lives, with status %d", node, cause);
+    session->noticed_deaths++;
+    yk_log_note_loss(&session->log, node);
     for (uint32_t other = 1; other <= session->settings.node_count; other++) {
         struct yk_message message = {.type = YK_MESSAGE_NODE_LOST, .number = node};
         yk_exchange_post(session->client.exchange, other, &message);
@@ -209,7 +213,8 @@ void sim_client_init(struct sim_session *session)
     static const struct yk_log_hooks LOG_HOOKS = {.gate = {.turn = on_turn, .ended = on_ended},
                                                   .emit = on_instruction,
                                                   .sealing = on_sealing,
-                                                  .planned = on_planned};
+                                                  .planned = on_planned,
+                                                  .noted = sim_audit_fact};
     static const struct yk_exchange_hooks HOOKS = {
         .message = on_message, .transferred = complete, .lost = on_lost};
     const struct sim_settings *settings = &session->settings;

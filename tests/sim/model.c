@@ -98,7 +98,7 @@ static void run_record(struct sim_command *command)
     enum sim_fate fate = command->is_cancelled ? SIM_FATE_UNTOUCHED : command->fate;
     if (kind == YK_RECORD_FORGET) {
         sim_buffer_free(command->buffers[0]);
-    } else if (fate == SIM_FATE_DONE) {
+    } else if (fate == SIM_FATE_DONE || command->is_unmap) {
         check_inputs(command);
         take_effect(command);
         mark_outputs(command, false);

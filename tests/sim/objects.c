@@ -72,6 +72,8 @@ struct sim_buffer *sim_buffer_declare(struct sim_session *session, uint64_t id, 
     buffer->spoilt = yk_alloc(size);
     buffer->from_host = yk_alloc(size);
     buffer->holders = yk_alloc_array(size, sizeof *buffer->holders);
+    if (session->settings.loses_nodes)
+        buffer->survival = yk_alloc_array(size, sizeof *buffer->survival);
     if (flags & YK_HOST_HAS_IT) {
         dice_fill(&sim_dice, buffer->host, size);
         memset(buffer->from_host, true, size);
@@ -101,5 +103,6 @@ void sim_buffer_free(struct sim_buffer *buffer)
     free(buffer->spoilt);
     free(buffer->holders);
     free(buffer->from_host);
+    free(buffer->survival);
     free(buffer);
 }

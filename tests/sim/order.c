@@ -56,12 +56,11 @@ static void check_status(const struct sim_session *session, const struct sim_com
     bool must_fail = false, failed = command->command.status != YK_OK;
     for (uint32_t i = 0; i < command->wait_count; i++)
         must_fail |= command->waits[i]->command.status != YK_OK;
-    bool may_fail = must_fail || session->settings.fault_rarity || session->has_lost_a_node;
+    bool may_fail = must_fail || session->settings.fault_rarity || session->deaths > 0;
     if (failed ? !may_fail : must_fail || command->fate != SIM_FATE_DONE)
         sim_fail("record %" PRIu64 " ends with the wrong status, %d", number_of(command),
                  command->command.status);
-    if (failed && command->fate == SIM_FATE_DONE && !command->is_cancelled &&
-        !session->has_lost_a_node)
+    if (failed && command->fate == SIM_FATE_DONE && !command->is_cancelled && session->deaths == 0)
         sim_fail("record %" PRIu64 " did its work and yet failed", number_of(command));
     sim_reach.failed_commands += failed;
 }

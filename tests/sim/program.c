@@ -133,6 +133,7 @@ static void write_and_unmap(struct sim_program *program, const struct yk_use *us
               use->region.width / (use->access == YK_ACCESS_UPDATE ? 2 : 1));
     sim_command_add_use(command, buffer, use->region, YK_ACCESS_OVERWRITE);
     command->is_unmap = true;
+    command->command.record.flags |= YK_IS_UNMAP;
     command->seen = sim_gather(&use->region, buffer->host);
     keep(&program->mapping, command);
     submit(program, command);
@@ -189,7 +190,7 @@ static void kill_a_node(struct sim_session *session)
     struct sim_node *node = &session->nodes[sim_roll(1, session->settings.node_count)];
     if (!node->process.exchange)
         return;
-    session->has_lost_a_node = true;
+    session->deaths++;
     sim_reach.lost_nodes++;
     sim_node_kill(node);
 }

@@ -26,6 +26,14 @@ struct sim_settings {
     bool crumbles;   /* nearly all uses are tiny and buffers last, so that much history builds up */
 };
 
+struct sim_survival {
+    uint64_t changed_by; /* the latest record that wrote it or fetched it anew; 0 for none */
+    uint32_t confirmed;  /* a bit for each memory where a command has since succeeded with it */
+    /* Open commands from after a loss that may fail. Their transfers fail whole, and a command that
+     * counts on one of those shares that fate. */
+    uint32_t risky_users;
+};
+
 struct sim_buffer {
     uint64_t id, size;
     bool crumbles;
@@ -34,6 +42,7 @@ struct sim_buffer {
     uint8_t *model, *spoilt;
     uint32_t *holders;  /* for each byte, a bit for each memory that is planned to have it */
     uint8_t *from_host; /* for each byte, whether the host wrote it last */
+    struct sim_survival *survival; /* for each byte; only where nodes get lost */
 };
 
 /* Some of the program's own memory, which reads fill and writes send. */
@@ -66,8 +75,9 @@ struct sim_command {
     struct yk_argument arguments[SIM_MAX_USES + 1];
     uint8_t values[8];
     struct sim_block *block;
-    bool is_map, is_unmap, is_cancelled, has_run, has_ended;
+    bool is_map, is_unmap, is_cancelled, is_risky, has_run, has_ended;
     enum sim_fate fate;
+    uint32_t safe_with_deaths; /* it must succeed if no more nodes than this die; 0 for no claim */
     uint8_t *seen; /* the program's view: its block or mapping at the end, or what it unmaps */
     struct yk_task *turn;
 };
@@ -129,7 +139,8 @@ struct sim_session {
     struct yk_list logged; /* records that the model has yet to run */
     struct sim_audit audit;
     struct sim_footprint peaks[2]; /* in each half of the program */
-    bool has_lost_a_node;
+    uint32_t deaths, noticed_deaths;
+    bool has_doubts; /* a fact has cast doubt on a copy, so that it may be fetched again */
 };
 
 /* session.c */
@@ -199,6 +210,25 @@ void sim_audit_record(struct sim_audit *audit, const struct sim_command *command
 void sim_audit_instruction(struct sim_session *session, uint32_t node,
                            const struct yk_instruction *instruction);
 void sim_audit_place(struct sim_audit *audit, const struct sim_command *command);
+void sim_audit_fact(void *session, const struct yk_record *fact);
+
+/* survival.c: checks that bytes with a confirmed copy outlive the loss of nodes. */
+void sim_survival_note_sealing(struct sim_session *session, struct sim_command *command);
+void sim_survival_note_end(const struct sim_session *session, const struct sim_command *command);
+
+enum { SIM_HOST_BIT = 1 };
+
+static inline uint32_t sim_bit_of(struct yk_memory memory)
+{
+    return memory.node == YK_HOST ? SIM_HOST_BIT
+                                  : 2u << ((memory.node - 1) * SIM_MAX_DEVICES + memory.device);
+}
+
+static inline uint32_t sim_bits_of_node(uint32_t node)
+{
+    return sim_bit_of((struct yk_memory){node, 0}) *
+           (node == YK_HOST ? 1 : (1u << SIM_MAX_DEVICES) - 1);
+}
 
 static inline struct sim_command *sim_command_of(struct yk_command *command)
 {

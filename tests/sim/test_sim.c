@@ -126,11 +126,11 @@ static void add_losses(struct sim_settings *settings)
         add_faults(settings);
 }
 
-static void every_command_ends_when_nodes_are_lost(void **state)
+static void when_nodes_are_lost_commands_end_and_confirmed_copies_survive(void **state)
 {
     (void)state;
     if (run((struct scenario){__func__, 400, MAX_SESSIONS, add_losses, NULL}))
-        assert_true(sim_reach.lost_nodes > 0);
+        assert_true(sim_reach.lost_nodes > 0 && sim_reach.survivors > 0);
 }
 
 static void crumble(struct sim_settings *settings)
@@ -230,7 +230,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(random_programs_match_the_sequential_model, print_replay),
         cmocka_unit_test_teardown(failed_work_never_comes_back_as_good_bytes, print_replay),
-        cmocka_unit_test_teardown(every_command_ends_when_nodes_are_lost, print_replay),
+        cmocka_unit_test_teardown(when_nodes_are_lost_commands_end_and_confirmed_copies_survive,
+                                  print_replay),
         cmocka_unit_test_teardown(many_tiny_uses_stay_ordered_when_history_is_folded, print_replay),
         cmocka_unit_test_teardown(rectangles_of_very_many_rows_keep_the_bytes_between,
                                   print_replay),

@@ -365,6 +365,68 @@ static void a_reclaim_spares_the_bytes_that_the_host_lacks(void **state)
     assert_true(follows(reader, reclaim));
 }
 
+static void lose(struct yk_memory memory)
+{
+    plan((struct yk_record){.kind = YK_RECORD_LOSS, .where = memory}, yk_region_of(0, 0),
+         YK_ACCESS_READ);
+}
+
+static void end_reader(uint64_t record, struct yk_memory where, uint64_t size, uint32_t flags)
+{
+    plan(
+        (struct yk_record){
+            .kind = YK_RECORD_OUTCOME, .flags = flags, .where = where, .subject = record},
+        yk_region_of(0, size), YK_ACCESS_READ);
+}
+
+static void after_a_loss_a_confirmed_copy_supplies_those_in_doubt(void **state)
+{
+    (void)state;
+    declare(0);
+    updates(C, 0, 200);
+    reads(A, 0, 100);
+    reads(B, 0, 100);
+    assert_true(planner.doubt.is_open);
+    end_reader(last_record, B, 100, 0);
+    lose(C);
+    reads(B, 0, 100);
+    assert_transfers(NULL, 0);
+    assert_false(planner.doubt.is_open);
+    reads(A, 0, 200);
+    assert_transfers(
+        (struct transfer[]){{B, A, yk_region_of(0, 100)}, {C, A, yk_region_of(100, 100)}}, 2);
+}
+
+static void a_copy_in_doubt_is_kept_unless_a_sure_one_can_replace_it(void **state)
+{
+    (void)state;
+    declare(0);
+    updates(C, 0, 100);
+    reads(A, 0, 100);
+    end_reader(last_record, A, 100, YK_HAS_FAILED);
+    reads(A, 0, 100);
+    assert_transfer(C, A, 0, 100);
+    lose(C);
+    reads(A, 0, 100);
+    assert_transfers(NULL, 0);
+    reads(B, 0, 100);
+    assert_transfer(A, B, 0, 100);
+}
+
+static void a_reader_confirms_no_copy_that_came_after_it(void **state)
+{
+    (void)state;
+    declare(YK_HOST_HAS_IT);
+    reads(A, 0, 100);
+    uint64_t early_reader = last_record;
+    updates(B, 0, 100);
+    reads(A, 0, 100);
+    end_reader(early_reader, A, 100, 0);
+    lose(C);
+    reads(A, 0, 100);
+    assert_transfer(B, A, 0, 100);
+}
+
 #define PLANNER_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -385,6 +447,9 @@ int main(void)
         PLANNER_TEST(first_contents_are_discarded_once_they_are_all_stale),
         PLANNER_TEST(a_reclaim_spares_the_bytes_that_the_host_lacks),
         PLANNER_TEST(forgetting_frees_each_replica_after_its_last_use),
+        PLANNER_TEST(after_a_loss_a_confirmed_copy_supplies_those_in_doubt),
+        PLANNER_TEST(a_copy_in_doubt_is_kept_unless_a_sure_one_can_replace_it),
+        PLANNER_TEST(a_reader_confirms_no_copy_that_came_after_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
