@@ -138,8 +138,11 @@ static cl_int outcome_of(cl_event command)
     yk_client_let_callbacks_run(yk_platform.client);
     cl_int status = yk_event_tell_status(command);
     /* Bytes must not look good after a kernel failed unseen. But a launch that ran must not look
-     * refused, or the program might run it again. */
-    if (yk_event_work(command)->job.command.record.kind != YK_RECORD_LAUNCH)
+     * refused, or the program might run it again. Nor must a map that has given up the old bytes,
+     * or the program would write no new ones. */
+    const struct yk_record *record = &yk_event_work(command)->job.command.record;
+    if (record->kind != YK_RECORD_LAUNCH &&
+        !(record->kind == YK_RECORD_TOUCH && record->uses->access == YK_ACCESS_OVERWRITE))
         status = yk_status_first(status, yk_queue_take_late_failure(command->queue));
     return status;
 }

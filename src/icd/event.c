@@ -26,15 +26,24 @@ static cl_int execution_status(cl_event event)
     return command->state == YK_COMMAND_PLANNED || !event->queue ? CL_SUBMITTED : CL_QUEUED;
 }
 
+static void note_failure_seen(cl_event event)
+{
+    cl_command_queue queue = event->queue;
+    if (queue->late_failure != YK_OK && event->late_number == queue->late_number &&
+        --queue->late_count == 0)
+        queue->late_failure = YK_OK;
+    event->late_number = 0;
+}
+
 /* For the program, which then needs no other call to tell it of the same failure. */
 cl_int yk_event_tell_status(cl_event event)
 {
     cl_int status = execution_status(event);
     yk_sharing_note_news();
-    if (status < 0 && event->queue &&
-        (event->queue->late_record == event->job.command.record.number ||
-         event->queue->late_record == yk_event_work(event)->job.command.record.number))
-        event->queue->late_failure = YK_OK;
+    if (status < 0 && event->queue) {
+        note_failure_seen(event);
+        note_failure_seen(yk_event_work(event));
+    }
     return status;
 }
 
@@ -72,10 +81,16 @@ static void note_late_failure(cl_event event)
 {
     yk_status status = event->job.command.status;
     cl_command_queue queue = event->queue;
-    if (status == YK_OK || status == YK_ERR_DEPENDENCY || queue->late_failure != YK_OK)
+    if (status == YK_OK || status == YK_ERR_DEPENDENCY)
         return;
+    if (queue->late_failure != YK_OK) {
+        queue->late_count++;
+        event->late_number = queue->late_number;
+        return;
+    }
     queue->late_failure = status;
-    queue->late_record = event->job.command.record.number;
+    queue->late_count = 1;
+    event->late_number = ++queue->late_number;
     char text[400];
     snprintf(text, sizeof text, "a command (type 0x%x) on node %s failed: %s (error %d)",
              event->type, queue->device->remote->node_name,

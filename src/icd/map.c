@@ -67,8 +67,15 @@ static void *map(const struct yk_enqueue *call, cl_mem memory, cl_map_flags flag
         return yk_created(NULL, status, errcode_ret);
     YK_LOCKED();
     mapping.writes = flags != CL_MAP_READ; /* drivers take no flags at all as both */
-    status = (is_mapped_in_host_copy(memory) ? map_host_copy : map_by_reading)(call, memory, flags,
-                                                                               &mapping);
+    struct yk_enqueue watched = *call;
+    if (mapping.writes)
+        watched.event = &mapping.map;
+    status = (is_mapped_in_host_copy(memory) ? map_host_copy : map_by_reading)(&watched, memory,
+                                                                               flags, &mapping);
+    if (mapping.map && call->event)
+        *call->event = yk_handle_hold(mapping.map);
+    else if (mapping.map)
+        mapping.map->handle.program_references = 0;
     if (status == CL_SUCCESS) {
         memory->mappings = yk_grow(memory->mappings, &memory->mapping_capacity,
                                    memory->mapping_count + 1, sizeof mapping);
@@ -114,6 +121,18 @@ void *yk_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_bool blocks,
     return map(&call, image, flags, mapping, errcode_ret);
 }
 
+static cl_int write_back(const struct yk_enqueue *call, cl_mem memory,
+                         const struct yk_mapping *mapping)
+{
+    if (!is_mapped_in_host_copy(memory))
+        return yk_transfer_submit(call, false, memory, mapping->region, mapping->address,
+                                  mapping->host_region);
+    cl_event command = yk_enqueue_create(call, YK_RECORD_TOUCH, 1, 0, NULL);
+    command->job.command.record.flags |= YK_IS_UNMAP;
+    yk_enqueue_add_use(command, memory, mapping->region, YK_ACCESS_OVERWRITE);
+    return yk_enqueue_submit(call, command);
+}
+
 cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *address,
                                   cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
@@ -136,13 +155,17 @@ cl_int yk_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *a
     memory->mappings[at - 1] = memory->mappings[--memory->mapping_count];
     if (!mapping.writes)
         return yk_enqueue_nothing(&call, YK_ROLE_WORK);
-    if (!is_mapped_in_host_copy(memory))
-        return yk_transfer_submit(&call, false, memory, mapping.region, address,
-                                  mapping.host_region);
-    cl_event command = yk_enqueue_create(&call, YK_RECORD_TOUCH, 1, 0, NULL);
-    command->job.command.record.flags |= YK_IS_UNMAP;
-    yk_enqueue_add_use(command, memory, mapping.region, YK_ACCESS_OVERWRITE);
-    return yk_enqueue_submit(&call, command);
+
+    /* If the map fails, its memory is stale and must not become the contents. */
+    cl_event *with_map = yk_alloc_array((size_t)wait_count + 1, sizeof *with_map);
+    for (cl_uint i = 0; i < wait_count; i++)
+        with_map[i] = wait_list[i];
+    with_map[call.wait_count++] = mapping.map;
+    call.wait_list = with_map;
+    status = write_back(&call, memory, &mapping);
+    free(with_map);
+    yk_handle_drop(mapping.map);
+    return status;
 }
 
 static cl_int check_migration(const struct yk_enqueue *call, cl_uint count, const cl_mem *buffers,

@@ -65,6 +65,8 @@ static void destroy(void *object)
     free(memory->pixels);
     free(memory->refusals);
     free(memory->host_block);
+    for (size_t i = 0; i < memory->mapping_count; i++)
+        yk_handle_drop(memory->mappings[i].map);
     free(memory->mappings);
     yk_handle_drop(memory->parent);
     yk_handle_drop(memory->context);

@@ -91,7 +91,8 @@ struct _cl_command_queue {
     uint64_t chain;
     uint32_t lane;
     yk_status late_failure; /* for the next call that waits on the queue */
-    uint64_t late_record;   /* the command that it is of */
+    uint64_t late_count;    /* of the failures that it stands for, which the program has not seen */
+    uint64_t late_number;   /* counts the late failures that there have been */
     struct yk_list_node in_owing;
     uint32_t owed_count; /* shared buffers that it wrote, whose bytes the program is still to get */
     cl_mem owed[YK_MAX_OWED];
@@ -102,6 +103,7 @@ struct yk_mapping {
     struct yk_region region;
     struct yk_region host_region; /* of an image, from `address` on */
     bool writes;
+    cl_event map; /* held, if it writes */
 };
 
 /* What an image has that a buffer has not. A pitch is the step along each of the shape's axes. */
@@ -214,7 +216,8 @@ struct _cl_event {
     cl_mem *memories;       /* one for each use of the record */
     struct yk_list listeners;
     cl_event work; /* if this only returns shared bytes after the program's command: that command */
-    bool is_awaited; /* a user event that holds itself, for the commands behind it */
+    uint64_t late_number; /* of the queue's late failure that stands for its own, or 0 */
+    bool is_awaited;      /* a user event that holds itself, for the commands behind it */
 };
 
 extern const cl_icd_dispatch yk_dispatch;

@@ -41,6 +41,52 @@ static void a_failure_is_told_once_and_never_lost(NO_STATE)
     EXPECT(CL_OUT_OF_RESOURCES, read_into(0, buffer, rig_bytes(KIB, 0), KIB));
 }
 
+static void the_unmap_of_a_failed_map_brings_back_no_older_bytes(NO_STATE)
+{
+    const cl_map_flags kinds[] = {CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+    for (size_t i = 0; i < 2 * COUNT_OF(kinds); i++) {
+        bool fails_first = i % 2;
+        uint8_t *model = rig_bytes(KIB, i);
+        cl_mem buffer = rig_buffer_of(model, KIB);
+        change_on_device(0, buffer, model, KIB);
+        cl_event gate = rig_gate();
+        if (fails_first)
+            OK(clSetUserEventStatus(gate, -1));
+        void *mapped = clEnqueueMapBuffer(rig.queues[0], buffer, CL_FALSE, kinds[i / 2], 0, KIB, 1,
+                                          &gate, NULL, NULL);
+        OK(clEnqueueUnmapMemObject(rig.queues[0], buffer, mapped, 0, NULL, NULL));
+        if (!fails_first)
+            OK(clSetUserEventStatus(gate, -1));
+        ASSERT_HOLDS(rig.queues[0], buffer, model, KIB);
+    }
+}
+
+static void a_map_that_gave_up_the_old_bytes_does_not_look_refused(NO_STATE)
+{
+    cl_mem buffer = rig_buffer_of(rig_bytes(REFUSED_ITEMS, 1), REFUSED_ITEMS);
+    OK(launch_add(rig.queues[0], rig_kernel(NULL, "add"), buffer, REFUSED_ITEMS, 1, UNORDERED));
+    cl_int status;
+    void *mapped =
+        clEnqueueMapBuffer(rig.queues[0], buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, 0, KIB,
+                           0, NULL, NULL, &status);
+    OK(status);
+    OK(clEnqueueUnmapMemObject(rig.queues[0], buffer, mapped, 0, NULL, NULL));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+}
+
+static void a_failure_is_not_forgotten_when_an_earlier_one_is_seen(NO_STATE)
+{
+    cl_mem buffer = rig_buffer_of(rig_bytes(REFUSED_ITEMS, 1), REFUSED_ITEMS);
+    cl_kernel add = rig_kernel(NULL, "add");
+    cl_event *seen = rig_event(), *last = rig_event();
+    OK(launch_add(rig.queues[0], add, buffer, REFUSED_ITEMS, 1, (struct order){0, NULL, seen}));
+    OK(launch_add(rig.queues[0], add, buffer, REFUSED_ITEMS, 1, UNORDERED));
+    OK(clEnqueueMarkerWithWaitList(rig.queues[0], 0, NULL, last));
+    OK(clWaitForEvents(1, last));
+    EXPECT(CL_OUT_OF_RESOURCES, status_of(*seen));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+}
+
 static void a_late_allocation_failure_reaches_the_next_wait(NO_STATE)
 {
     uint8_t *bytes = rig_bytes(REFUSED_BUFFER_BYTES, 2);
@@ -90,6 +136,9 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(a_refused_launch_fails_its_dependants_and_changes_nothing),
         TEST(a_failure_is_told_once_and_never_lost),
+        TEST(the_unmap_of_a_failed_map_brings_back_no_older_bytes),
+        TEST(a_map_that_gave_up_the_old_bytes_does_not_look_refused),
+        TEST(a_failure_is_not_forgotten_when_an_earlier_one_is_seen),
         TEST(a_late_allocation_failure_reaches_the_next_wait),
         TEST(a_dead_node_gives_errors_and_never_an_older_copy),
     };
