@@ -45,3 +45,74 @@ warm_cache() {
         cp -r first-cache "$POCL_CACHE_DIR/yoke-node-$number"
     done
 }
+
+# start_nodes COUNT: sets `listeners` and, for the clients, `addresses`.
+start_nodes() {
+    local number
+    listeners=() addresses=''
+    for ((number = 1; number <= $1; number++)); do
+        serve "node-$number" --key key --devices cpu
+        listeners+=("$node")
+        addresses+=${addresses:+,}$address
+    done
+}
+
+stop_nodes() {
+    local listener
+    for listener in "${listeners[@]}"; do
+        kill "$listener"
+        ends_with 0 "$listener"
+    done
+}
+
+# start_client NAME TRANSPORT COMMAND...: sets `client` to its process. Its output goes to NAME.out
+# and NAME.err.
+# shellcheck disable=SC2034
+start_client() {
+    : >"$1.out"
+    OCL_ICD_VENDORS=$scratch/vendors/ YOKE_NODES=$addresses YOKE_KEY=$scratch/key \
+        YOKE_TRANSPORT=$2 "${@:3}" >"$1.out" 2>"$1.err" &
+    client=$!
+}
+
+# await_ready NAME PROCESS
+await_ready() {
+    local deadline=$((SECONDS + 150))
+    until [[ $(<"$1.out") == ready* ]]; do
+        if ! kill -0 "$2" 2>/dev/null || ((SECONDS > deadline)); then
+            fail "$1 never got ready"
+        fi
+        sleep 0.01
+    done
+}
+
+# ends_well NAME PROCESS: with status 0 and no message.
+ends_well() {
+    ends_with 0 "$2"
+    equal "$(<"$1.err")" ""
+}
+
+# has_workers COUNT: on each node.
+has_workers() {
+    local listener
+    for listener in "${listeners[@]}"; do
+        [[ $(children_of "$listener" | wc -l) == "$1" ]] || return
+    done
+}
+
+# usage_of PROCESS: prints the processes, threads, descriptors and resident KiB of it and all its
+# descendants. Pages of files are left out, since the driver's libraries would drown the rest.
+usage_of() {
+    local process key value processes=0 threads=0 descriptors=() memory=0
+    for process in "$1" $(descendants_of "$1"); do
+        processes=$((processes + 1))
+        descriptors+=("/proc/$process/fd/"*)
+        while read -r key value _; do
+            case $key in
+            Threads:) threads=$((threads + value)) ;;
+            RssAnon: | RssShmem: | VmSwap:) memory=$((memory + value)) ;;
+            esac
+        done <"/proc/$process/status"
+    done
+    echo "$processes $threads ${#descriptors[@]} $memory"
+}
