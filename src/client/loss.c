@@ -3,8 +3,8 @@
 
 static void tell_of_loss(struct yk_client *client, uint32_t node, uint32_t lost)
 {
-    yk_session_tell_node(client, node,
-                         &(struct yk_message){.type = YK_MESSAGE_NODE_LOST, .number = lost});
+    yk_exchange_tell(client->exchange, node,
+                     &(struct yk_message){.type = YK_MESSAGE_NODE_LOST, .number = lost});
 }
 
 static void describe(const struct yk_client *client, uint32_t node, yk_status cause,
@@ -60,11 +60,24 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause)
     client->progress.has_news = true;
 }
 
+/* Once, since a firewall may part every pair. */
+static void warn_of_relay(struct yk_client *client, uint32_t node, uint32_t other)
+{
+    if (!client->has_warned_of_relay)
+        yk_warn("nodes %s and %s cannot reach each other, so their data passes through this "
+                "program, which is slower; see 'yoke doctor'",
+                client->nodes[node].name, client->nodes[other].name);
+    client->has_warned_of_relay = true;
+}
+
 yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_message *message)
 {
     if (message->number == YK_HOST || message->number > client->node_count)
         return YK_ERR_PROTOCOL;
-    tell_of_loss(client, (uint32_t)message->number, node);
+    if (message->type == YK_MESSAGE_NODE_LOST)
+        tell_of_loss(client, (uint32_t)message->number, node);
+    else
+        warn_of_relay(client, node, (uint32_t)message->number);
     return YK_OK;
 }
 

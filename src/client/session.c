@@ -12,16 +12,10 @@
 /* For the fork handlers, which take no argument. */
 static struct yk_client *the_client;
 
-void yk_session_tell_node(struct yk_client *client, uint32_t node, struct yk_message *message)
-{
-    yk_exchange_post(client->exchange, node, message);
-    yk_exchange_push(client->exchange, node);
-}
-
 void yk_session_watch_clock(struct yk_client *client, uint32_t node)
 {
     if (yk_node_clock_ask(&client->nodes[node].clock, yk_clock_now()))
-        yk_session_tell_node(client, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
+        yk_exchange_tell(client->exchange, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
 }
 
 static void hear_welcome(struct yk_client *client, uint32_t number,
@@ -81,6 +75,7 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
         yk_session_watch_clock(client, node);
         return YK_OK;
     case YK_MESSAGE_NODE_LOST:
+    case YK_MESSAGE_RELAYING:
         return yk_loss_hear(client, node, message);
     default:
         return YK_ERR_PROTOCOL;
@@ -157,8 +152,8 @@ static void greet(struct yk_client *client, struct yk_dialled *dialled)
                                  .addresses = addresses,
                                  .timeout_ms = client->options.node_timeout_ms,
                                  .memory_limit = client->options.memory_limit};
-        yk_session_tell_node(client, node,
-                             &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
+        yk_exchange_tell(client->exchange, node,
+                         &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
     }
     free(addresses);
 }

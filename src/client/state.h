@@ -103,7 +103,6 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause); /* the exchange'
 yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);
 
 /* session.c */
-void yk_session_tell_node(struct yk_client *client, uint32_t node, struct yk_message *message);
 /* Reads the node's clock again, unless that is under way or was done lately. */
 void yk_session_watch_clock(struct yk_client *client, uint32_t node);
 

@@ -24,6 +24,9 @@ struct yk_peer *yk_exchange_peer(struct yk_exchange *exchange, uint32_t number)
     peer->number = number;
     if (number == exchange->self)
         peer->bulk = yk_link_loopback(exchange->sizes.piece / 4 + 1);
+    else if (number != YK_HOST && exchange->hooks->may_relay &&
+             exchange->hooks->may_relay(exchange->owner, number))
+        peer->fallback.route = YK_ROUTE_DIRECT;
     yk_list_append(&exchange->known, &peer->in_known);
     return peer;
 }
@@ -58,6 +61,7 @@ void yk_exchange_destroy(struct yk_exchange *exchange)
         close_link(peer->bulk);
         yk_bytes_free(&peer->inbox);
         yk_bytes_free(&peer->outbox);
+        yk_bytes_free(&peer->fallback.kept);
         free(peer);
     }
     yk_table_free(&exchange->sends, yk_transfer_free);
@@ -74,7 +78,8 @@ yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum y
     if (peer <= exchange->node_count && peer != exchange->self && channel <= YK_CHANNEL_BULK) {
         struct yk_peer *other = yk_exchange_peer(exchange, peer);
         struct yk_link **slot = channel == YK_CHANNEL_BULK ? &other->bulk : &other->control;
-        if (!*slot) {
+        bool fits = other->fallback.route == YK_ROUTE_FIXED || (!link->window && !link->borrower);
+        if (!*slot && fits) {
             *slot = link;
             return YK_OK;
         }
@@ -126,7 +131,11 @@ void yk_exchange_post(struct yk_exchange *exchange, uint32_t peer, struct yk_mes
     struct yk_peer *other = yk_exchange_peer(exchange, peer);
     if (other->is_lost)
         return;
+    size_t start = yk_bytes_size(&other->outbox);
     yk_message_encode(message, &other->outbox);
+    if (other->fallback.route == YK_ROUTE_DIRECT)
+        yk_bytes_append(&other->fallback.kept, yk_bytes_data(&other->outbox) + start,
+                        yk_bytes_size(&other->outbox) - start);
     if (!other->is_unsent)
         yk_list_append(&exchange->unsent, &other->in_unsent);
     other->is_unsent = true;
@@ -137,6 +146,12 @@ void yk_exchange_push(struct yk_exchange *exchange, uint32_t peer)
     struct yk_peer *other = exchange->peers[peer];
     if (other)
         other->is_pushed = other->is_unsent;
+}
+
+void yk_exchange_tell(struct yk_exchange *exchange, uint32_t peer, struct yk_message *message)
+{
+    yk_exchange_post(exchange, peer, message);
+    yk_exchange_push(exchange, peer);
 }
 
 void yk_exchange_push_all(struct yk_exchange *exchange)
@@ -185,8 +200,18 @@ static yk_status write_control(struct yk_exchange *exchange, struct yk_peer *pee
     return YK_OK;
 }
 
+static yk_status deliver(struct yk_exchange *exchange, struct yk_peer *peer,
+                         const struct yk_message *message)
+{
+    if (message->type < YK_MESSAGE_PARCEL)
+        return exchange->hooks->message(exchange->owner, peer->number, message);
+    return message->type <= YK_MESSAGE_READY ? yk_transfer_hear(exchange, peer, message)
+                                             : yk_relay_hear(exchange, peer, message);
+}
+
 static yk_status deliver_frames(struct yk_exchange *exchange, struct yk_peer *peer)
 {
+    struct yk_fallback *fallback = &peer->fallback;
     yk_status status = YK_OK;
     while (status == YK_OK && !peer->is_lost && yk_bytes_size(&peer->inbox) > 0) {
         struct yk_message message;
@@ -194,10 +219,12 @@ static yk_status deliver_frames(struct yk_exchange *exchange, struct yk_peer *pe
         status = yk_message_decode(yk_bytes_span(&peer->inbox), &exchange->arena, &message);
         if (status != YK_OK || message.frame.size == 0)
             break;
-        if (message.type == YK_MESSAGE_PARCEL || message.type == YK_MESSAGE_READY)
-            status = yk_transfer_hear(exchange, peer, &message);
+        if (fallback->repeated > 0)
+            fallback->repeated -= YK_MIN(fallback->repeated, message.frame.size);
         else
-            status = exchange->hooks->message(exchange->owner, peer->number, &message);
+            status = deliver(exchange, peer, &message);
+        if (status == YK_OK && fallback->route == YK_ROUTE_DIRECT)
+            yk_relay_count_frame(exchange, peer, message.frame.size);
         yk_bytes_consume(&peer->inbox, message.frame.size);
     }
     trim(&peer->inbox);
@@ -214,7 +241,7 @@ static bool read_control(struct yk_exchange *exchange, struct yk_peer *peer)
         status = deliver_frames(exchange, peer);
     }
     if (status != YK_OK)
-        yk_exchange_lose(exchange, peer->number, status);
+        yk_exchange_break(exchange, peer->number, status);
     return given > 0 || status != YK_OK;
 }
 
@@ -237,7 +264,8 @@ static bool flush_some(struct yk_exchange *exchange, bool to_client)
             continue;
         yk_status status = write_control(exchange, peer, &moved);
         if (status != YK_OK) {
-            yk_exchange_hear_out(exchange, peer->number, status);
+            if (!yk_relay_begin(exchange, peer))
+                yk_exchange_hear_out(exchange, peer->number, status);
             return true;
         }
     }

@@ -30,6 +30,10 @@ struct yk_exchange_hooks {
     void (*give_stage)(void *owner, uint32_t device, uint8_t *stage, size_t size);
     /* Whether the device copies quickly to and from a link's own memory. May be NULL. */
     bool (*pin)(void *owner, uint32_t device, uint8_t *memory, size_t size);
+
+    /* Whether traffic with this other node passes through the client if their own links fail. Both
+     * must say the same, and those links must neither lend nor borrow memory. May be NULL. */
+    bool (*may_relay)(void *owner, uint32_t peer);
 };
 
 struct yk_exchange_sizes {
@@ -58,6 +62,14 @@ void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cau
 /* The same, after hearing what it said before it went. */
 void yk_exchange_hear_out(struct yk_exchange *exchange, uint32_t peer, yk_status cause);
 
+/* A link to the peer has failed, or cannot be made. Unless it may be relayed, it is lost. */
+void yk_exchange_break(struct yk_exchange *exchange, uint32_t peer, yk_status cause);
+
+/* To be called at even intervals while transfers are open. Links that may be relayed count as
+ * broken when they have been silent or stuck for this many calls. */
+enum { YK_EXCHANGE_PATIENCE = 8 };
+void yk_exchange_check_links(struct yk_exchange *exchange);
+
 /* Loses every peer that has been named so far. */
 void yk_exchange_lose_all(struct yk_exchange *exchange, yk_status cause);
 
@@ -66,6 +78,9 @@ void yk_exchange_post(struct yk_exchange *exchange, uint32_t peer, struct yk_mes
 void yk_exchange_push(struct yk_exchange *exchange, uint32_t peer);
 void yk_exchange_push_all(struct yk_exchange *exchange);
 size_t yk_exchange_queued_bytes(const struct yk_exchange *exchange, uint32_t peer);
+
+/* Posts and pushes. */
+void yk_exchange_tell(struct yk_exchange *exchange, uint32_t peer, struct yk_message *message);
 
 /* Counts reasons to expect a message soon. Other peers are polled less often. */
 void yk_exchange_expect(struct yk_exchange *exchange, uint32_t peer, int change);

@@ -16,7 +16,9 @@ struct yk_transfer {
     struct yk_peer *peer;
     struct yk_task *task;
     bool is_send, has_word, is_queued;
-    yk_status word;      /* the status in the other end's PARCEL or READY */
+    bool awaits_receipt;
+    bool has_been_written; /* in part, by a stream that was cut short */
+    yk_status word; /* the status in the other end's PARCEL or READY; then that of the stream */
     struct yk_span held; /* the parcel's bytes, owned */
     struct yk_copy copy; /* of a parcel, to or from a device */
 };
@@ -47,6 +49,27 @@ struct yk_stream {
     unsigned oldest, newest;
     size_t window_piece; /* a share of the link's memory, so that both ends have some to work on */
     bool waits_for_link;
+    bool is_cut_short; /* its link was replaced, so it starts again once its copies have ended */
+};
+
+enum yk_route {
+    YK_ROUTE_FIXED,     /* the peer goes with its links */
+    YK_ROUTE_DIRECT,    /* links of their own, with the client to fall back on */
+    YK_ROUTE_TURNING,   /* through the client, and the peer's RESEND is still to come */
+    YK_ROUTE_RESENDING, /* and now its RESENT */
+    YK_ROUTE_RELAYED,
+};
+
+/* What it takes to carry on through the client with nothing lost. */
+struct yk_fallback {
+    enum yk_route route;
+    struct yk_bytes kept; /* the frames that the peer is not known to have */
+    uint64_t kept_from;
+    uint64_t heard, told; /* bytes of the peer's frames: those that came, and those it knows of */
+    uint64_t repeated;    /* those that are still to come a second time */
+    struct yk_list unreceipted;  /* large sends that have left */
+    bool has_spoken, has_flowed; /* since the last check */
+    unsigned silent_checks, stuck_checks;
 };
 
 struct yk_peer {
@@ -59,6 +82,7 @@ struct yk_peer {
     size_t awaited_streams;    /* large receives that have said READY and not begun */
     struct yk_list send_queue; /* large sends whose receiver is ready */
     struct yk_stream in, out;
+    struct yk_fallback fallback;
 };
 
 struct yk_exchange {
@@ -74,12 +98,24 @@ struct yk_exchange {
     struct yk_arena arena;
     unsigned polls;
     bool has_new_wishes; /* since the links were armed */
-    bool has_new_loss;   /* since they were polled, which is what winds up a lost peer's streams */
+    bool has_new_loss; /* since they were polled, which is what winds up a broken link's streams */
     struct yk_sleep sleep;
 };
 
 /* exchange.c */
 struct yk_peer *yk_exchange_peer(struct yk_exchange *exchange, uint32_t number);
+
+/* relay.c */
+/* Returns false if the peer has no such way out. */
+bool yk_relay_begin(struct yk_exchange *exchange, struct yk_peer *peer);
+/* For the messages from RECEIPT to RELAY. */
+yk_status yk_relay_hear(struct yk_exchange *exchange, struct yk_peer *peer,
+                        const struct yk_message *message);
+void yk_relay_count_frame(struct yk_exchange *exchange, struct yk_peer *peer, size_t size);
+
+/* tunnel.c: a link to another node, made of RELAY messages. */
+struct yk_link *yk_tunnel_open(struct yk_exchange *exchange, uint32_t peer, bool is_bulk);
+yk_status yk_tunnel_hear(struct yk_link *link, const struct yk_relay_piece *piece);
 
 /* transfer.c */
 yk_status yk_transfer_hear(struct yk_exchange *exchange, struct yk_peer *peer,
@@ -94,6 +130,13 @@ void yk_transfer_free(void *transfer);
 bool yk_stream_poll(struct yk_exchange *exchange, struct yk_peer *peer);
 short yk_stream_wishes(const struct yk_peer *peer);
 void yk_stream_free(struct yk_exchange *exchange, struct yk_stream *stream);
+
+/* Until the peer's receipts from the old links are all in, no new ones may mix with them. */
+static inline bool yk_peer_has_send_due(const struct yk_peer *peer)
+{
+    return peer->send_queue.first && peer->fallback.route != YK_ROUTE_TURNING &&
+           peer->fallback.route != YK_ROUTE_RESENDING;
+}
 
 static inline struct yk_transfer *yk_transfer_of(struct yk_list_node *node)
 {

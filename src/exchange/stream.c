@@ -104,6 +104,7 @@ static yk_status use_link(struct step *step, uint8_t *bytes, size_t size, uint64
     *done += count;
     step->moved |= count > 0;
     step->peer->bulk_holds_bytes |= step->sends;
+    step->peer->fallback.has_flowed |= step->sends && count > 0;
     step->stream->waits_for_link = count < size;
     return YK_OK;
 }
@@ -206,21 +207,39 @@ static void enter(struct yk_stream *stream, enum yk_stream_phase phase)
     stream->mark_done = 0;
 }
 
+/* Returns the transfer that it had, if any. */
+static struct yk_transfer *clear(struct step *step)
+{
+    struct yk_transfer *transfer = step->stream->transfer;
+    yk_stream_free(step->exchange, step->stream);
+    *step->stream = (struct yk_stream){0};
+    step->moved = true;
+    return transfer;
+}
+
 static void finish(struct step *step, yk_status status)
 {
-    struct yk_stream *stream = step->stream;
-    struct yk_transfer *transfer = stream->transfer;
-    yk_stream_free(step->exchange, stream);
-    *stream = (struct yk_stream){0};
-    step->moved = true;
-    if (transfer)
-        yk_transfer_finish(step->exchange, transfer, status, true);
+    struct yk_peer *peer = step->peer;
+    struct yk_transfer *transfer = clear(step);
+    bool needs_receipt = peer->fallback.route != YK_ROUTE_FIXED;
+    if (needs_receipt && step->sends) {
+        transfer->word = status;
+        transfer->awaits_receipt = true;
+        yk_list_append(&peer->fallback.unreceipted, &transfer->in_queue);
+        return;
+    }
+    if (needs_receipt)
+        yk_exchange_tell(step->exchange, peer->number,
+                         &(struct yk_message){.type = YK_MESSAGE_RECEIPT, .number = transfer->tag});
+    yk_transfer_finish(step->exchange, transfer, status, true);
 }
 
 static void begin_stream(struct step *step)
 {
     struct yk_stream *stream = step->stream;
-    struct yk_list_node *node = step->sends ? yk_list_pop(&step->peer->send_queue) : NULL;
+    struct yk_list_node *node = step->sends && yk_peer_has_send_due(step->peer)
+                                    ? yk_list_pop(&step->peer->send_queue)
+                                    : NULL;
     if (node) {
         stream->transfer = yk_transfer_of(node);
         yk_mark_encode(stream->transfer->tag, YK_OK, stream->mark);
@@ -297,15 +316,35 @@ static yk_status move_tail(struct step *step)
     return YK_OK;
 }
 
+static bool copies_have_ended(struct step *step)
+{
+    while (oldest_has_ended(step->stream))
+        retire_oldest(step);
+    return step->stream->oldest == step->stream->newest;
+}
+
 /* The transfer ends only when the device and the link have let go of its pieces. */
 static void abandon(struct step *step)
 {
-    struct yk_stream *stream = step->stream;
-    while (oldest_has_ended(stream))
-        retire_oldest(step);
-    if (stream->phase != YK_STREAM_IDLE && stream->oldest == stream->newest &&
-        (!step->link->borrower || step->link->borrower->recall(step->link)))
-        finish(step, YK_ERR_LINK);
+    struct yk_link *link = step->peer->bulk;
+    if (!copies_have_ended(step) || step->stream->phase == YK_STREAM_IDLE ||
+        (link->borrower && !link->borrower->recall(link)))
+        return;
+    struct yk_transfer *transfer = clear(step);
+    if (transfer)
+        yk_transfer_finish(step->exchange, transfer, YK_ERR_LINK, true);
+}
+
+static void start_again(struct step *step)
+{
+    struct yk_transfer *transfer = clear(step);
+    if (transfer && step->sends) {
+        yk_list_append(&step->peer->send_queue, &transfer->in_queue);
+    } else if (transfer) {
+        transfer->is_queued = false;
+        transfer->has_been_written = true;
+        step->peer->awaited_streams++;
+    }
 }
 
 static bool move(struct yk_exchange *exchange, struct yk_peer *peer, bool sends)
@@ -314,7 +353,9 @@ static bool move(struct yk_exchange *exchange, struct yk_peer *peer, bool sends)
     struct yk_stream *stream = step.stream;
     yk_status status = YK_OK;
     stream->waits_for_link = false;
-    if (!peer->is_lost) {
+    if (!peer->is_lost && stream->is_cut_short && copies_have_ended(&step))
+        start_again(&step);
+    if (!peer->is_lost && !stream->is_cut_short) {
         if (stream->phase == YK_STREAM_IDLE)
             begin_stream(&step);
         if (stream->phase == YK_STREAM_HEAD)
@@ -325,7 +366,7 @@ static bool move(struct yk_exchange *exchange, struct yk_peer *peer, bool sends)
             status = move_tail(&step);
     }
     if (status != YK_OK)
-        yk_exchange_lose(exchange, peer->number, status);
+        yk_exchange_break(exchange, peer->number, status);
     if (peer->is_lost)
         abandon(&step);
     return step.moved || status != YK_OK;
@@ -340,7 +381,7 @@ bool yk_stream_poll(struct yk_exchange *exchange, struct yk_peer *peer)
     if (peer->bulk_holds_bytes && !peer->is_lost) {
         yk_status status = peer->bulk->ops->flush(peer->bulk, &drained);
         if (status != YK_OK)
-            yk_exchange_lose(exchange, peer->number, status);
+            yk_exchange_break(exchange, peer->number, status);
         peer->bulk_holds_bytes = status == YK_OK && !drained;
     }
     return moved;
@@ -350,7 +391,7 @@ bool yk_stream_poll(struct yk_exchange *exchange, struct yk_peer *peer)
 short yk_stream_wishes(const struct yk_peer *peer)
 {
     bool writes = peer->bulk_holds_bytes || peer->out.waits_for_link ||
-                  (peer->out.phase == YK_STREAM_IDLE && peer->send_queue.first);
+                  (peer->out.phase == YK_STREAM_IDLE && yk_peer_has_send_due(peer));
     bool reads =
         peer->in.waits_for_link || (peer->in.phase == YK_STREAM_IDLE && peer->awaited_streams > 0);
     return (short)((writes ? POLLOUT : 0) | (reads ? POLLIN : 0));

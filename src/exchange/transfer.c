@@ -40,6 +40,7 @@ void yk_transfer_finish(struct yk_exchange *exchange, struct yk_transfer *transf
                         yk_status status, bool started)
 {
     struct yk_task *task = transfer->task;
+    started |= transfer->has_been_written;
     yk_table_remove(table_of(exchange, transfer->is_send), transfer->tag);
     if (task) {
         transfer->peer->expected--;
@@ -59,8 +60,7 @@ static void tell(struct yk_exchange *exchange, const struct yk_transfer *transfe
         yk_transfer_hear(exchange, transfer->peer, &message);
         return;
     }
-    yk_exchange_post(exchange, transfer->peer->number, &message);
-    yk_exchange_push(exchange, transfer->peer->number);
+    yk_exchange_tell(exchange, transfer->peer->number, &message);
 }
 
 static void send_parcel(struct yk_exchange *exchange, struct yk_transfer *transfer,
@@ -223,6 +223,8 @@ void yk_transfer_fail_all(struct yk_exchange *exchange, struct yk_peer *peer)
 {
     for (struct yk_list_node *node; (node = yk_list_pop(&peer->send_queue));)
         yk_transfer_finish(exchange, yk_transfer_of(node), YK_ERR_LINK, false);
+    for (struct yk_list_node *node; (node = yk_list_pop(&peer->fallback.unreceipted));)
+        yk_transfer_finish(exchange, yk_transfer_of(node), YK_ERR_LINK, true);
     peer->awaited_streams = 0;
     peer->bulk_holds_bytes = false;
     fail_waiting(exchange, &exchange->sends, peer);

@@ -2,7 +2,7 @@
 
 #include "node/echo.h"
 
-enum { DIAL_TIMEOUT_MS = 5000 };
+enum { DIAL_TIMEOUT_MS = 3500 };
 
 struct lone_worker {
     struct yk_worker *worker;
@@ -66,8 +66,7 @@ static yk_status dial(void *owner, const struct yk_address *address,
                       struct yk_error *error)
 {
     if (address->is_local != (greeting->transport == YK_TRANSPORT_SHM))
-        return YK_FAIL(error, YK_ERR_LINK,
-                       "local and remote nodes cannot exchange data; list nodes of one kind");
+        return YK_FAIL(error, YK_ERR_LINK, "one is local and the other remote");
     return yk_link_dial(address, ((struct lone_worker *)owner)->key, greeting, DIAL_TIMEOUT_MS,
                         link, error);
 }

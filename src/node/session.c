@@ -8,8 +8,7 @@
 
 void yk_session_tell(struct yk_session *session, struct yk_message *message)
 {
-    yk_exchange_post(session->exchange, YK_HOST, message);
-    yk_exchange_push(session->exchange, YK_HOST);
+    yk_exchange_tell(session->exchange, YK_HOST, message);
 }
 
 /* A CPU driver's threads share the node's cores. If waking one took the core at once, it would find
@@ -150,6 +149,7 @@ bool yk_session_step(struct yk_session *session)
     if (!moved)
         moved = yk_exchange_poll(session->exchange);
     moved |= start_work(session);
+    moved |= yk_peers_tend(session);
     yk_tasks_push_reports(session, true);
     return yk_exchange_flush(session->exchange) || moved;
 }
@@ -163,8 +163,9 @@ void yk_session_send_all(struct yk_session *session)
 
 struct yk_session *yk_session_open(struct yk_worker *worker, const struct yk_greeting *greeting)
 {
-    static const struct yk_exchange_hooks HOOKS = {
-        on_message, on_transferred, on_lost, on_begin_copy, on_take_stage, on_give_stage, on_pin};
+    static const struct yk_exchange_hooks HOOKS = {on_message,    on_transferred,    on_lost,
+                                                   on_begin_copy, on_take_stage,     on_give_stage,
+                                                   on_pin,        yk_peers_may_relay};
     struct yk_session *session = yk_alloc(sizeof *session);
     session->worker = worker;
     session->greeting = *greeting;
@@ -184,7 +185,7 @@ void yk_session_wind_up(struct yk_session *session)
 bool yk_session_is_idle(const struct yk_session *session)
 {
     return session->engine.tasks.count == 0 && !session->busy_lanes.first &&
-           session->open_builds == 0;
+           session->open_builds == 0 && !session->calls.first;
 }
 
 void yk_session_close(struct yk_session *session)

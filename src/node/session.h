@@ -42,6 +42,10 @@ struct yk_session {
     struct yk_address *addresses;
     uint32_t *unlinked; /* peers that have work here, and whose links are still to arrive */
     size_t unlinked_count, unlinked_capacity;
+    bool has_peers;
+    struct yk_list calls;  /* to peers, each on a thread of its own */
+    uint64_t check_period; /* of links that may be relayed; 0 for never */
+    uint64_t check_due;    /* 0 while there is nothing to check */
 
     uint32_t device_count;
     struct yk_device *devices[YK_MAX_DEVICES];
@@ -95,6 +99,11 @@ void yk_lanes_free(struct yk_session *session);
 yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hello);
 void yk_peers_need(struct yk_session *session, uint32_t peer);
 bool yk_peers_are_awaited(struct yk_session *session);
+bool yk_peers_may_relay(void *session, uint32_t peer);
+/* Takes the links of calls that have ended, and checks the others when that is due. */
+bool yk_peers_tend(struct yk_session *session);
+/* How long a sleep may last, as poll takes it. */
+int yk_peers_patience_ms(const struct yk_session *session);
 
 /* programs.c: builds, as the client asks for them and drops them. */
 yk_status yk_programs_build(struct yk_session *session, const struct yk_message *message);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -55,7 +56,7 @@ void yk_worker_admit(struct yk_worker *worker, const struct yk_greeting *greetin
         yk_list_append(&worker->sessions, &session->in_worker);
     }
     if (session && !link)
-        yk_exchange_lose(session->exchange, greeting->from, YK_ERR_LINK);
+        yk_exchange_break(session->exchange, greeting->from, YK_ERR_LINK);
     else if (session && session->end == YK_OK)
         yk_exchange_attach(session->exchange, greeting->from, greeting->channel, link);
     else if (link)
@@ -132,12 +133,14 @@ static void sleep_on_links(struct yk_worker *worker, int timeout_ms)
 
 static void sleep_until_needed(struct yk_worker *worker)
 {
-    bool drivers_wake = true;
+    unsigned timeout_ms = UINT_MAX; /* which is -1 to poll */
     YK_LIST_EACH (node, &worker->sessions) {
-        yk_session_send_all(session_of(node));
-        drivers_wake &= yk_lanes_arm(session_of(node));
+        struct yk_session *session = session_of(node);
+        yk_session_send_all(session);
+        unsigned patience = yk_lanes_arm(session) ? (unsigned)yk_peers_patience_ms(session) : 1;
+        timeout_ms = YK_MIN(timeout_ms, patience);
     }
-    sleep_on_links(worker, drivers_wake ? -1 : 1);
+    sleep_on_links(worker, (int)timeout_ms);
 }
 
 static bool devices_work(const struct yk_worker *worker, bool on_cpu)

@@ -260,6 +260,15 @@ static void code_parcel(struct yk_codec *codec, struct yk_message *message)
     yk_codec_span(codec, &message->parcel.bytes, YK_WIRE_MAX_PARCEL_BYTES);
 }
 
+static void code_relay(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_relay_piece *piece = &message->relay;
+    yk_codec_small(codec, &piece->peer, YK_MAX_NODES);
+    piece->is_bulk = code_choice(codec, piece->is_bulk, true);
+    code_any(codec, &piece->credit);
+    yk_codec_span(codec, &piece->bytes, YK_WIRE_MAX_RELAY_BYTES);
+}
+
 static void code_text(struct yk_codec *codec, struct yk_message *message)
 {
     yk_codec_span(codec, &message->text, YK_WIRE_MAX_OUTPUT_BYTES);
@@ -287,10 +296,17 @@ static const struct {
     [YK_MESSAGE_OUTPUT] = {code_text, YK_WIRE_MAX_OUTPUT_BYTES + 64},
     [YK_MESSAGE_SPAN] = {code_span, 128},
     [YK_MESSAGE_WARNING] = {code_text, YK_WIRE_MAX_OUTPUT_BYTES + 64},
+    [YK_MESSAGE_RELAYING] = {code_number, 64},
     [YK_MESSAGE_CLOCK] = {code_number, 64},
     [YK_MESSAGE_CENSUS] = {code_census, 128},
     [YK_MESSAGE_PARCEL] = {code_parcel, YK_WIRE_MAX_PARCEL_BYTES + 64},
     [YK_MESSAGE_READY] = {code_parcel, 64},
+    [YK_MESSAGE_RECEIPT] = {code_number, 64},
+    [YK_MESSAGE_PING] = {code_number, 64},
+    [YK_MESSAGE_HEARD] = {code_number, 64},
+    [YK_MESSAGE_RESEND] = {code_number, 64},
+    [YK_MESSAGE_RESENT] = {code_number, 64},
+    [YK_MESSAGE_RELAY] = {code_relay, YK_WIRE_MAX_RELAY_BYTES + 64},
 };
 
 void yk_message_encode(struct yk_message *message, struct yk_bytes *output)

@@ -18,6 +18,7 @@ enum {
     YK_WIRE_MAX_ITEMS = 65536,            /* files, headers, inputs or kernels of a build */
     YK_WIRE_MAX_OUTPUT_BYTES = 64 * 1024, /* in one OUTPUT */
     YK_WIRE_MAX_PARCEL_BYTES = 32 * 1024,
+    YK_WIRE_MAX_RELAY_BYTES = 60 * 1024,
 };
 
 enum yk_message_type {
@@ -35,13 +36,22 @@ enum yk_message_type {
     YK_MESSAGE_BUILT,
     YK_MESSAGE_OUTPUT, /* `text` that kernels printed */
     YK_MESSAGE_SPAN,
-    YK_MESSAGE_WARNING, /* `text` is a line for the user */
+    YK_MESSAGE_WARNING,  /* `text` is a line for the user */
+    YK_MESSAGE_RELAYING, /* its traffic with node `number` now passes through the client */
     /* Asked by the client, and answered by the node. */
     YK_MESSAGE_CLOCK, /* in `number` */
     YK_MESSAGE_CENSUS,
-    /* Between the two ends of a transfer. */
+    /* From here on, the exchange's own. Between the two ends of a transfer. */
     YK_MESSAGE_PARCEL, /* all bytes of a small one, or the sender's failure */
     YK_MESSAGE_READY,  /* the receiver of a large one has room; or, with a failure, refuses it */
+    /* Between two nodes that can fall back on the client: see exchange/relay.c. */
+    YK_MESSAGE_RECEIPT, /* the large transfer with tag `number` has arrived */
+    YK_MESSAGE_PING,    /* asks for HEARD */
+    YK_MESSAGE_HEARD,   /* the first `number` bytes of the other's frames have arrived */
+    YK_MESSAGE_RESEND,  /* the frames from byte `number` on follow once more */
+    YK_MESSAGE_RESENT,  /* and here they end */
+    /* From a node to the client, which passes it on. */
+    YK_MESSAGE_RELAY,
     YK_MESSAGE_TYPE_COUNT,
 };
 
@@ -90,6 +100,14 @@ struct yk_parcel {
     struct yk_span bytes;
 };
 
+/* A piece of a link between two nodes. */
+struct yk_relay_piece {
+    uint32_t peer; /* where it goes; and from the client on, where it came from */
+    bool is_bulk;
+    uint64_t credit; /* so many more bytes may come the other way */
+    struct yk_span bytes;
+};
+
 struct yk_message {
     enum yk_message_type type;
     union {
@@ -104,6 +122,7 @@ struct yk_message {
         struct yk_census census;
         struct yk_build_result built;
         struct yk_parcel parcel; /* READY too, with no bytes */
+        struct yk_relay_piece relay;
         struct yk_span text;
         uint64_t number;
     };

@@ -11,7 +11,7 @@ struct end {
     uint8_t *ring;
     size_t capacity, written, flushed, arrived, read;
     short wishes;
-    bool holds_bytes, is_closed;
+    bool holds_bytes, is_closed, is_cut;
 };
 
 struct cable {
@@ -56,6 +56,8 @@ static size_t some_of(size_t size)
 static bool carry(struct sim_actor *actor)
 {
     struct end *end = YK_CONTAINER_OF(actor, struct end, carrier);
+    if (end->is_cut)
+        return false;
     end->arrived += some_of(end->flushed - end->arrived);
     notify(end->other);
     return end->arrived < end->flushed;
@@ -156,13 +158,13 @@ static void disarm(struct yk_link *link, const struct pollfd *entry)
 static void close_end(struct yk_link *link)
 {
     struct end *end = end_of(link);
-    end->is_closed = true;
+    end->is_closed = !end->is_cut;
     end->wishes = 0;
     notify(end->other);
 }
 
 void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_actor *const owners[2],
-                   struct yk_link *links[2])
+                   bool may_lend, struct yk_link *links[2])
 {
     static const struct yk_link_ops OPS = {.write = write_some,
                                            .read = read_some,
@@ -173,7 +175,7 @@ void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_acto
     static const struct yk_link_window WINDOW = {
         .memory = memory_of, .look = look, .advance = advance};
     struct cable *cable = yk_alloc(sizeof *cable);
-    bool has_window = sim_one_in(2);
+    bool has_window = may_lend && sim_one_in(2);
     yk_list_append(cables, &cable->in_cables);
     for (size_t i = 0; i < 2; i++) {
         struct end *end = &cable->ends[i];
@@ -186,6 +188,13 @@ void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_acto
         sim_actor_init(&end->carrier, carry);
         links[i] = &end->link;
     }
+}
+
+void sim_cable_cut(struct yk_link *link)
+{
+    struct end *end = end_of(link);
+    if (!end->is_closed && !end->other->is_closed)
+        end->is_cut = end->other->is_cut = true;
 }
 
 void sim_cables_free(struct yk_list *cables)

@@ -112,6 +112,10 @@ static void complete(void *owner, struct yk_task *task, yk_status status, bool s
 
 static yk_status on_message(void *owner, uint32_t node, const struct yk_message *message)
 {
+    if (message->type == YK_MESSAGE_RELAYING) {
+        sim_reach.relayed_pairs++;
+        return YK_OK;
+    }
     if (message->type != YK_MESSAGE_REPORT)
         sim_fail("the client got a message of type %d", (int)message->type);
     hear_report(owner, node, message->report.record, message->report.status);

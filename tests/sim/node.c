@@ -1,6 +1,8 @@
 /* The shell around a node's engine, in the manner of the real node's. */
 #include "sim/session.h"
 
+#include "exchange/peer.h"
+
 #include <inttypes.h>
 
 static const enum yk_channel CHANNELS[2] = {YK_CHANNEL_CONTROL, YK_CHANNEL_BULK};
@@ -29,14 +31,16 @@ static void need_peer(struct sim_node *node, uint32_t number)
     struct sim_node *peer = &session->nodes[number];
     if (number <= node->number || yk_exchange_is_linked(exchange, number))
         return;
-    if (!peer->process.exchange) {
-        yk_exchange_lose(exchange, number, YK_ERR_LINK);
+    if (!peer->process.exchange || (session->settings.cuts_links && sim_one_in(8))) {
+        yk_exchange_break(exchange, number, YK_ERR_LINK);
         return;
     }
     for (size_t i = 0; i < 2; i++) {
         struct yk_link *links[2];
         sim_cable_lay(&session->cables, session->settings.link_capacity,
-                      (struct sim_actor *[]){&node->process.actor, &peer->process.actor}, links);
+                      (struct sim_actor *[]){&node->process.actor, &peer->process.actor},
+                      !session->settings.cuts_links, links);
+        node->calls[number][i] = links[0];
         yk_exchange_attach(exchange, number, CHANNELS[i], links[0]);
         peer->arrivals[node->number][i] = links[1];
     }
@@ -126,6 +130,12 @@ static bool on_pin(void *owner, uint32_t device, uint8_t *memory, size_t size)
     return pins;
 }
 
+static bool on_may_relay(void *owner, uint32_t peer)
+{
+    (void)peer;
+    return ((struct sim_node *)owner)->process.session->settings.cuts_links;
+}
+
 static void start(struct sim_node *node, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
@@ -171,7 +181,8 @@ void sim_node_init(struct sim_session *session, uint32_t number)
                                                    .begin_copy = on_begin_copy,
                                                    .take_stage = on_take_stage,
                                                    .give_stage = on_give_stage,
-                                                   .pin = on_pin};
+                                                   .pin = on_pin,
+                                                   .may_relay = on_may_relay};
     struct sim_node *node = &session->nodes[number];
     node->number = number;
     node->device_count = sim_roll(1, SIM_MAX_DEVICES);
@@ -192,4 +203,53 @@ void sim_node_kill(struct sim_node *node)
     for (uint32_t i = 0; i < node->device_count; i++)
         sim_device_free(&node->devices[i]);
     yk_table_free(&node->stages, free);
+}
+
+void sim_node_meddle(struct sim_node *node)
+{
+    struct sim_process *process = &node->process;
+    uint32_t peer = sim_roll(1, process->session->settings.node_count);
+    struct yk_link *link = node->calls[peer][sim_roll(0, 1)];
+    if (!process->exchange || peer == node->number)
+        return;
+    sim_process_rise(process);
+    const struct yk_peer *known = process->exchange->peers[peer];
+    if (link && sim_one_in(4))
+        sim_cable_cut(link);
+    else if (known && known->fallback.route == YK_ROUTE_DIRECT && known->expected > 0 &&
+             (known->in.transfer || known->out.transfer || sim_one_in(8)))
+        yk_exchange_break(process->exchange, peer, YK_ERR_LINK);
+    else
+        yk_exchange_check_links(process->exchange);
+    sim_wake(&process->actor);
+}
+
+static size_t count_direct_peers(const struct yk_exchange *exchange)
+{
+    size_t count = 0;
+    YK_LIST_EACH (node, &exchange->known)
+        count += YK_CONTAINER_OF(node, struct yk_peer, in_known)->fallback.route == YK_ROUTE_DIRECT;
+    return count;
+}
+
+bool sim_nodes_time_out(struct sim_session *session)
+{
+    for (unsigned i = 0; session->settings.cuts_links && i <= YK_EXCHANGE_PATIENCE + 2; i++) {
+        bool gave_up = false;
+        for (uint32_t number = 1; number <= session->settings.node_count; number++) {
+            struct sim_process *process = &session->nodes[number].process;
+            if (!process->exchange)
+                continue;
+            size_t before = count_direct_peers(process->exchange);
+            sim_process_rise(process);
+            yk_exchange_check_links(process->exchange);
+            gave_up |= count_direct_peers(process->exchange) < before;
+            sim_wake(&process->actor);
+        }
+        sim_run_until_rest();
+        sim_reach.timeouts += gave_up;
+        if (gave_up)
+            return true;
+    }
+    return false;
 }

@@ -211,6 +211,8 @@ static void make_call(struct sim_program *program)
         enqueue(program, sim_call_make(program->buffers, program->buffer_count));
     if (session->settings.loses_nodes && sim_one_in(session->settings.command_count / 2))
         kill_a_node(session);
+    if (session->settings.cuts_links && sim_one_in(3))
+        sim_node_meddle(&session->nodes[sim_roll(1, session->settings.node_count)]);
     sim_session_measure(session,
                         &session->peaks[program->calls++ >= session->settings.command_count / 2]);
 }

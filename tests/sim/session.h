@@ -22,6 +22,7 @@ struct sim_settings {
     struct yk_exchange_sizes sizes;
     uint32_t fault_rarity; /* one in so many launches, copies and allocations fails; 0 for none */
     bool loses_nodes;
+    bool cuts_links; /* between nodes, which may then be relayed */
     bool only_seeds; /* every buffer starts as a copy of the program's bytes */
     bool crumbles;   /* nearly all uses are tiny and buffers last, so that much history builds up */
 };
@@ -113,6 +114,7 @@ struct sim_node {
     struct sim_device devices[SIM_MAX_DEVICES];
     struct yk_table stages;                         /* by address */
     struct yk_link *arrivals[SIM_MAX_NODES + 1][2]; /* dialled by a peer, and not yet attached */
+    struct yk_link *calls[SIM_MAX_NODES + 1][2];    /* dialled by this node, and perhaps closed */
 };
 
 struct sim_audit {
@@ -175,6 +177,11 @@ void sim_client_submit(struct sim_session *session, struct sim_command *command)
 void sim_node_init(struct sim_session *session, uint32_t number);
 void sim_node_complete(struct sim_node *node, struct yk_task *task, yk_status status, bool started);
 void sim_node_kill(struct sim_node *node);
+/* Silences or breaks a link to another node, or lets time pass. */
+void sim_node_meddle(struct sim_node *node);
+/* For a world at rest: lets the time pass that makes nodes give up on silent links. Returns whether
+ * one did. */
+bool sim_nodes_time_out(struct sim_session *session);
 
 /* device.c */
 void sim_device_init(struct sim_device *device, struct sim_node *node);

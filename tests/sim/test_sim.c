@@ -50,6 +50,10 @@ static void run_to_the_end(struct sim_session *const *sessions, uint32_t count)
     for (bool goes_on = true; goes_on;) {
         sim_run_until_rest();
         goes_on = false;
+        for (uint32_t i = 0; i < count; i++)
+            goes_on |= sim_nodes_time_out(sessions[i]);
+        if (goes_on)
+            continue;
         for (uint32_t i = 0; i < count; i++) {
             sim_order_check_rest(sessions[i]);
             goes_on |= sim_program_set_late_event(sessions[i]->program);
@@ -131,6 +135,21 @@ static void when_nodes_are_lost_commands_end_and_confirmed_copies_survive(void *
     (void)state;
     if (run((struct scenario){__func__, 400, MAX_SESSIONS, add_losses, NULL}))
         assert_true(sim_reach.lost_nodes > 0 && sim_reach.survivors > 0);
+}
+
+static void add_cuts(struct sim_settings *settings)
+{
+    settings->cuts_links = true;
+    settings->node_count = YK_MAX(settings->node_count, 2);
+    if (sim_one_in(4))
+        add_losses(settings);
+}
+
+static void nodes_whose_links_break_carry_on_through_the_client(void **state)
+{
+    (void)state;
+    if (run((struct scenario){__func__, 300, 1, add_cuts, NULL}))
+        assert_true(sim_reach.relayed_pairs > 0 && sim_reach.timeouts > 0);
 }
 
 static void crumble(struct sim_settings *settings)
@@ -231,6 +250,8 @@ int main(void)
         cmocka_unit_test_teardown(random_programs_match_the_sequential_model, print_replay),
         cmocka_unit_test_teardown(failed_work_never_comes_back_as_good_bytes, print_replay),
         cmocka_unit_test_teardown(when_nodes_are_lost_commands_end_and_confirmed_copies_survive,
+                                  print_replay),
+        cmocka_unit_test_teardown(nodes_whose_links_break_carry_on_through_the_client,
                                   print_replay),
         cmocka_unit_test_teardown(many_tiny_uses_stay_ordered_when_history_is_folded, print_replay),
         cmocka_unit_test_teardown(rectangles_of_very_many_rows_keep_the_bytes_between,

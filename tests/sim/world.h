@@ -16,7 +16,7 @@ struct sim_actor {
 struct sim_reach {
     uint64_t good_reads, failed_commands, faults, lost_nodes, widened_uses, discards;
     uint64_t ready_writes, refilled_sources, window_copies, node_to_node_bytes, late_events;
-    uint64_t full_dependencies, survivors;
+    uint64_t full_dependencies, survivors, relayed_pairs, timeouts;
 };
 
 extern struct dice sim_dice;
