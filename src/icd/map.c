@@ -128,7 +128,9 @@ static cl_int write_back(const struct yk_enqueue *call, cl_mem memory,
         return yk_transfer_submit(call, false, memory, mapping->region, mapping->address,
                                   mapping->host_region);
     cl_event command = yk_enqueue_create(call, YK_RECORD_TOUCH, 1, 0, NULL);
-    command->job.command.record.flags |= YK_IS_UNMAP;
+    const struct yk_command *map = &mapping->map->job.command;
+    if (map->state == YK_COMMAND_ENDED && map->status == YK_OK)
+        command->job.command.record.flags |= YK_IS_UNMAP;
     yk_enqueue_add_use(command, memory, mapping->region, YK_ACCESS_OVERWRITE);
     return yk_enqueue_submit(call, command);
 }
