@@ -74,8 +74,9 @@ static bool are_inputs_held(const struct command *command, unsigned lost)
     if (command->verb == LAUNCH)
         return is_held(command->target, whole(command->target), lost) &&
                is_held(command->source, whole(command->source), lost);
-    return !command->source || command->verb == UNMAP ||
-           is_held(command->source, command->from, lost);
+    if (command->verb == UNMAP)
+        return command->to.rows > 0; /* or else its map has failed */
+    return !command->source || is_held(command->source, command->from, lost);
 }
 
 /* Once a loss is known, it excuses only the commands that need the lost node. */
