@@ -18,18 +18,18 @@
 /* TMPDIR lies deeper in the sandbox than any path here climbs, so an escape can be seen. */
 enum { MAX_PARTS = 5, DEPTH = MAX_PARTS + 1, PATH_BYTES = 64 };
 
-static char sandbox[PATH_MAX];
+static char sandbox[PATH_MAX], temporary[PATH_MAX];
 
 static int set_up(void **state)
 {
     (void)state;
-    char pattern[] = "/tmp/yoke-test-XXXXXX", here[PATH_MAX];
+    char pattern[] = "/tmp/yoke-test-XXXXXX";
     if (!mkdtemp(pattern) || !realpath(pattern, sandbox) || chdir(sandbox) != 0)
         return -1;
     for (int i = 0; i < DEPTH; i++)
         if (mkdir("a", 0700) != 0 || chdir("a") != 0)
             return -1;
-    return !getcwd(here, sizeof here) || setenv("TMPDIR", here, 1);
+    return !getcwd(temporary, sizeof temporary) || setenv("TMPDIR", temporary, 1);
 }
 
 static int tear_down(void **state)
@@ -70,12 +70,11 @@ static void make_path(struct dice *dice, char path[PATH_BYTES])
 
 static void assert_all_is_in_the_mirror(size_t count_before)
 {
-    const char *parent = getenv("TMPDIR");
     char here[PATH_MAX];
     assert_non_null(getcwd(here, sizeof here));
-    assert_memory_equal(here, parent, strlen(parent));
-    assert_memory_equal(here + strlen(parent), "/yoke-build-", strlen("/yoke-build-"));
-    *strchrnul(here + strlen(parent) + 1, '/') = '\0';
+    assert_memory_equal(here, temporary, strlen(temporary));
+    assert_memory_equal(here + strlen(temporary), "/yoke-build-", strlen("/yoke-build-"));
+    *strchrnul(here + strlen(temporary) + 1, '/') = '\0';
     assert_int_equal(count_below(sandbox), count_before + 1 + count_below(here));
     struct stat facts;
     assert_int_equal(stat(here, &facts), 0);
@@ -132,7 +131,7 @@ static void a_header_name_is_refused_exactly_if_it_leaves_its_folder(void **stat
         char *name = path + (path[0] == '/');
         bool is_confined = yk_include_name_is_confined(name);
         confined += is_confined;
-        assert_int_equal(is_confined, walk_stays_below(getenv("TMPDIR"), name));
+        assert_int_equal(is_confined, walk_stays_below(temporary, name));
     }
     assert_in_range(confined, 100, 900);
 }

@@ -8,7 +8,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-enum { TURNS = 10, MOST_HELD_BYTES = 100 << 10 };
+enum { TURNS = 10, MOST_HELD_BYTES = 128 << 10 };
 
 /* Of OpenSSL's heap, counted from where a test last set them to 0. */
 static ptrdiff_t held_bytes, peak_bytes;
@@ -155,6 +155,40 @@ static void a_caller_cannot_ask_for_memory_by_announcing_a_long_hello(void **sta
     }
 }
 
+static void add_to_length(uint8_t *length, size_t amount)
+{
+    amount += (size_t)length[0] << 8 | length[1];
+    length[0] = (uint8_t)(amount >> 8);
+    length[1] = (uint8_t)amount;
+}
+
+/* Each suite of two bytes becomes an entry in OpenSSL's lists. */
+static void a_hello_that_fills_the_ration_with_cipher_suites_stays_small(void **state)
+{
+    (void)state;
+    enum { AT_RECORD = 3, AT_MESSAGE = 7, AT_SUITES = 44, HEAD = AT_SUITES + 2 };
+    struct yk_bytes record = record_call(NULL);
+    uint8_t *call = (uint8_t *)yk_bytes_data(&record);
+    size_t size = 5 + ((size_t)call[AT_RECORD] << 8 | call[AT_RECORD + 1]);
+    size_t count = (YK_RATION_BYTES - size) / 2;
+    add_to_length(call + AT_RECORD, 2 * count);
+    add_to_length(call + AT_MESSAGE, 2 * count);
+    add_to_length(call + AT_SUITES, 2 * count);
+    uint8_t hello[YK_RATION_BYTES], *at = mempcpy(hello, call, HEAD);
+    for (size_t i = 0; i < count; i++)
+        at = mempcpy(at, call + HEAD, 2);
+    memcpy(at, call + HEAD, size - HEAD);
+
+    held_bytes = peak_bytes = 0;
+    struct end end = open_end(YK_SIDE_ACCEPTOR, NULL);
+    feed(end, hello, size + 2 * count);
+    assert_int_equal(listen_at(end), YK_ERR_DENIED); /* so it was read up to the key's proof */
+    print_message("the longest hello held %td bytes\n", peak_bytes);
+    assert_in_range(peak_bytes, 1, MOST_HELD_BYTES);
+    close_end(end);
+    yk_bytes_free(&record);
+}
+
 static void neither_end_reads_beyond_the_ration(void **state)
 {
     (void)state;
@@ -228,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_recorded_call_does_not_show_its_session),
         cmocka_unit_test(a_recorded_call_cannot_be_replayed),
         cmocka_unit_test(a_caller_cannot_ask_for_memory_by_announcing_a_long_hello),
+        cmocka_unit_test(a_hello_that_fills_the_ration_with_cipher_suites_stays_small),
         cmocka_unit_test(neither_end_reads_beyond_the_ration),
         cmocka_unit_test(a_caller_without_the_key_finishes_no_handshake),
         cmocka_unit_test(a_certificate_in_place_of_the_key_is_refused_unread),

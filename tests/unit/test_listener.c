@@ -1,5 +1,6 @@
-/* Who gets a worker, and whose links it gets. A listener runs in a child, and has no driver. */
+/* Who gets a worker, and whose links it gets. The node runs in a child. */
 #include "node/listener.h"
+#include "node/lone_worker.h"
 #include "unit/net_fixture.h"
 #include "wire/message.h"
 
@@ -37,17 +38,47 @@ static void start_listener(size_t max_clients, unsigned hello_when_full_ms, unsi
     yk_door_close(door);
 }
 
-static int stop_listener(void **state)
+/* One worker for all sessions, as a job's rank has. */
+static void start_shared_worker(void)
 {
-    (void)state;
-    int fate = -1;
-    if (listener > 0 && kill(listener, SIGTERM) == 0)
-        waitpid(listener, &fate, 0);
+    static struct served_door served;
+    static const struct yk_node_config config = {.devices = YK_DEVICES_CPU, .sibling_count = 1};
+    open_door(&served, YK_TRANSPORT_TCP, false);
+    address = served.address;
+    fflush(NULL);
+    listener = fork();
+    if (listener == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        yk_node_prepare_process();
+        start_serving(&served);
+        struct yk_board *board = yk_board_open();
+        _exit(yk_lone_worker_run(&config, board, yk_board_take_seat(board), served.channel[1]) !=
+              YK_OK);
+    }
+    yk_door_close(served.door);
+}
+
+static int close_links_and_wait(void)
+{
     while (link_count > 0) {
         struct yk_link *link = links[--link_count];
         link->ops->close(link);
     }
+    int fate = -1;
+    waitpid(listener, &fate, 0);
     return fate;
+}
+
+static int stop_worker(void **state)
+{
+    (void)state;
+    return listener <= 0 || (link_count == 0 && kill(listener, SIGKILL)) || close_links_and_wait();
+}
+
+static int stop_listener(void **state)
+{
+    (void)state;
+    return listener <= 0 || kill(listener, SIGTERM) || close_links_and_wait();
 }
 
 static struct yk_greeting call_of(uint8_t session, enum yk_channel channel)
@@ -81,7 +112,9 @@ static void assert_is_closed(struct yk_link *link)
     assert_int_equal(read_all(link, &(char){0}, 1), YK_ERR_LINK);
 }
 
-static void ask(struct yk_link *control, struct yk_message message, enum yk_message_type awaited)
+/* Only the answer's numbers last. */
+static struct yk_message ask(struct yk_link *control, struct yk_message message,
+                             enum yk_message_type awaited)
 {
     struct yk_bytes bytes = {0};
     struct yk_arena arena = {0};
@@ -96,6 +129,7 @@ static void ask(struct yk_link *control, struct yk_message message, enum yk_mess
     assert_int_equal(message.type, awaited);
     yk_bytes_free(&bytes);
     yk_arena_free(&arena);
+    return message;
 }
 
 static struct yk_link *begin_session(uint8_t session)
@@ -173,6 +207,50 @@ static void a_silent_client_is_dropped_in_the_end_though_nobody_calls(void **sta
     assert_is_closed(second);
 }
 
+static yk_status use_buffer(struct yk_link *control, uint64_t number, enum yk_operation operation)
+{
+    struct yk_use whole = {7, yk_region_of(0, 64), YK_ACCESS_OVERWRITE};
+    struct yk_instruction instruction = {.number = number,
+                                         .record = number,
+                                         .operation = operation,
+                                         .flags = YK_REPORTS | YK_OBSERVED,
+                                         .use_count = 1,
+                                         .uses = &whole};
+    if (operation == YK_OP_FILL) {
+        instruction.lane = 2;
+        instruction.pattern = yk_span_of_text("x");
+    }
+    struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = instruction};
+    return ask(control, message, YK_MESSAGE_REPORT).report.status;
+}
+
+static yk_status build(struct yk_link *control, struct yk_build_request request)
+{
+    struct yk_message message = {.type = YK_MESSAGE_BUILD, .build = request};
+    return ask(control, message, YK_MESSAGE_BUILT).built.status;
+}
+
+static void sessions_of_one_worker_cannot_name_each_others_buffers_or_programs(void **state)
+{
+    (void)state;
+    start_shared_worker();
+    struct yk_link *owner = begin_session(1), *other = begin_session(2);
+    assert_int_equal(use_buffer(owner, 1, YK_OP_ALLOCATE), YK_OK);
+    assert_int_equal(use_buffer(other, 1, YK_OP_FILL), YK_ERR_PROTOCOL);
+    use_buffer(other, 2, YK_OP_FREE);
+    assert_int_equal(use_buffer(owner, 2, YK_OP_FILL), YK_OK);
+
+    struct yk_build_request make = {.build = 1,
+                                    .step = YK_BUILD_COMPILE,
+                                    .text = yk_span_of_text("void f(void) {}"),
+                                    .folder = yk_span_of_text("/")};
+    struct yk_build_request fetch = {
+        .build = 2, .step = YK_BUILD_EXPORT, .input_count = 1, .inputs = &make.build};
+    assert_int_equal(build(owner, make), YK_OK);
+    assert_int_equal(build(other, fetch), YK_ERR_INVALID);
+    assert_int_equal(build(owner, fetch), YK_OK);
+}
+
 #define TEST(name) cmocka_unit_test_teardown(name, stop_listener)
 
 int main(void)
@@ -182,6 +260,8 @@ int main(void)
         TEST(a_link_joins_only_the_session_that_it_names_and_only_once),
         TEST(a_silent_client_gives_its_seat_to_a_newcomer_and_an_idle_one_does_not),
         TEST(a_silent_client_is_dropped_in_the_end_though_nobody_calls),
+        cmocka_unit_test_teardown(
+            sessions_of_one_worker_cannot_name_each_others_buffers_or_programs, stop_worker),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
