@@ -235,6 +235,7 @@ static void reap(struct listener *listener)
     int fate;
     for (pid_t process; (process = waitpid(-1, &fate, WNOHANG)) > 0;) {
         struct yk_list_node *node = listener->workers.first;
+        // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that a freed worker is off the list
         while (node && worker_of(node)->process != process)
             node = node->next;
         if (!node)
