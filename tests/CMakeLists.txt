@@ -5,7 +5,8 @@
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   mpi/               programs that need MPI themselves
-#   fuzz/fuzz_X.c      a libFuzzer target, with -DYOKE_FUZZ=ON                      label fuzz
+#   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
+#   mock/              a driver and links for the node of test_node and fuzz_node
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
   message(STATUS "Leaving out the tests: cmocka (libcmocka-dev) was not found")
@@ -149,15 +150,27 @@ endforeach()
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})
   cmake_path(GET source STEM name)
+  string(REGEX REPLACE "^fuzz_" "" folder ${name})
+  file(GLOB parts CONFIGURE_DEPENDS fuzz/${folder}/*.c)
   if(YOKE_FUZZ)
-    yoke_layered_program(${name} ${source})
+    yoke_layered_program(${name} ${source} ${parts})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_tests ${name})
     yoke_test(${name} fuzz ${name} -seed=1 -runs=${YOKE_FUZZ_RUNS} -timeout=20)
   else()
     # Compiled even so, which keeps the target in step with the code and in clang-tidy's database.
-    add_library(${name} OBJECT ${source})
+    add_library(${name} OBJECT ${source} ${parts})
     target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PRIVATE yoke_node yoke_client)
   endif()
 endforeach()
+
+# Its OpenCL functions take the place of the loader's, and its wrappers that of the functions named.
+file(GLOB mock_sources CONFIGURE_DEPENDS mock/*.c)
+add_library(mock_node OBJECT ${mock_sources})
+target_include_directories(mock_node PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(mock_node PRIVATE yoke_node)
+foreach(wrapped clock_gettime sched_yield yk_sleep_wait yk_warn yk_builder_add yk_exchange_create)
+  target_link_options(mock_node INTERFACE LINKER:--wrap=${wrapped})
+endforeach()
+target_link_libraries(fuzz_node PRIVATE mock_node)
