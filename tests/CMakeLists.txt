@@ -174,3 +174,4 @@ foreach(wrapped clock_gettime sched_yield yk_sleep_wait yk_warn yk_builder_add y
   target_link_options(mock_node INTERFACE LINKER:--wrap=${wrapped})
 endforeach()
 target_link_libraries(fuzz_node PRIVATE mock_node)
+target_link_libraries(test_node PRIVATE mock_node)

@@ -60,11 +60,14 @@ yk_status yk_device_partition(const struct yk_device *device, const struct yk_qu
 
 /* A buffer that could not be allocated still exists. Whatever uses it tries again. */
 yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
+
+/* The buffer takes no new uses, and goes when those that have begun have ended. */
 void yk_device_free(struct yk_device *device, uint64_t buffer);
 
-/* Whether every use lies within a buffer that is there. The calls below rely on that. */
-yk_status yk_device_check_uses(const struct yk_device *device,
-                               const struct yk_instruction *instruction);
+/* Fails unless every use lies within a buffer that is there. The calls below rely on that, and
+ * need an instruction whose uses have begun and not ended. */
+yk_status yk_device_begin_uses(struct yk_device *device, const struct yk_instruction *instruction);
+void yk_device_end_uses(struct yk_device *device, const struct yk_instruction *instruction);
 
 /* Says that a SEND or a RECEIVE begins. `memory` gets the bytes of its buffer, if the device
  * computes in this process's memory; else NULL. */
@@ -106,6 +109,9 @@ struct yk_artefact *yk_device_build(struct yk_device *device,
                                     struct yk_artefact *const *inputs, struct yk_arena *arena,
                                     struct yk_build_result *result);
 bool yk_artefact_belongs_to(const struct yk_artefact *artefact, const struct yk_device *device);
+
+/* It goes with one more release than it has had holds. */
+struct yk_artefact *yk_artefact_hold(struct yk_artefact *artefact);
 void yk_artefact_release(struct yk_artefact *artefact);
 
 #endif

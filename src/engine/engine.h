@@ -24,6 +24,7 @@ struct yk_task {
     /* The shell's own. `in_queue` is free from yk_engine_next on. */
     struct yk_list_node in_queue;
     uint8_t *memory;
+    bool holds_buffers;
     uint64_t start_time, end_time;
     uint64_t flow_time; /* of a traced receive: when its first bytes came */
 

@@ -33,12 +33,19 @@ bool yk_poison_taints(const struct yk_poison *poison, const struct yk_instructio
     return false;
 }
 
-static void mark(struct yk_intervals *map, const struct yk_region *whole, bool poisoned)
+static void mark(struct yk_poison *poison, struct yk_intervals *map, const struct yk_region *whole,
+                 bool poisoned)
 {
     bool widened;
     struct yk_region region = yk_region_tracked(whole, &widened);
+    if (poison->interval_count > YK_POISON_MAX_EXACT_INTERVALS &&
+        yk_region_row_count(&region) > 1) {
+        region = yk_region_of(region.offset, yk_region_end(&region) - region.offset);
+        widened = true;
+    }
     if (widened && !poisoned)
         return;
+    poison->interval_count -= map->count;
     for (uint64_t row = 0; row < yk_region_row_count(&region); row++) {
         uint64_t start = yk_region_row_start(&region, row), end = start + region.width;
         for (struct yk_interval *at = yk_intervals_carve(map, start, end); at && at->start < end;
@@ -46,6 +53,7 @@ static void mark(struct yk_intervals *map, const struct yk_region *whole, bool p
             *(bool *)at->value = poisoned;
         yk_intervals_merge(map, start, end);
     }
+    poison->interval_count += map->count;
 }
 
 static void destroy_map(void *map)
@@ -62,7 +70,7 @@ static void spoil(struct yk_poison *poison, uint64_t key, const struct yk_region
         yk_intervals_init(map, UINT64_MAX, sizeof(bool));
         yk_table_insert(&poison->replicas, key, map);
     }
-    mark(map, region, true);
+    mark(poison, map, region, true);
 }
 
 static void cure(struct yk_poison *poison, uint64_t key, const struct yk_region *region)
@@ -70,7 +78,7 @@ static void cure(struct yk_poison *poison, uint64_t key, const struct yk_region 
     struct yk_intervals *map = yk_table_find(&poison->replicas, key);
     if (!map)
         return;
-    mark(map, region, false);
+    mark(poison, map, region, false);
     if (map->count == 1 && !*(const bool *)map->first->value)
         destroy_map(yk_table_remove(&poison->replicas, key));
 }

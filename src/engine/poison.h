@@ -7,8 +7,13 @@
 #include "base/table.h"
 #include "model/instruction.h"
 
+/* A few bytes of an instruction can name thousands of rows. Beyond this many intervals, poison
+ * covers a region's hull, and only whole runs are cured. */
+enum { YK_POISON_MAX_EXACT_INTERVALS = 1 << 16 };
+
 struct yk_poison {
     struct yk_table replicas; /* only those that ever had poison */
+    size_t interval_count;    /* in all of them, beyond the first of each */
 };
 
 bool yk_poison_taints(const struct yk_poison *poison, const struct yk_instruction *instruction);

@@ -64,8 +64,30 @@ uint32_t yk_image_pixel_bytes(uint32_t channel_order, uint32_t channel_type)
     }
 }
 
+static bool suits_its_type(const struct yk_image_shape *shape)
+{
+    bool is_on_buffer = shape->buffer_row_pitch != 0;
+    switch (shape->type) {
+    case CL_MEM_OBJECT_IMAGE1D:
+    case CL_MEM_OBJECT_IMAGE1D_BUFFER:
+        return shape->size[1] == 1 && shape->size[2] == 1 &&
+               is_on_buffer == (shape->type == CL_MEM_OBJECT_IMAGE1D_BUFFER);
+    case CL_MEM_OBJECT_IMAGE1D_ARRAY:
+        return shape->size[2] == 1 && !is_on_buffer;
+    case CL_MEM_OBJECT_IMAGE2D:
+        return shape->size[2] == 1;
+    case CL_MEM_OBJECT_IMAGE2D_ARRAY:
+    case CL_MEM_OBJECT_IMAGE3D:
+        return !is_on_buffer;
+    default:
+        return false;
+    }
+}
+
 uint64_t yk_image_bytes(const struct yk_image_shape *shape)
 {
+    if (!suits_its_type(shape))
+        return 0;
     uint64_t bytes = yk_image_pixel_bytes(shape->channel_order, shape->channel_type);
     if (__builtin_mul_overflow(bytes, shape->size[0], &bytes) || bytes == 0 ||
         (shape->buffer_row_pitch != 0 && shape->buffer_row_pitch < bytes))

@@ -21,6 +21,15 @@ static bool fits_its_use(const struct yk_instruction *instruction, const struct 
     return yk_region_row_count(region) == 1 && region->width == yk_image_bytes(&image->shape);
 }
 
+static bool paints_inside(const struct yk_image *image)
+{
+    for (size_t axis = 0; axis < 3; axis++)
+        if (image->extent[axis] == 0 || image->extent[axis] > image->shape.size[axis] ||
+            image->origin[axis] > image->shape.size[axis] - image->extent[axis])
+            return false;
+    return true;
+}
+
 static bool suits_operation(const struct yk_instruction *instruction)
 {
     bool in_lane = instruction->lane != 0;
@@ -44,7 +53,7 @@ static bool suits_operation(const struct yk_instruction *instruction)
                                                    instruction->image_count);
     case YK_OP_PAINT:
         return in_lane && instruction->use_count == 1 && instruction->image_count == 1 &&
-               instruction->pattern.size == YK_COLOUR_BYTES;
+               instruction->pattern.size == YK_COLOUR_BYTES && paints_inside(instruction->images);
     case YK_OP_TURN:
         return !in_lane && instruction->use_count == 0;
     default:

@@ -27,7 +27,7 @@ static yk_status find_inputs(const struct yk_session *session, struct yk_build_j
         const struct yk_program *input = yk_table_find(&session->programs, request->inputs[i]);
         if (!input || !yk_artefact_belongs_to(input->artefact, job->device))
             return YK_ERR_INVALID;
-        job->inputs[i] = input->artefact;
+        job->inputs[i] = yk_artefact_hold(input->artefact);
         job->printing = YK_MAX(job->printing, input->printing);
     }
     return YK_OK;
@@ -35,6 +35,8 @@ static yk_status find_inputs(const struct yk_session *session, struct yk_build_j
 
 static void finish(struct yk_session *session, struct yk_build_job *job)
 {
+    for (uint32_t i = 0; i < job->request.input_count && job->inputs[i]; i++)
+        yk_artefact_release(job->inputs[i]);
     if (job->artefact) {
         struct yk_program *program = yk_alloc(sizeof *program);
         *program = (struct yk_program){job->artefact, job->printing};
@@ -87,7 +89,7 @@ static void release(void *program)
     free(program);
 }
 
-/* The client drops a build only when no command or other build of its own still uses it. */
+/* A launch that has not reached its driver then fails. Builds hold their inputs. */
 void yk_programs_drop(struct yk_session *session, uint64_t build)
 {
     struct yk_program *program = yk_table_remove(&session->programs, build);

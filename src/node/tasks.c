@@ -79,6 +79,8 @@ void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_stat
         if (flags & YK_TRACED)
             post_span(session, task);
     }
+    if (task->holds_buffers)
+        yk_device_end_uses(session->devices[task->instruction.device], &task->instruction);
     size_t tasks_behind = yk_lanes_count(session, &task->instruction, -1);
     message.report.status = yk_engine_complete(&session->engine, task, status, started);
     if (flags & YK_REPORTS)
@@ -117,6 +119,13 @@ static void start_transfer(struct yk_session *session, struct yk_task *task)
     yk_exchange_start(session->exchange, task);
 }
 
+static yk_status begin_uses(struct yk_device *device, struct yk_task *task)
+{
+    yk_status status = yk_device_begin_uses(device, &task->instruction);
+    task->holds_buffers = status == YK_OK;
+    return status;
+}
+
 static void start(struct yk_session *session, struct yk_task *task)
 {
     const struct yk_instruction *instruction = &task->instruction;
@@ -131,7 +140,7 @@ static void start(struct yk_session *session, struct yk_task *task)
     else if (operation == YK_OP_FREE)
         yk_device_free(device, instruction->uses->buffer);
     else if (status == YK_OK && instruction->use_count > 0)
-        status = yk_device_check_uses(device, instruction);
+        status = begin_uses(device, task);
     if (status != YK_OK)
         yk_engine_cancel(task, status);
 

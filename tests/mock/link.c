@@ -153,8 +153,9 @@ struct yk_link *mock_link_open(struct mock_end *end, enum mock_link_kind kind)
     static const struct yk_link_borrower BORROWER = {borrow, recall};
     mock_end_free(end);
     struct mock_link *self = yk_alloc(sizeof *self);
-    self->link = (struct yk_link){&OPS, kind == MOCK_LINK_WINDOW ? &WINDOW : NULL,
-                                  kind == MOCK_LINK_BORROWER ? &BORROWER : NULL};
+    self->link = (struct yk_link){.ops = &OPS,
+                                  .window = kind == MOCK_LINK_WINDOW ? &WINDOW : NULL,
+                                  .borrower = kind == MOCK_LINK_BORROWER ? &BORROWER : NULL};
     self->end = end;
     return end->link = &self->link;
 }

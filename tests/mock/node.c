@@ -201,7 +201,11 @@ static void open_worker(void)
 void mock_node_admit(unsigned session, uint32_t peer, enum yk_channel channel, bool breaks)
 {
     static struct mock_end duplicate;
-    struct yk_greeting greeting = {{(uint8_t)session}, peer, MOCK_SELF, channel, YK_TRANSPORT_TCP};
+    struct yk_greeting greeting = {.session = {(uint8_t)session},
+                                   .from = peer,
+                                   .to = MOCK_SELF,
+                                   .channel = channel,
+                                   .transport = YK_TRANSPORT_TCP};
     struct mock_end *end = &ends[session][peer][channel];
     if (!worker)
         open_worker();

@@ -169,6 +169,20 @@ static void overwriting_countless_rows_does_not_cure_the_bytes_between(void **st
     assert_true(is_poisoned(1, 1));
 }
 
+static void poison_in_many_rows_takes_bounded_memory_and_can_be_cured(void **state)
+{
+    (void)state;
+    enum { ROWS = YK_REGION_MAX_TRACKED_ROWS, COMBS = 40 };
+    for (uint64_t i = 0; i < COMBS; i++)
+        run_use((struct yk_region){i * 2 * ROWS, 1, ROWS, 1, 2, 0}, YK_ACCESS_REPLACE,
+                YK_ERR_RESOURCES, false);
+    assert_in_range(engine.poison.interval_count, ROWS, YK_POISON_MAX_EXACT_INTERVALS + 3 * ROWS);
+    assert_false(is_poisoned(1, 1));
+    assert_true(is_poisoned(COMBS * 2 * ROWS - 2, 1));
+    run_use(yk_region_of(0, COMBS * 2 * ROWS), YK_ACCESS_OVERWRITE, YK_OK, true);
+    assert_int_equal(engine.poison.interval_count, 0);
+}
+
 /* By number, so the first is unused. */
 static struct modelled {
     struct yk_task *task;
@@ -277,6 +291,8 @@ int main(void)
         cmocka_unit_test_setup_teardown(
             a_region_of_countless_rows_is_checked_for_poison_by_its_hull, set_up, tear_down),
         cmocka_unit_test_setup_teardown(overwriting_countless_rows_does_not_cure_the_bytes_between,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(poison_in_many_rows_takes_bounded_memory_and_can_be_cured,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(tasks_start_as_soon_as_they_may_and_inherit_strict_failures,
                                         set_up, tear_down),

@@ -175,8 +175,12 @@ static cl_int create_kernels(struct yk_artefact *artefact, struct yk_arena *aren
     for (cl_uint i = 0; i < count; i++) {
         yk_driver_describe_kernel(artefact->device, kernels[i], arena, &result->kernels[i]);
         uint32_t arguments = result->kernels[i].parameter_count;
+        uint8_t *allowed_kinds = yk_alloc(arguments);
+        for (uint32_t at = 0; at < arguments; at++)
+            allowed_kinds[at] = yk_driver_allowed_kinds(&result->kernels[i].parameters[at]);
         artefact->kernels[i] = (struct yk_driver_kernel){
-            kernels[i], arguments, yk_alloc_array(arguments, sizeof(struct yk_binding))};
+            kernels[i], arguments, yk_alloc_array(arguments, sizeof(struct yk_binding)),
+            allowed_kinds};
     }
     return CL_SUCCESS;
 }
@@ -227,6 +231,7 @@ struct yk_artefact *yk_device_build(struct yk_device *device,
 
     struct yk_artefact *artefact = yk_alloc(sizeof *artefact);
     artefact->device = device;
+    artefact->holders = 1;
     artefact->program = program;
     yk_driver_ask(ask_build, artefact, CL_PROGRAM_BUILD_LOG,
                   CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, arena, &result->answers);
@@ -243,11 +248,20 @@ bool yk_artefact_belongs_to(const struct yk_artefact *artefact, const struct yk_
     return artefact->device == device;
 }
 
+struct yk_artefact *yk_artefact_hold(struct yk_artefact *artefact)
+{
+    artefact->holders++;
+    return artefact;
+}
+
 void yk_artefact_release(struct yk_artefact *artefact)
 {
+    if (--artefact->holders > 0)
+        return;
     for (cl_uint i = 0; i < artefact->kernel_count; i++) {
         clReleaseKernel(artefact->kernels[i].kernel);
         free(artefact->kernels[i].bindings);
+        free(artefact->kernels[i].allowed_kinds);
     }
     clReleaseProgram(artefact->program);
     free(artefact->kernels);

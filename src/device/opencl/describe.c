@@ -194,3 +194,26 @@ void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
             measure_value(&it, YK_MIN(most, YK_MAX_VALUE_BYTES), parameter);
     }
 }
+
+uint8_t yk_driver_allowed_kinds(const struct yk_parameter *parameter)
+{
+    enum {
+        POINTERS = 1 << YK_ARGUMENT_BUFFER | 1 << YK_ARGUMENT_NULL,
+        ALL_BUT_VALUES = ((1 << YK_ARGUMENT_KIND_COUNT) - 1) & ~(1 << YK_ARGUMENT_VALUE),
+    };
+    static const uint8_t ALLOWED[] = {[YK_PARAMETER_VALUE] = 1 << YK_ARGUMENT_VALUE,
+                                      [YK_PARAMETER_GLOBAL] = POINTERS,
+                                      [YK_PARAMETER_CONSTANT] = POINTERS,
+                                      [YK_PARAMETER_LOCAL] = 1 << YK_ARGUMENT_LOCAL,
+                                      [YK_PARAMETER_READ_ONLY_IMAGE] = 1 << YK_ARGUMENT_IMAGE,
+                                      [YK_PARAMETER_IMAGE] = 1 << YK_ARGUMENT_IMAGE,
+                                      [YK_PARAMETER_SAMPLER] = 1 << YK_ARGUMENT_SAMPLER,
+                                      [YK_PARAMETER_OPAQUE] = 0};
+    uint8_t allowed = ALLOWED[parameter->kind];
+    /* A guess may be wrong, and the client may know better from another device's driver. */
+    if (parameter->answers.count == 0)
+        return allowed | ALL_BUT_VALUES;
+    bool is_unnamed =
+        parameter->kind == YK_PARAMETER_VALUE || parameter->kind == YK_PARAMETER_OPAQUE;
+    return is_unnamed && parameter->may_be_handle ? allowed | 1 << YK_ARGUMENT_SAMPLER : allowed;
+}

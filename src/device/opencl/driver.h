@@ -14,6 +14,8 @@ enum { YK_DRIVER_ALIGNMENT = 128, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 
 
 struct yk_allocation {
     bool is_provided; /* it has its memory, which the allowance counts */
+    bool is_freed;
+    size_t open_uses;
     uint64_t size;
     cl_mem buffer;
     void *block;      /* from calloc, if the device computes in this process's memory */
@@ -74,10 +76,12 @@ struct yk_driver_kernel {
     cl_kernel kernel;
     uint32_t argument_count;
     struct yk_binding *bindings;
+    uint8_t *allowed_kinds; /* for each argument, a bit for each yk_argument_kind */
 };
 
 struct yk_artefact {
     const struct yk_device *device;
+    size_t holders;
     cl_program program;
     cl_uint kernel_count;
     struct yk_driver_kernel *kernels;
@@ -93,6 +97,10 @@ void yk_driver_ask(yk_driver_query *ask, const void *subject, cl_uint first, cl_
 
 void yk_driver_describe_kernel(const struct yk_device *device, cl_kernel kernel,
                                struct yk_arena *arena, struct yk_kernel_description *description);
+
+/* Drivers follow whatever they are given for a handle, so a parameter must not get just any kind of
+ * argument. Returns a bit for each yk_argument_kind that it may get. */
+uint8_t yk_driver_allowed_kinds(const struct yk_parameter *parameter);
 
 /* A device with its answers, not yet opened. */
 struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id,

@@ -119,11 +119,14 @@ static void forget_copying(struct yk_allocation *allocation)
 }
 
 /* The driver keeps what its queues still use. */
-static void destroy_from(struct yk_device *device, struct yk_driver_image **place)
+static void destroy_from(struct yk_device *device, struct yk_allocation *allocation,
+                         struct yk_driver_image **place)
 {
     while (*place) {
         struct yk_driver_image *it = *place;
         *place = it->next;
+        if (allocation->unstored == it)
+            allocation->unstored = NULL;
         if (it->image)
             clReleaseMemObject(it->image);
         if (it->beneath)
@@ -137,9 +140,8 @@ static void destroy_from(struct yk_device *device, struct yk_driver_image **plac
 
 void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *allocation)
 {
-    destroy_from(device, &allocation->images);
+    destroy_from(device, allocation, &allocation->images);
     forget_copying(allocation);
-    allocation->unstored = NULL;
     allocation->version = 0;
 }
 
@@ -151,9 +153,9 @@ static cl_int find(struct yk_device *device, const struct yk_use *use,
     for (size_t passed = 0; (it = *place); place = &it->next, passed++) {
         if (it->offset == use->region.offset && memcmp(&it->shape, shape, sizeof *shape) == 0)
             break;
-        /* No launch has this many images, so these are not among its own, nor yet to be stored. */
+        /* No launch has this many images, so these are not among its own. */
         if (passed == MAX_IMAGES_OF_BUFFER)
-            destroy_from(device, &it->next);
+            destroy_from(device, allocation, &it->next);
     }
     if (it) {
         *place = it->next;
@@ -164,7 +166,7 @@ static cl_int find(struct yk_device *device, const struct yk_use *use,
         it->offset = use->region.offset;
         cl_int status = create(device, allocation, &use->region, it);
         if (status != CL_SUCCESS) {
-            destroy_from(device, &it);
+            destroy_from(device, allocation, &it);
             return status;
         }
     }

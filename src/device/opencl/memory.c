@@ -145,11 +145,17 @@ static void release(struct yk_device *device, struct yk_allocation *allocation)
 
 void yk_device_free(struct yk_device *device, uint64_t buffer)
 {
-    struct yk_allocation *allocation = yk_table_remove(&device->allocations, buffer);
+    struct yk_allocation *allocation = yk_driver_allocation(device, buffer);
     if (!allocation)
         return;
+    allocation->is_freed = allocation->open_uses > 0;
+    if (allocation->is_freed)
+        return;
+    yk_table_remove(&device->allocations, buffer);
+    /* An image's store that was begun for a transfer which then failed may be still to come. */
+    bool is_at_rest = !allocation->copying;
     withdraw(device, allocation);
-    if (allocation->buffer && allocation->size <= MAX_SPARE_BYTES) {
+    if (is_at_rest && allocation->buffer && allocation->size <= MAX_SPARE_BYTES) {
         struct yk_allocation **slot = &device->spares[device->next_spare++ % YK_DRIVER_SPARES];
         struct yk_allocation *displaced = *slot;
         *slot = allocation;
@@ -180,19 +186,40 @@ void yk_driver_free_memory(struct yk_device *device)
     yk_table_free(&device->pinned, NULL);
 }
 
-yk_status yk_device_check_uses(const struct yk_device *device,
-                               const struct yk_instruction *instruction)
+static yk_status begin_use(const struct yk_device *device, const struct yk_use *use)
+{
+    struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
+    if (!allocation || allocation->is_freed || yk_region_end(&use->region) > allocation->size)
+        return YK_ERR_PROTOCOL;
+    yk_status status = allocation->is_provided ? YK_OK : provide(device, allocation);
+    allocation->open_uses += status == YK_OK;
+    return status;
+}
+
+static void end_uses(struct yk_device *device, const struct yk_use *uses, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        struct yk_allocation *allocation = yk_driver_allocation(device, uses[i].buffer);
+        if (--allocation->open_uses == 0 && allocation->is_freed)
+            yk_device_free(device, uses[i].buffer);
+    }
+}
+
+yk_status yk_device_begin_uses(struct yk_device *device, const struct yk_instruction *instruction)
 {
     for (uint32_t i = 0; i < instruction->use_count; i++) {
-        const struct yk_use *use = &instruction->uses[i];
-        struct yk_allocation *allocation = yk_driver_allocation(device, use->buffer);
-        if (!allocation || yk_region_end(&use->region) > allocation->size)
-            return YK_ERR_PROTOCOL;
-        yk_status status = allocation->is_provided ? YK_OK : provide(device, allocation);
-        if (status != YK_OK)
+        yk_status status = begin_use(device, &instruction->uses[i]);
+        if (status != YK_OK) {
+            end_uses(device, instruction->uses, i);
             return status;
+        }
     }
     return YK_OK;
+}
+
+void yk_device_end_uses(struct yk_device *device, const struct yk_instruction *instruction)
+{
+    end_uses(device, instruction->uses, instruction->use_count);
 }
 
 yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,

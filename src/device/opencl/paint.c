@@ -28,9 +28,10 @@ static cl_int paint_buffer(struct yk_device *device, const struct yk_instruction
         status = clEnqueueCopyImageToBuffer(queue, pixel, buffer, START, ONE, first, 0, NULL,
                                             done >= size ? event : NULL);
     for (; status == CL_SUCCESS && done < size; done *= 2)
-        status = clEnqueueCopyBuffer(queue, buffer, buffer, first, first + done,
-                                     YK_MIN(done, size - done), 0, NULL,
-                                     2 * done >= size ? event : NULL);
+        if (clEnqueueCopyBuffer(queue, buffer, buffer, first, first + done,
+                                YK_MIN(done, size - done), 0, NULL,
+                                2 * done >= size ? event : NULL) != CL_SUCCESS)
+            status = YK_ERR_POISONED;
     clReleaseMemObject(pixel);
     return status;
 }

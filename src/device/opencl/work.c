@@ -79,7 +79,9 @@ static cl_int set_arguments(struct yk_device *device, struct yk_driver_kernel *k
         launch->argument_count == kernel->argument_count ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS;
     for (uint32_t i = 0; status == CL_SUCCESS && i < launch->argument_count; i++) {
         const struct yk_argument *argument = &launch->arguments[i];
-        if (argument->kind == YK_ARGUMENT_VALUE) {
+        if (!(kernel->allowed_kinds[i] >> argument->kind & 1)) {
+            status = CL_INVALID_ARG_VALUE;
+        } else if (argument->kind == YK_ARGUMENT_VALUE) {
             status = bind(device, kernel, i, argument->number, values);
             values += argument->number;
         } else if (argument->kind == YK_ARGUMENT_LOCAL) {
@@ -174,6 +176,8 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
         else
             status = clEnqueueCopyBufferRect(queue, source, target, a.origin, b.origin, a.extent,
                                              a.row_pitch, 0, b.row_pitch, 0, 0, NULL, last);
+        if (status != CL_SUCCESS && done > yk_region_bytes(&out))
+            status = YK_ERR_POISONED;
     }
     return status;
 }
@@ -211,9 +215,9 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
     struct yk_fence ending = {made, NULL};
     if (status == CL_SUCCESS && instruction->image_count > 0)
         status = store_images(device, instruction, &ending);
-    /* What fails gets no fence, so loads and stores that were begun for it must not be left
-     * running. */
-    if (status != CL_SUCCESS && instruction->image_count > 0)
+    /* What fails gets no fence, so the parts, loads and stores that were begun for it must not
+     * be left running. */
+    if (status == YK_ERR_POISONED || (status != CL_SUCCESS && instruction->image_count > 0))
         clFinish(*queue);
     if (status == CL_SUCCESS && fence)
         *fence = ending;
