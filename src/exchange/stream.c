@@ -392,7 +392,6 @@ short yk_stream_wishes(const struct yk_peer *peer)
 {
     bool writes = peer->bulk_holds_bytes || peer->out.waits_for_link ||
                   (peer->out.phase == YK_STREAM_IDLE && yk_peer_has_send_due(peer));
-    bool reads =
-        peer->in.waits_for_link || (peer->in.phase == YK_STREAM_IDLE && peer->awaited_streams > 0);
+    bool reads = peer->in.transfer ? peer->in.waits_for_link : peer->awaited_streams > 0;
     return (short)((writes ? POLLOUT : 0) | (reads ? POLLIN : 0));
 }

@@ -86,6 +86,6 @@ void yk_region_unpack(const struct yk_region *region, uint8_t *base, uint64_t po
     for (uint64_t done = 0; done < size;) {
         struct yk_region block = yk_region_block(region, position + done, size - done);
         for (uint64_t row = 0; row < block.rows; row++, done += block.width)
-            memcpy(base + block.offset + row * block.row_pitch, packed + done, block.width);
+            memmove(base + block.offset + row * block.row_pitch, packed + done, block.width);
     }
 }

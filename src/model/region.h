@@ -65,7 +65,8 @@ struct yk_region yk_region_block(const struct yk_region *region, uint64_t positi
 
 bool yk_region_overlaps(const struct yk_region *a, const struct yk_region *b);
 
-/* Copy `size` packed bytes, from `position` on, out of or into the buffer at `base`. */
+/* Copy `size` packed bytes, from `position` on, out of or into the buffer at `base`. What is
+ * unpacked may lie in that buffer itself. */
 void yk_region_pack(const struct yk_region *region, const uint8_t *base, uint64_t position,
                     uint8_t *packed, uint64_t size);
 void yk_region_unpack(const struct yk_region *region, uint8_t *base, uint64_t position,

@@ -1,6 +1,7 @@
 /* Whatever its clients, its peers, its links and its drivers do, and in whatever order, a node
- * stays within its memory, sends only frames, comes to rest, and in the end lets go of everything.
- * The input is a list of deeds, each of which takes as many bytes as it needs. */
+ * stays within its memory, sends only frames and no old bytes of a device, comes to rest, and in
+ * the end lets go of everything. The input is a list of deeds, each of which takes as many bytes as
+ * it needs. */
 #include "fuzz/node/invent.h"
 
 #include "wire/mark.h"
@@ -30,6 +31,24 @@ static struct mock_end *pick_end(struct run *run)
     return mock_node_end(run->session, peer, pick(&run->inventor, MOCK_CHANNEL_COUNT));
 }
 
+static void send_bytes(struct run *run, uint32_t from, enum yk_channel channel,
+                       struct yk_span bytes)
+{
+    if (!run->inventor.beliefs->is_relayed[from]) {
+        yk_bytes_append(&mock_node_end(run->session, from, channel)->to_node, bytes.data,
+                        bytes.size);
+        return;
+    }
+    for (size_t done = 0; done < bytes.size; done += YK_WIRE_MAX_RELAY_BYTES) {
+        struct yk_span piece = {bytes.data + done,
+                                YK_MIN(bytes.size - done, YK_WIRE_MAX_RELAY_BYTES)};
+        struct yk_message message = {.type = YK_MESSAGE_RELAY,
+                                     .relay = {from, channel == YK_CHANNEL_BULK, 0, piece}};
+        yk_message_encode(&message,
+                          &mock_node_end(run->session, YK_HOST, YK_CHANNEL_CONTROL)->to_node);
+    }
+}
+
 /* What the decoder refuses would only end the link, and has a fuzzer of its own. */
 static bool send_frame(struct run *run, uint32_t from, struct yk_span frame)
 {
@@ -37,8 +56,8 @@ static bool send_frame(struct run *run, uint32_t from, struct yk_span frame)
     if (yk_message_decode(frame, &run->inventor.arena, &message) != YK_OK ||
         message.frame.size == 0)
         return false;
-    yk_bytes_append(&mock_node_end(run->session, from, YK_CHANNEL_CONTROL)->to_node, frame.data,
-                    frame.size);
+    send_bytes(run, from, YK_CHANNEL_CONTROL, frame);
+    run->inventor.beliefs->spoken[from] += frame.size;
     run->frames++;
     return true;
 }
@@ -97,7 +116,8 @@ static void send_anything(struct run *run)
         frame[0] = (uint8_t)length;
         if (send_frame(run, from, (struct yk_span){frame, YK_WIRE_HEADER_BYTES + length}))
             return;
-        frame[YK_WIRE_HEADER_BYTES + length] = (uint8_t)pick(it, it->is_wild ? 256 : 4);
+        uint32_t byte = pick(it, it->is_wild ? 256 : 4);
+        frame[YK_WIRE_HEADER_BYTES + length] = byte == MOCK_OLD_BYTE ? 0 : (uint8_t)byte;
     }
 }
 
@@ -139,15 +159,42 @@ static void stream(struct run *run)
 {
     struct inventor *it = &run->inventor;
     struct transfer transfer = pick_transfer(run);
-    struct yk_bytes *bytes = &mock_node_end(run->session, transfer.peer, YK_CHANNEL_BULK)->to_node;
+    struct yk_bytes bytes = {0};
     bool is_cut_short = pick(it, 4) == 3;
     size_t size = vary(it, transfer.size >> is_cut_short, LONGEST_STREAM);
-    append_mark(it, transfer.tag, bytes);
-    memset(yk_bytes_reserve(bytes, size), 0, size);
-    bytes->end += size;
+    append_mark(it, transfer.tag, &bytes);
+    memset(yk_bytes_reserve(&bytes, size + YK_WIRE_MARK_BYTES), 0, size);
+    bytes.end += size;
     run->streamed_bytes += size;
     if (!is_cut_short)
-        append_mark(it, transfer.tag, bytes);
+        append_mark(it, transfer.tag, &bytes);
+    send_bytes(run, transfer.peer, YK_CHANNEL_BULK, yk_bytes_span(&bytes));
+    yk_bytes_free(&bytes);
+}
+
+static void keep_in_step(struct run *run)
+{
+    struct transfer transfer = pick_transfer(run);
+    send_message(run, transfer.peer, invent_number(&run->inventor, &transfer));
+}
+
+/* The first time, the peer turns to the client as its way here. From then on it grants credit. */
+static void relay(struct run *run)
+{
+    struct inventor *it = &run->inventor;
+    uint32_t peer = pick(it, 2) ? MOCK_HIGHER_NODE : MOCK_LOWER_NODE;
+    if (it->beliefs->is_relayed[peer]) {
+        struct yk_relay_piece piece = {.peer = vary_small(it, peer, YK_MAX_NODES),
+                                       .is_bulk = pick(it, 2)};
+        piece.credit = vary(it, UINT64_C(1) << pick(it, 14), UINT64_MAX);
+        send_message(run, YK_HOST, (struct yk_message){.type = YK_MESSAGE_RELAY, .relay = piece});
+        return;
+    }
+    it->beliefs->is_relayed[peer] = true;
+    uint64_t from = vary(it, pick(it, 4) == 3 ? 0 : it->beliefs->spoken[peer], UINT64_MAX);
+    send_message(run, peer, (struct yk_message){.type = YK_MESSAGE_RESEND, .number = from});
+    if (pick(it, 4) != 3)
+        send_message(run, peer, (struct yk_message){.type = YK_MESSAGE_RESENT});
 }
 
 static void change_link(struct run *run)
@@ -196,7 +243,7 @@ static void turn_to_session(struct run *run)
     if (mock_node_end(run->session, YK_HOST, YK_CHANNEL_CONTROL)->link)
         return;
     *it->beliefs = (struct beliefs){0};
-    mock_world.link_kind = pick(it, MOCK_LINK_KIND_COUNT);
+    mock_world.link_kind = pick(it, 2) ? pick(it, MOCK_LINK_KIND_COUNT) : MOCK_LINK_PLAIN;
     /* Small sizes take short transfers through all that long ones meet. */
     mock_world.sizes =
         pick(it, 4) == 3 ? YK_EXCHANGE_USUAL_SIZES : (struct yk_exchange_sizes){1024, 4096};
@@ -208,10 +255,18 @@ static void turn_to_session(struct run *run)
     turn_to_device(run);
 }
 
+static void wait_for_checks(uint32_t count)
+{
+    for (; count > 0; count--) {
+        mock_node_pass_time(UINT64_C(1000000) * USUAL_TIMEOUT_MS / YK_EXCHANGE_PATIENCE);
+        mock_node_turn(2);
+    }
+}
+
 static void change_world(struct run *run)
 {
     struct inventor *it = &run->inventor;
-    uint32_t change = pick(it, 8);
+    uint32_t change = pick(it, 9);
     if (change < 2)
         mock_world.holds_driver = !mock_world.holds_driver;
     else if (change == 2)
@@ -219,7 +274,9 @@ static void change_world(struct run *run)
     else if (change == 3)
         mock_world.fails_dials = !mock_world.fails_dials;
     else if (change == 4)
-        mock_node_pass_time(UINT64_C(1) << (28 + pick(it, 8)));
+        wait_for_checks(1 + pick(it, 2 * YK_EXCHANGE_PATIENCE));
+    else if (change == 8)
+        mock_world.holds_dials = !mock_world.holds_dials;
     else if (change == 5)
         mock_driver_fail_next_command();
     else
@@ -231,21 +288,43 @@ static void let_one_finish(struct run *run)
     uint32_t choice = pick(&run->inventor, 8);
     if (choice == 7)
         mock_node_build_one();
+    else if (choice == 6)
+        mock_node_dial_one();
     else
         mock_driver_run_one(choice);
 }
 
+static void do_deed(struct run *run)
+{
+    static const struct {
+        void (*deed)(struct run *run);
+        uint32_t weight;
+    } DEEDS[] = {{instruct, 10},
+                 {instruct_in_burst, 1},
+                 {build, 1},
+                 {drop_build, 1},
+                 {ask, 1},
+                 {send_anything, 1},
+                 {answer_transfer, 3},
+                 {stream, 2},
+                 {keep_in_step, 1},
+                 {relay, 1},
+                 {change_link, 2},
+                 {admit, 1},
+                 {turn_to_device, 1},
+                 {turn_to_session, 1},
+                 {change_world, 3},
+                 {let_one_finish, 2}};
+    uint32_t total = 0, index = 0;
+    for (size_t i = 0; i < YK_COUNT_OF(DEEDS); i++)
+        total += DEEDS[i].weight;
+    for (uint32_t lot = pick(&run->inventor, total); lot >= DEEDS[index].weight; index++)
+        lot -= DEEDS[index].weight;
+    DEEDS[index].deed(run);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static void (*const DEEDS[])(struct run *
-                                 run) = {instruct,      instruct,        instruct,
-                                         instruct,      instruct,        instruct,
-                                         instruct,      instruct,        instruct_in_burst,
-                                         build,         drop_build,      ask,
-                                         send_anything, answer_transfer, answer_transfer,
-                                         stream,        stream,          change_link,
-                                         admit,         turn_to_device,  turn_to_session,
-                                         change_world,  change_world,    let_one_finish};
     struct run run = {.inventor.input = {data, size}};
     struct inventor *it = &run.inventor;
     turn_to_session(&run);
@@ -254,7 +333,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
            run.streamed_bytes < MAX_STREAMED_BYTES) {
         uint32_t manner = pick(it, 64), turns = manner % 8;
         it->is_wild = manner / 8 == 7;
-        PICK_FROM(it, DEEDS)(&run);
+        do_deed(&run);
         yk_arena_reset(&it->arena);
         if (turns < 4)
             mock_node_settle();

@@ -23,6 +23,9 @@ enum mock_kernel {
     MOCK_KERNEL_COUNT,
 };
 
+/* What fills a device's new memory, as if another client had left it there. */
+enum { MOCK_OLD_BYTE = 0xa5 };
+
 /* Runs the oldest flushed command of one of the queues that have one. Returns false if none has. */
 bool mock_driver_run_one(unsigned choice);
 

@@ -19,7 +19,10 @@ static cl_mem create(cl_mem_object_type type, void *parent, uint8_t *bytes, size
         return NULL;
     memory->type = type;
     memory->size = size;
-    memory->bytes = bytes ? bytes : (memory->object.owned = yk_alloc_array(size, 1));
+    memory->bytes = bytes ? bytes : (memory->object.owned = malloc(size));
+    REQUIRE(memory->bytes);
+    if (!bytes)
+        memset(memory->bytes, MOCK_OLD_BYTE, size);
     return memory;
 }
 

@@ -1,12 +1,14 @@
-/* The linker's --wrap sends the worker's dealings with time and with its builder here. */
+/* The linker's --wrap sends the worker's dealings with time and with its threads here. */
 #include "mock/node.h"
 
+#include "base/thread.h"
 #include "mock/require.h"
 #include "node/session.h"
 
 #include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 #include <sys/eventfd.h>
 
 enum {
@@ -17,11 +19,17 @@ enum {
     NAPS_TO_SETTLE = 3,
 };
 
+struct thread {
+    struct yk_list_node in_held;
+    void *(*run)(void *);
+    void *argument;
+};
+
 struct mock_world mock_world;
 
 static struct yk_worker *worker;
 static struct mock_end ends[MOCK_SESSION_COUNT][MOCK_PEER_COUNT][MOCK_CHANNEL_COUNT];
-static struct yk_list held_builds;
+static struct yk_list held_builds, held_threads;
 static char *folder;
 static uint64_t now = 1;
 
@@ -33,6 +41,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_sched_yield(void);
 void __wrap_yk_sleep_wait(struct yk_sleep *sleep, int timeout_ms);
 void __wrap_yk_warn(const char *format, ...);
+__typeof__(yk_thread_start) __wrap_yk_thread_start;
 __typeof__(yk_builder_add) __wrap_yk_builder_add, __real_yk_builder_add;
 __typeof__(yk_exchange_create) __wrap_yk_exchange_create, __real_yk_exchange_create;
 
@@ -98,9 +107,36 @@ bool mock_node_build_one(void)
     return true;
 }
 
+bool __wrap_yk_thread_start(void *(*run)(void *), void *argument, const char *name)
+{
+    (void)name;
+    struct thread *thread = yk_alloc(sizeof *thread);
+    *thread = (struct thread){.run = run, .argument = argument};
+    yk_list_append(&held_threads, &thread->in_held);
+    return true;
+}
+
+bool mock_node_dial_one(void)
+{
+    struct yk_list_node *node = yk_list_pop(&held_threads);
+    if (!node)
+        return false;
+    struct thread *thread = YK_CONTAINER_OF(node, struct thread, in_held);
+    thread->run(thread->argument);
+    free(thread);
+    return true;
+}
+
 struct mock_end *mock_node_end(unsigned session, uint32_t peer, enum yk_channel channel)
 {
     return &ends[session][peer][channel];
+}
+
+/* It takes a few in a row, since one alone may be part of a number. */
+static void require_no_old_bytes(struct yk_span sent)
+{
+    static const uint8_t OLD[] = {MOCK_OLD_BYTE, MOCK_OLD_BYTE, MOCK_OLD_BYTE, MOCK_OLD_BYTE};
+    REQUIRE(sent.size == 0 || !memmem(sent.data, sent.size, OLD, sizeof OLD));
 }
 
 /* All that the node writes to a control link must be frames. */
@@ -113,6 +149,8 @@ static void listen_to(unsigned session, uint32_t peer)
         REQUIRE(yk_message_decode(yk_bytes_span(said), &arena, &message) == YK_OK);
         if (message.frame.size == 0)
             break;
+        if (message.type == YK_MESSAGE_PARCEL)
+            require_no_old_bytes(message.parcel.bytes);
         if (mock_world.hear)
             mock_world.hear(session, peer, &message);
     }
@@ -124,7 +162,9 @@ static void take_what_was_sent(void)
     for (unsigned session = 0; session < MOCK_SESSION_COUNT; session++) {
         for (uint32_t peer = 0; peer < MOCK_PEER_COUNT; peer++) {
             listen_to(session, peer);
-            yk_bytes_free(&ends[session][peer][YK_CHANNEL_BULK].from_node);
+            struct yk_bytes *streamed = &ends[session][peer][YK_CHANNEL_BULK].from_node;
+            require_no_old_bytes(yk_bytes_span(streamed));
+            yk_bytes_free(streamed);
         }
     }
 }
@@ -183,7 +223,7 @@ static void remove_folder(void)
 static void open_worker(void)
 {
     static const struct yk_porter PORTER = {
-        .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended};
+        .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended, .dials_block = true};
     static const struct yk_node_config CONFIG = {.sibling_count = 1,
                                                  .memory_limit = MOCK_MEMORY_LIMIT};
     const char *temporary = getenv("TMPDIR");
@@ -223,11 +263,11 @@ void mock_node_connect(unsigned session)
     }
 }
 
-struct yk_message mock_hello(void)
+struct yk_message mock_hello(bool are_local)
 {
     static struct yk_span addresses[MOCK_PEER_COUNT - 1];
     for (size_t i = 0; i < YK_COUNT_OF(addresses); i++)
-        addresses[i] = yk_span_of_text("@mock");
+        addresses[i] = yk_span_of_text(are_local ? "@mock" : "mock.invalid:1");
     return (struct yk_message){
         .type = YK_MESSAGE_HELLO,
         .hello = {.node_count = YK_COUNT_OF(addresses), .addresses = addresses}};
@@ -246,6 +286,8 @@ static bool let_others_work(void)
 {
     bool moved = false;
     while (!mock_world.holds_builds && mock_node_build_one())
+        moved = true;
+    while (!mock_world.holds_dials && mock_node_dial_one())
         moved = true;
     while (!mock_world.holds_driver && mock_driver_run_one(0))
         moved = true;

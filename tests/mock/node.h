@@ -16,7 +16,7 @@ enum { MOCK_SESSION_COUNT = 2, MOCK_CHANNEL_COUNT = 2, MOCK_MEMORY_LIMIT = 8 << 
 extern struct mock_world {
     struct yk_exchange_sizes sizes; /* of later sessions */
     enum mock_link_kind link_kind;  /* of later links */
-    bool holds_driver, holds_builds, fails_dials;
+    bool holds_driver, holds_builds, holds_dials, fails_dials;
     /* Hears each message that the node sends; or NULL. */
     void (*hear)(unsigned session, uint32_t peer, const struct yk_message *message);
 } mock_world;
@@ -28,14 +28,18 @@ void mock_node_admit(unsigned session, uint32_t peer, enum yk_channel channel, b
 
 /* The links of the client and of the lower node. */
 void mock_node_connect(unsigned session);
-struct yk_message mock_hello(void);
+
+/* Only nodes that are not local fall back on the client. */
+struct yk_message mock_hello(bool are_local);
 
 /* The worker's loop, that many times; or until it sleeps with nothing left to wake it. */
 void mock_node_turn(unsigned count);
 void mock_node_settle(void);
 
-/* Runs the oldest build that waits, if there is one. */
+/* These run the oldest that waits, if there is one. */
 bool mock_node_build_one(void);
+bool mock_node_dial_one(void);
+
 void mock_node_pass_time(uint64_t nanoseconds);
 uint64_t mock_node_buffer_bytes(void);
 

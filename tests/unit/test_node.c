@@ -51,7 +51,7 @@ static int begin(NO_STATE)
     memset(&client, 0, sizeof client);
     mock_world.hear = hear;
     mock_node_connect(0);
-    say(mock_hello());
+    say(mock_hello(true));
     return 0;
 }
 
@@ -280,6 +280,32 @@ static void pixels_that_were_on_their_way_to_a_lost_node_land_in_no_later_buffer
     assert_memory_equal(client.parcel, LATER, BYTES);
 }
 
+static void bytes_may_be_sent_onto_themselves(NO_STATE)
+{
+    allocate(MOCK_CPU, BYTES);
+    struct yk_use shifted = {BUFFER, yk_region_of(1, BYTES - 1), YK_ACCESS_OVERWRITE};
+    const yk_status *received = instruct((struct yk_instruction){.operation = YK_OP_RECEIVE,
+                                                                 .device = MOCK_CPU,
+                                                                 .peer = MOCK_SELF,
+                                                                 .use_count = 1,
+                                                                 .uses = &shifted});
+    instruct_on(BYTES - 1, (struct yk_instruction){
+                               .operation = YK_OP_SEND, .device = MOCK_CPU, .peer = MOCK_SELF});
+    assert_int_equal(*received, YK_OK);
+}
+
+static void a_bulk_link_from_which_nothing_is_expected_any_more_lets_the_node_sleep(NO_STATE)
+{
+    enum { LARGE = 2 * YK_WIRE_MAX_PARCEL_BYTES };
+    allocate(MOCK_CPU, LARGE);
+    const yk_status *received =
+        instruct_on(LARGE, (struct yk_instruction){.operation = YK_OP_RECEIVE, .device = MOCK_CPU});
+    say((struct yk_message){.type = YK_MESSAGE_PARCEL, .parcel.status = YK_ERR_POISONED});
+    assert_int_equal(*received, YK_ERR_POISONED);
+    mock_node_end(0, YK_HOST, YK_CHANNEL_BULK)->has_gone = true;
+    mock_node_settle();
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -291,6 +317,8 @@ int main(int argc, char **argv)
         TEST(a_copy_that_fails_half_way_has_ended_and_poisons_its_target),
         TEST(a_fill_of_pixels_that_fails_half_way_poisons_them),
         TEST(pixels_that_were_on_their_way_to_a_lost_node_land_in_no_later_buffer),
+        TEST(bytes_may_be_sent_onto_themselves),
+        TEST(a_bulk_link_from_which_nothing_is_expected_any_more_lets_the_node_sleep),
     };
     /* The node takes the descriptor for itself. */
     stdout = fdopen(dup(STDOUT_FILENO), "w");

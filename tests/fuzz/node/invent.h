@@ -8,9 +8,13 @@
 
 enum { BUFFER_COUNT = 4, BUILD_COUNT = 4, TAG_COUNT = 8, DEVICE_COUNT = MOCK_DEVICE_COUNT + 2 };
 
+enum { USUAL_TIMEOUT_MS = 10000 };
+
 /* What a session's client believes. */
 struct beliefs {
     uint32_t device; /* the one that it is using */
+    bool is_relayed[MOCK_PEER_COUNT];
+    uint64_t spoken[MOCK_PEER_COUNT]; /* bytes of frames from each peer */
     uint64_t last_number, last_tag;
     uint64_t buffer_sizes[DEVICE_COUNT][BUFFER_COUNT]; /* 0 for none */
     struct transfer {
@@ -66,6 +70,7 @@ struct yk_message invent_hello(struct inventor *it);
 struct yk_message invent_build(struct inventor *it);
 struct yk_message invent_question(struct inventor *it);
 struct yk_message invent_word(struct inventor *it, const struct transfer *transfer);
+struct yk_message invent_number(struct inventor *it, const struct transfer *transfer);
 yk_status invent_status(struct inventor *it);
 
 #endif

@@ -19,15 +19,16 @@ static struct yk_span invent_text(struct inventor *it, const char *usual)
 struct yk_message invent_hello(struct inventor *it)
 {
     static const uint64_t LIMITS[] = {0, 0, 5000, 100000};
-    struct yk_message message = mock_hello();
+    struct yk_message message = mock_hello(mock_world.link_kind != MOCK_LINK_PLAIN);
+    const char *address = (const char *)message.hello.addresses->data;
     struct yk_hello *hello = &message.hello;
     hello->devices = vary_small(it, YK_DEVICES_ALL, YK_DEVICES_FPGA);
     hello->node_count = vary_small(it, hello->node_count, 2 * MOCK_PEER_COUNT);
     hello->addresses = yk_arena_take(&it->arena, hello->node_count, sizeof *hello->addresses);
     for (uint32_t i = 0; i < hello->node_count; i++)
-        hello->addresses[i] = invent_text(it, "@mock");
+        hello->addresses[i] = invent_text(it, address);
     hello->only_watches = vary(it, false, true);
-    hello->timeout_ms = vary_small(it, 10000, INT32_MAX);
+    hello->timeout_ms = vary_small(it, USUAL_TIMEOUT_MS, INT32_MAX);
     hello->memory_limit = vary(it, PICK_FROM(it, LIMITS), UINT64_MAX);
     return message;
 }
@@ -114,4 +115,16 @@ struct yk_message invent_word(struct inventor *it, const struct transfer *transf
             it, vary(it, parcel.status == YK_OK ? transfer->size : 0, YK_WIRE_MAX_PARCEL_BYTES));
     return (struct yk_message){.type = is_ready ? YK_MESSAGE_READY : YK_MESSAGE_PARCEL,
                                .parcel = parcel};
+}
+
+/* What a peer says to keep its links in step. */
+struct yk_message invent_number(struct inventor *it, const struct transfer *transfer)
+{
+    static const enum yk_message_type TYPES[] = {YK_MESSAGE_RECEIPT, YK_MESSAGE_RECEIPT,
+                                                 YK_MESSAGE_PING, YK_MESSAGE_HEARD,
+                                                 YK_MESSAGE_RESENT};
+    struct yk_message message = {.type = PICK_FROM(it, TYPES)};
+    message.number =
+        vary(it, message.type == YK_MESSAGE_RECEIPT ? transfer->tag : pick(it, 16), UINT64_MAX);
+    return message;
 }
