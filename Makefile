@@ -14,7 +14,7 @@ LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test test-sites conformance lint format clean
+.PHONY: all demo install package bench test test-sites conformance fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +58,14 @@ conformance:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(CONFORMANCE_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	@tests/conformance/run.sh $(OPTIONS) "$(BUILD)" $(SUITES)
+
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= wire node config
+fuzz:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) libcmocka-dev clang libclang-rt-dev
+	@scripts/build.sh "$(BUILD)/fuzz" fuzz_tests -DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON \
+	    -DYOKE_SANITIZE=address,undefined
+	@scripts/fuzz.sh "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(LINT_PACKAGES)

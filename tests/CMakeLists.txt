@@ -156,7 +156,11 @@ foreach(source ${fuzz_targets})
     yoke_layered_program(${name} ${source} ${parts})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_tests ${name})
-    yoke_test(${name} fuzz ${name} -seed=1 -runs=${YOKE_FUZZ_RUNS} -timeout=20)
+    set(runs ${YOKE_FUZZ_RUNS})
+    if(name STREQUAL fuzz_node) # each of its inputs is a whole session
+      math(EXPR runs "${runs} / 6")
+    endif()
+    yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20)
   else()
     # Compiled even so, which keeps the target in step with the code and in clang-tidy's database.
     add_library(${name} OBJECT ${source} ${parts})

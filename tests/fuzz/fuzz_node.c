@@ -323,6 +323,21 @@ static void do_deed(struct run *run)
     DEEDS[index].deed(run);
 }
 
+/* Left to itself, libFuzzer would spend minutes on inputs too short for a few deeds. Flags on the
+ * command line come later, and so win. */
+int LLVMFuzzerInitialize(int *count, char ***arguments)
+{
+    static char *const USUAL[] = {"-len_control=0", "-max_len=400"};
+    static char **all;
+    all = yk_alloc_array((size_t)*count + YK_COUNT_OF(USUAL) + 1, sizeof *all);
+    all[0] = **arguments;
+    memcpy(all + 1, USUAL, sizeof USUAL);
+    memcpy(all + 1 + YK_COUNT_OF(USUAL), *arguments + 1, (size_t)(*count - 1) * sizeof *all);
+    *count += (int)YK_COUNT_OF(USUAL);
+    *arguments = all;
+    return 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct run run = {.inventor.input = {data, size}};
