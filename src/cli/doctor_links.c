@@ -9,6 +9,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 
+#include <CL/cl_yoke.h>
 #include <string.h>
 
 #define TOPIC "link"
@@ -185,7 +186,19 @@ static void report_speed(const struct route *route, const char *name, enum yk_tr
         yk_finding_report(YK_FINDING_OK, TOPIC, "%s: %s", name, figures);
 }
 
-/* Returns whether the bytes came back. Says nothing if they did and `only_reaches`. */
+static bool is_relayed(const struct route *route)
+{
+    cl_uint places[YK_MAX_NODES];
+    size_t size = 0;
+    clGetDeviceInfo(route->second->id, CL_DEVICE_RELAYED_NODES_YOKE, sizeof places, places, &size);
+    for (size_t i = 0; i < size / sizeof *places; i++)
+        if (places[i] == route->first->node)
+            return true;
+    return false;
+}
+
+/* Returns whether the bytes came back by that route. Says nothing if they did and `only_reaches`.
+ */
 static bool check_route(struct route *route, const struct yk_doctor_device *first,
                         const struct yk_doctor_device *second, bool only_reaches,
                         const struct yk_options *options)
@@ -197,7 +210,11 @@ static bool check_route(struct route *route, const struct yk_doctor_device *firs
     const char *cure = first == second ? HOST_CURE : PAIR_CURE;
     yk_trial_announce(TOPIC, cure, "%s: the test of the link", name);
     cl_int status = measure(route, only_reaches);
-    if (status == CHANGED_BYTES)
+    bool took_detour = status == CL_SUCCESS && is_relayed(route);
+    if (took_detour)
+        yk_finding_report(YK_FINDING_WARNING, TOPIC,
+                          "%s: data passes through the program, which is slower; %s", name, cure);
+    else if (status == CHANGED_BYTES)
         yk_finding_report(YK_FINDING_PROBLEM, TOPIC,
                           "%s: bytes came back changed; test the machines' memory and network "
                           "cards, and use --transport tls, which notices damage on the way",
@@ -208,7 +225,7 @@ static bool check_route(struct route *route, const struct yk_doctor_device *firs
     else if (!only_reaches)
         report_speed(route, name, yk_options_transport_of(options, first->node));
     free(name);
-    return status == CL_SUCCESS;
+    return status == CL_SUCCESS && !took_detour;
 }
 
 /* Returns how many routes there was no time for. */

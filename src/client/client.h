@@ -31,6 +31,10 @@ struct yk_client *yk_client_open(struct yk_options *options, yk_loss_listener *l
 struct yk_client_device *yk_client_devices(struct yk_client *client, size_t *count);
 bool yk_client_has_lost(const struct yk_client *client, const struct yk_client_device *device);
 
+/* The nodes whose traffic with the device's passes through the client: a uint32_t each, from 0. */
+struct yk_span yk_client_relayed_nodes(const struct yk_client *client,
+                                       const struct yk_client_device *device);
+
 void yk_client_lock(struct yk_client *client);
 void yk_client_unlock(struct yk_client *client);
 

@@ -1,5 +1,7 @@
-/* What follows when a node is lost. Only the client decides that, and tells the others. */
+/* What follows when a node is lost, which only the client decides, or a link between two nodes. */
 #include "client/state.h"
+
+#include <string.h>
 
 static void tell_of_loss(struct yk_client *client, uint32_t node, uint32_t lost)
 {
@@ -60,13 +62,31 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause)
     client->progress.has_news = true;
 }
 
-/* Once, since a firewall may part every pair. */
-static void warn_of_relay(struct yk_client *client, uint32_t node, uint32_t other)
+static void list_as_relayed(struct yk_client *client, uint32_t node, uint32_t other)
 {
+    struct yk_bytes *list = &client->nodes[node].relayed;
+    uint32_t place = other - 1;
+    for (size_t at = 0; at < yk_bytes_size(list); at += sizeof place)
+        if (memcmp(yk_bytes_data(list) + at, &place, sizeof place) == 0)
+            return;
+    yk_bytes_append(list, &place, sizeof place);
+}
+
+struct yk_span yk_client_relayed_nodes(const struct yk_client *client,
+                                       const struct yk_client_device *device)
+{
+    return yk_bytes_span(&client->nodes[device->memory.node].relayed);
+}
+
+/* Warns only once, since a firewall may part every pair. */
+static void note_relay(struct yk_client *client, uint32_t node, uint32_t other)
+{
+    list_as_relayed(client, node, other);
+    list_as_relayed(client, other, node);
     if (!client->has_warned_of_relay)
         yk_warn("nodes %s and %s cannot reach each other, so their data passes through this "
                 "program, which is slower; see 'yoke doctor'",
-                client->nodes[node].name, client->nodes[other].name);
+                client->nodes[YK_MIN(node, other)].name, client->nodes[YK_MAX(node, other)].name);
     client->has_warned_of_relay = true;
 }
 
@@ -77,7 +97,7 @@ yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_
     if (message->type == YK_MESSAGE_NODE_LOST)
         tell_of_loss(client, (uint32_t)message->number, node);
     else
-        warn_of_relay(client, node, (uint32_t)message->number);
+        note_relay(client, node, (uint32_t)message->number);
     return YK_OK;
 }
 

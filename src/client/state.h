@@ -17,7 +17,8 @@ struct yk_client_node {
     struct yk_welcome welcome;
     bool is_welcomed;
     struct yk_node_clock clock;
-    uint64_t built_at; /* when its latest build ended, if the client keeps times */
+    uint64_t built_at;       /* when its latest build ended, if the client keeps times */
+    struct yk_bytes relayed; /* as yk_client_relayed_nodes gives them */
 };
 
 enum yk_sleeper { YK_SLEEPER_NONE, YK_SLEEPER_PROGRAM, YK_SLEEPER_HELPER };

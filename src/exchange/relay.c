@@ -126,8 +126,7 @@ static yk_status hear_resent(struct yk_exchange *exchange, struct yk_peer *peer)
         yk_transfer_of(node)->awaits_receipt = false;
         yk_list_append(&peer->send_queue, node);
     }
-    if (exchange->self < peer->number)
-        tell(exchange, YK_HOST, YK_MESSAGE_RELAYING, peer->number);
+    tell(exchange, YK_HOST, YK_MESSAGE_RELAYING, peer->number);
     return YK_OK;
 }
 

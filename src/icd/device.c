@@ -152,6 +152,13 @@ static cl_int reply_availability(struct yk_reply reply, cl_device_id device)
                : yk_reply_answer(reply, &device->answers, CL_DEVICE_AVAILABLE);
 }
 
+static cl_int reply_relayed_nodes(struct yk_reply reply, cl_device_id device)
+{
+    YK_LOCKED();
+    struct yk_span places = yk_client_relayed_nodes(yk_platform.client, device->remote);
+    return yk_reply_bytes(reply, places.data, places.size);
+}
+
 /* Packages of PoCL list built-in kernels whose source they lack, so the first query tries them. */
 static cl_int reply_built_in_kernels(struct yk_reply reply, cl_device_id device,
                                      cl_device_info query)
@@ -201,6 +208,8 @@ cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room
                               CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
     case CL_DEVICE_NODE_INDEX_YOKE:
         return yk_reply_uint(reply, device->remote->memory.node - 1);
+    case CL_DEVICE_RELAYED_NODES_YOKE:
+        return reply_relayed_nodes(reply, device);
     case CL_DEVICE_NODE_NAME_YOKE:
         return yk_reply_text(reply, device->remote->node_name);
     default:

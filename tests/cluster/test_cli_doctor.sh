@@ -158,8 +158,8 @@ test_nodes_that_do_not_answer_or_cannot_meet_are_named_and_the_rest_are_measured
     finds problem node "wrong key for node $stranger; give --key"
     finds problem node "node $address refused.*; start 'yoke serve'"
     finds '(ok|warning)' link "$up.*: round trip"
-    finds problem link "$up to $apart: a transfer failed.*; list nodes of one kind"
-    problems 3
+    finds warning link "$up to $apart: data passes through the program.*; list nodes of one kind"
+    problems 2
     stop "${processes[@]}"
 }
 
