@@ -1,5 +1,6 @@
 #include "node/lone_worker.h"
 
+#include "base/alloc.h"
 #include "node/echo.h"
 
 #include <limits.h>
