@@ -1,5 +1,6 @@
 /* The process that drives a node's devices, with a session for each client that it serves. One
- * thread runs all of it, but for builds. Where its links come from is its porter's business. */
+ * thread runs all of it, but for builds and calls that block. Where its links come from is its
+ * porter's business. */
 #ifndef YK_NODE_WORKER_H
 #define YK_NODE_WORKER_H
 
