@@ -51,6 +51,7 @@ test-sites:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
+	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_cuts.sh "$(BUILD)"
 	timeout 300 tests/cluster/slurm.sh "$(BUILD)"
 
 # OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.

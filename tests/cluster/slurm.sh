@@ -83,4 +83,20 @@ test_a_crash_or_the_loss_of_a_rank_fails_the_job() {
     ends_as FAILED 137:0
 }
 
+test_a_suspended_job_goes_on_and_a_frozen_rank_fails_it() {
+    submit 'yoke run --node-timeout 5 job_client churn'
+    eventually grep -q ready batch.out
+    scontrol suspend "$id"
+    eventually grep -q '^State:.T' "/proc/$(pgrep -x mpirun)/status"
+    sleep 6
+    scontrol resume "$id"
+    sleep 6
+    if tells_of_loss batch.err; then
+        fail "a node is blamed"
+    fi
+    kill -STOP "$(on_host beta yoke-rank)"
+    ends_as FAILED 69:0
+    grep -q 'node 1 (node2) did not answer' batch.err || fail "the node is not named"
+}
+
 run_tests

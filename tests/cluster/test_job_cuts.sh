@@ -28,11 +28,17 @@ are_empty() {
     done
 }
 
+# A real one keeps its session until TCP gives up.
+has_nothing_but_sshd() {
+    [[ $(processes_on "$1" | sort) == "$(on_host "$1" sshd)" ]]
+}
+
 test_a_host_that_is_cut_off_is_named_and_ends_its_own_processes() {
     start beta 'gamma delta beta' 1 sh -c 'echo ready; exec sleep 100'
     on delta ip link set eth0 down
     names_silent 'node 1 \(delta\) did not answer'
-    eventually are_empty beta gamma delta
+    eventually are_empty beta gamma
+    eventually has_nothing_but_sshd delta
 }
 
 test_two_hosts_that_lose_each_other_are_both_named() {
