@@ -8,13 +8,13 @@ BUILD/campaign. BUILD/campaign/runs has a line for every run.
   --seed S        of the first run; the others count on from it (default 1)
   --jobs J        runs at once (default 3 for each core, at most 24)
   --timeout-ms T  the program's YOKE_NODE_TIMEOUT (default 1000)
-  --patience S    seconds after which a run counts as hung (default 30 timeouts)"
+  --patience S    seconds after which a run counts as hung (default 60 and 5 timeouts)"
 options='--runs --seed --jobs --timeout-ms --patience'
 runs=1000 seed=1 jobs=$(($(nproc) < 8 ? 3 * $(nproc) : 24)) timeout_ms=1000 patience=''
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh" "$@"
 
-: "${patience:=$((timeout_ms < 1000 ? 30 : 30 * timeout_ms / 1000))}"
+: "${patience:=$((60 + 5 * timeout_ms / 1000))}"
 ((jobs <= runs)) || jobs=$runs
 results=$build/campaign
 

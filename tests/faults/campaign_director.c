@@ -236,6 +236,7 @@ static void report(const struct run *run, FILE *to)
             run->stall_us / 1000, run->was_in[IN_KERNEL], run->was_in[IN_BUILD],
             run->was_in[IN_TRANSFER],
             fault_loss(fault, run->stall_us, timeout_us) == LOSS_FORBIDDEN);
+    fprintf(to, " since_ms=%" PRId64, run->struck_us ? (now_us() - run->struck_us) / 1000 : 0);
     fprintf(to, " lost=%d noticed_ms=%" PRId64 " commands=%" PRIu64 " errors=%" PRIu64,
             board->lost != 0, board->noticed_us ? (board->noticed_us - run->struck_us) / 1000 : 0,
             board->commands, board->errors);

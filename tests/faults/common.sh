@@ -112,7 +112,7 @@ usage_of() {
             Threads:) threads=$((threads + value)) ;;
             RssAnon: | RssShmem: | VmSwap:) memory=$((memory + value)) ;;
             esac
-        done <"/proc/$process/status"
+        done < <(cat "/proc/$process/status") # `read` would seek in a file that changes
     done
     echo "$processes $threads ${#descriptors[@]} $memory"
 }

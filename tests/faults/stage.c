@@ -107,12 +107,14 @@ cl_int stage_build(struct stage *stage, unsigned nodes, bool is_cold)
         snprintf(options, sizeof options, "-DNOVELTY=%lld", (long long)now_us());
     cl_program program = clCreateProgramWithSource(stage->context, 1, &source, NULL, &status);
     stage_require(stage, status, "clCreateProgramWithSource");
+    if (stage->is_traced)
+        printf("build for nodes %#x%s\n", nodes, is_cold ? ", cold" : "");
     count_under_way(stage->board, nodes, IN_BUILD, 1);
     cl_int outcome =
         clBuildProgram(program, list_devices(stage, nodes, devices), devices, options, NULL, NULL);
     count_under_way(stage->board, nodes, IN_BUILD, -1);
     if (stage->is_traced)
-        printf("build for nodes %#x%s: %d\n", nodes, is_cold ? ", cold" : "", outcome);
+        printf("  gave %d\n", outcome);
     for (unsigned node = 0; outcome == CL_SUCCESS && !is_cold && node < NODES; node++) {
         if (!(nodes & (1u << node)))
             continue;
