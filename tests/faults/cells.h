@@ -8,12 +8,15 @@
 #include <stdint.h>
 
 /* A cell is as long as the longest pattern of a fill. */
-enum { CELL_WORDS = 32, CELL_BYTES = 4 * CELL_WORDS, MOST_TAGS = 7, HOST_HOLDER = 0x80 };
+enum { CELL_WORDS = 32, CELL_BYTES = 4 * CELL_WORDS, MOST_TAGS = 6, HOST_HOLDER = 0x80 };
 
 struct cell {
     uint32_t tags[MOST_TAGS];
     uint8_t tag_count; /* 0 if there are too many to keep */
     uint8_t holders;   /* a bit for each node, and the host's, that surely has a current copy */
+    /* The number of the latest command that may have written it, or 0, and the tag if it did. */
+    uint16_t doubt;
+    uint32_t doubted_tag;
 };
 
 /* Rows of cells. */

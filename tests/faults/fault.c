@@ -10,9 +10,8 @@ const char *const ending_names[] = {"for-good", "early", "near", "late"};
 const char *const aim_names[] = {"kernel", "build", "transfer", "anywhere",
                                  "start",  "idle",  "exit"};
 
-/* Shares of the timeout, in percent. TCP tries again after 0.2 s, 0.6 s, 1.4 s and so on, so a cut
- * can stall a link for over twice its length. */
-enum { LONGEST_EARLY_FREEZE = 40, LONGEST_EARLY_CUT = 25, LEEWAY = 5 };
+/* In percent of the timeout. The rest is for a busy machine to get round to the node. */
+enum { LONGEST_EARLY = 65, LONGEST_HARMLESS = 70 };
 
 static bool is_cut(const struct fault *fault)
 {
@@ -24,17 +23,14 @@ static bool spares_client_links(const struct fault *fault)
     return fault->harm == CUT_PEERS || (fault->harm == FREEZE_LISTENER && fault->aim != AIM_START);
 }
 
-static uint32_t longest_early(const struct fault *fault)
-{
-    return is_cut(fault) ? LONGEST_EARLY_CUT : LONGEST_EARLY_FREEZE;
-}
-
 static void choose_times(struct fault *fault, struct dice *dice, int64_t timeout_us)
 {
     static const uint32_t LONGEST_DELAYS_US[] = {
         [AIM_KERNEL] = 20000, [AIM_BUILD] = 30000, [AIM_TRANSFER] = 1500, [AIM_ANYWHERE] = 30000,
         [AIM_START] = 100000, [AIM_IDLE] = 300000, [AIM_EXIT] = 1000};
-    fault->delay_us = dice_below(dice, LONGEST_DELAYS_US[fault->aim] >> dice_below(dice, 3));
+    /* The dialling at the start is soon over. */
+    unsigned halvings = dice_below(dice, fault->aim == AIM_START ? 8 : 3);
+    fault->delay_us = dice_below(dice, LONGEST_DELAYS_US[fault->aim] >> halvings);
     if (fault->harm <= KILL_NODE)
         fault->ending = FOR_GOOD;
     else
@@ -42,8 +38,8 @@ static void choose_times(struct fault *fault, struct dice *dice, int64_t timeout
     /* There will be no loss to wait for. */
     if (fault->ending == LATE && (fault->harm == CUT_PEERS || fault->harm == FREEZE_LISTENER))
         fault->ending = NEAR;
-    uint32_t percent = fault->ending == EARLY  ? dice_between(dice, 2, longest_early(fault))
-                       : fault->ending == NEAR ? dice_between(dice, 50, 150)
+    uint32_t percent = fault->ending == EARLY  ? dice_between(dice, 2, LONGEST_EARLY)
+                       : fault->ending == NEAR ? dice_between(dice, LONGEST_HARMLESS, 150)
                                                : dice_below(dice, 30);
     fault->length_us = timeout_us * percent / 100;
 }
@@ -83,8 +79,7 @@ enum loss fault_loss(const struct fault *fault, int64_t stall_us, int64_t timeou
         return LOSS_FORBIDDEN;
     /* TCP waits a whole second before it repeats a call that had no answer. */
     bool may_hit_dial = fault->aim == AIM_START && is_cut(fault);
-    if (fault->ending == EARLY && !may_hit_dial &&
-        stall_us <= timeout_us * (longest_early(fault) + LEEWAY) / 100)
+    if (fault->ending == EARLY && !may_hit_dial && stall_us <= timeout_us * LONGEST_HARMLESS / 100)
         return LOSS_FORBIDDEN;
     if (fault->ending == EARLY || fault->ending == NEAR || fault->harm == FREEZE_LISTENER)
         return LOSS_ALLOWED;

@@ -1,8 +1,8 @@
-/* What a command's outcome says of the bytes:
- *   success            they are what it wrote, and never anything older
- *   failure, or doubt  they are old, new or unreadable: it may have run, and only its report be
- * lost A read that succeeds must show one of the values that this leaves, and then settles on it.
- */
+/* What a command's outcome says of the bytes that it was to write:
+ *   success            they are new, and never anything older
+ *   doomed from birth  they are as they were
+ *   another failure    they are unreadable, all old or all new, for only its report may be lost
+ * A read that succeeds must show one of the values that this leaves, and then settles on it. */
 #include "round.h"
 
 #include <stdio.h>
@@ -12,7 +12,6 @@ struct trial {
     struct stage *stage;
     const struct command *command;
     bool has_succeeded;
-    bool cannot_have_run;
     char title[160];
 };
 
@@ -91,6 +90,16 @@ static void check_failure(struct trial *trial, bool has_queue_failed_before)
                        "a %s failed, though all that it needs has a living copy", describe(trial));
 }
 
+static void settle_doubt(struct trial *trial, const struct cell *cell, uint32_t tag)
+{
+    struct stage *stage = trial->stage;
+    bool has_run = tag == cell->doubted_tag;
+    if (stage->doubts[cell->doubt] == (has_run ? SEEN_NOT_TO_HAVE_RUN : SEEN_TO_HAVE_RUN))
+        stage_complain(stage, EXIT_WRONG_BYTES, "a %s shows that a failed command wrote in part",
+                       describe(trial));
+    stage->doubts[cell->doubt] = has_run ? SEEN_TO_HAVE_RUN : SEEN_NOT_TO_HAVE_RUN;
+}
+
 static void check_bytes(struct trial *trial)
 {
     const struct command *command = trial->command;
@@ -104,6 +113,8 @@ static void check_bytes(struct trial *trial)
                            "a %s shows %s %#x in cell %u, not %#x or one of %d others",
                            describe(trial), is_whole ? "tag" : "junk from", tag, index,
                            cell->tags[0], cell->tag_count - 1);
+        if (cell->doubt)
+            settle_doubt(trial, cell, tag);
         *(cell->tag_count ? &board->checked_bytes : &board->unchecked_bytes) += CELL_BYTES;
         if (cell->holders & trial->round->lost)
             board->rescued_bytes += CELL_BYTES;
@@ -116,7 +127,8 @@ static struct cell value_written(const struct command *command, uint32_t index,
                                  const struct cell *old)
 {
     if (command->verb != COPY && command->verb != LAUNCH)
-        return (struct cell){{cells_tag(command->salt, command->verb == FILL ? 0 : index)}, 1, 0};
+        return (struct cell){{cells_tag(command->salt, command->verb == FILL ? 0 : index)},
+                             .tag_count = 1};
     const struct cell *source = &command->source->cells[area_cell(&command->from, index)];
     return command->verb == COPY ? *source : cell_mix(old, source, command->salt);
 }
@@ -124,15 +136,21 @@ static struct cell value_written(const struct command *command, uint32_t index,
 static void update_values(const struct trial *trial)
 {
     const struct command *command = trial->command;
-    if (!command->target || command->verb == MAP || trial->cannot_have_run)
+    if (!command->target || command->verb == MAP)
         return;
+    struct stage *stage = trial->stage;
+    bool opens_doubt = !trial->has_succeeded && stage->doubt_count + 1 < MOST_DOUBTS;
+    uint16_t doubt = opens_doubt ? ++stage->doubt_count : 0;
     for (uint32_t i = 0; i < area_count(&command->to); i++) {
         struct cell *cell = &command->target->cells[area_cell(&command->to, i)];
         struct cell value = value_written(command, i, cell);
-        if (trial->has_succeeded)
+        if (trial->has_succeeded) {
             *cell = value;
-        else
-            cell_widen(cell, &value);
+            continue;
+        }
+        cell->doubt = value.tag_count == 1 && !cell_may_be(cell, value.tags[0]) ? doubt : 0;
+        cell->doubted_tag = value.tags[0];
+        cell_widen(cell, &value);
     }
 }
 
@@ -181,15 +199,12 @@ void round_judge(const struct round *round)
         printf("round with lost nodes %#x%s\n", round->lost, round->gate ? ", gated" : "");
     for (unsigned i = 0; i < round->count; i++) {
         const struct command *command = &round->commands[i];
-        struct trial trial = {round, stage, command, has_succeeded(round, command), false, ""};
-        bool is_on_device = command->verb == WRITE || command->verb == FILL ||
-                            command->verb == COPY || command->verb == LAUNCH;
-        trial.cannot_have_run = is_on_device && (round->lost & 1u << command->node);
+        struct trial trial = {round, stage, command, has_succeeded(round, command), ""};
         if (stage->is_traced)
             trace(&trial);
-        if (trial.has_succeeded && (trial.cannot_have_run || has_failed_wait(command)))
+        if (trial.has_succeeded && (command->is_doomed || has_failed_wait(command)))
             stage_complain(stage, EXIT_BROKEN_PROMISE, "a %s succeeded, %s", describe(&trial),
-                           trial.cannot_have_run ? "on a lost node" : "after a failed event");
+                           has_failed_wait(command) ? "after a failed event" : "on a lost node");
         if (!trial.has_succeeded) {
             check_failure(&trial, has_queue_failed[command->node]);
             has_queue_failed[command->node] = true;
@@ -197,6 +212,8 @@ void round_judge(const struct round *round)
         } else if (command->source && (command->verb == READ || command->verb == MAP)) {
             check_bytes(&trial);
         }
+        if (command->is_doomed)
+            continue;
         update_values(&trial);
         update_holders(&trial);
     }

@@ -155,8 +155,11 @@ static struct command *enqueue(struct round *round, const struct command *chosen
     struct command *command = &round->commands[round->count++];
     cl_event list[MOST_WAITS], event = NULL;
     *command = *chosen;
-    for (unsigned i = 0; i < command->wait_count; i++)
+    command->is_doomed = round->lost & 1u << command->node;
+    for (unsigned i = 0; i < command->wait_count; i++) {
         list[i] = command->waits[i]->event;
+        command->is_doomed |= command->waits[i]->status < CL_COMPLETE;
+    }
     struct order order = {command->wait_count, command->wait_count ? list : NULL,
                           command->wants_event ? &event : NULL};
     command->call_status = call(round->stage, command, order, mapping);

@@ -25,6 +25,7 @@ struct command {
     uint32_t *words; /* written or read */
     struct receipt *receipt;
     cl_int call_status;
+    bool is_doomed; /* its node or its wait list was known to have failed when it was enqueued */
 };
 
 struct round {

@@ -156,7 +156,7 @@ void stage_replace_buffer(struct stage *stage, unsigned index)
     buffer->count = count;
     buffer->cells = malloc(count * sizeof *buffer->cells);
     for (uint32_t i = 0; i < count; i++)
-        buffer->cells[i] = (struct cell){{cells_tag(salt, i)}, 1, HOST_HOLDER};
+        buffer->cells[i] = (struct cell){{cells_tag(salt, i)}, 1, .holders = HOST_HOLDER};
     if (stage->is_traced)
         printf("new buffer %u of %u cells\n", index, count);
 }

@@ -11,6 +11,7 @@
 
 /* The buffers from WRITABLE_BUFFERS on are CL_MEM_READ_ONLY. The first of each sort is large. */
 enum { WRITABLE_BUFFERS = 5, BUFFERS = 7, RECEIPTS = 256, ALL_NODES = (1 << NODES) - 1 };
+enum { MOST_DOUBTS = 4096 };
 
 struct buffer {
     cl_mem memory;
@@ -46,6 +47,9 @@ struct stage {
     struct receipt receipts[RECEIPTS];
     uint64_t receipt_count;
     atomic_int loss_notices;
+    /* What reads have shown of the commands that failed and yet may have run, from 1. */
+    enum { UNSEEN, SEEN_TO_HAVE_RUN, SEEN_NOT_TO_HAVE_RUN } doubts[MOST_DOUBTS];
+    uint16_t doubt_count;
 };
 
 /* Ends the process with `status`. */
