@@ -125,6 +125,14 @@ static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
     EXPECT(CL_OUT_OF_RESOURCES,
            clBuildProgram(rig_program("kernel void k(void) {}"), 0, NULL, NULL, NULL, NULL));
 
+    cl_uint device_count;
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)rig.platform,
+                                          0};
+    cl_context rest = clCreateContextFromType(properties, CL_DEVICE_TYPE_ALL, NULL, NULL, NULL);
+    OK(clGetContextInfo(rest, CL_CONTEXT_NUM_DEVICES, sizeof device_count, &device_count, NULL));
+    EXPECT(1, device_count);
+    OK(clReleaseContext(rest));
+
     change_on_device(0, kept, kept_model, MIB);
     ASSERT_HOLDS(rig.queues[0], kept, kept_model, MIB);
     OK(clEnqueueWriteBuffer(rig.queues[0], lost, CL_TRUE, 0, MIB, kept_model, 0, NULL, NULL));
