@@ -69,12 +69,15 @@ static void link_dependency(struct yk_engine *engine, struct yk_task *task, uint
     if (strict)
         task->status = yk_status_first(task->status, from->status);
     bool same_lane = share_a_lane(from, task);
-    *edge = (struct yk_task_edge){
-        .to = task, .strict = strict, .blocks = !(same_lane && from->is_handed_out)};
+    *edge =
+        (struct yk_task_edge){.to = task,
+                              .strict = strict,
+                              .blocks = !(same_lane && from->is_handed_out && !from->holds_lane)};
     *(from->last_follower ? &from->last_follower->next : &from->first_follower) = edge;
     from->last_follower = edge;
     from->is_awaited |= !same_lane;
     task->blockers += edge->blocks;
+    task->open_dependencies++;
 }
 
 struct yk_task *yk_engine_submit(struct yk_engine *engine, const struct yk_instruction *instruction)
@@ -107,19 +110,31 @@ void yk_engine_cancel(struct yk_task *task, yk_status status)
             edge->to->status = yk_status_first(edge->to->status, task->status);
 }
 
+/* A kernel that ran on poisoned bytes might crash or never end. But what is ahead of it in its lane
+ * may yet overwrite them, so then it waits for that. */
+static bool judge_inputs(const struct yk_engine *engine, struct yk_task *task)
+{
+    if (task->status != YK_OK || !yk_poison_taints(&engine->poison, &task->instruction))
+        return true;
+    task->awaits_lane = task->open_dependencies > 0;
+    if (task->awaits_lane)
+        return false;
+    task->inputs_poisoned = true;
+    task->status = YK_ERR_POISONED;
+    return true;
+}
+
 struct yk_task *yk_engine_next(struct yk_engine *engine)
 {
-    struct yk_task *task = yk_task_of(yk_list_pop(&engine->ready));
+    struct yk_task *task;
+    while ((task = yk_task_of(yk_list_pop(&engine->ready))) && !judge_inputs(engine, task))
+        continue;
     if (!task)
         return NULL;
     task->is_handed_out = true;
-    /* In a lane the writers of its inputs may still be running, so only its end can tell. */
-    if (task->instruction.lane == 0 && task->status == YK_OK) {
-        task->inputs_poisoned = yk_poison_taints(&engine->poison, &task->instruction);
-        task->status = task->inputs_poisoned ? YK_ERR_POISONED : YK_OK;
-    }
+    task->holds_lane = task->status != YK_OK;
     for (struct yk_task_edge *edge = task->first_follower; edge; edge = edge->next)
-        if (share_a_lane(task, edge->to))
+        if (share_a_lane(task, edge->to) && !task->holds_lane)
             unblock(engine, edge);
     if (task->status != YK_OK)
         yk_engine_cancel(task, task->status);
@@ -152,8 +167,11 @@ yk_status yk_engine_complete(struct yk_engine *engine, struct yk_task *task, yk_
         yk_engine_cancel(task, status);
         remember_failure(engine, instruction->number, status);
     }
-    for (struct yk_task_edge *edge = task->first_follower; edge; edge = edge->next)
+    for (struct yk_task_edge *edge = task->first_follower; edge; edge = edge->next) {
         unblock(engine, edge);
+        if (--edge->to->open_dependencies == 0 && edge->to->awaits_lane)
+            yk_list_append(&engine->ready, &edge->to->in_queue);
+    }
     yk_table_remove(&engine->tasks, instruction->number);
     free(task);
     return status;

@@ -30,7 +30,9 @@ struct yk_task {
 
     /* The engine's own. */
     bool is_handed_out, inputs_poisoned;
-    uint32_t blockers;
+    bool awaits_lane; /* its inputs look poisoned, so it needs its dependencies to have ended */
+    bool holds_lane;  /* it will not start, and its dependants must see what that poisons */
+    uint32_t blockers, open_dependencies;
     struct yk_task_edge *first_follower, *last_follower;
 };
 

@@ -150,6 +150,40 @@ static void poison_reaches_a_task_that_was_already_in_the_lane(void **state)
     assert_true(is_poisoned(14, 1));
 }
 
+static struct yk_task *follow_in_lane(struct yk_region region, enum yk_access access)
+{
+    struct yk_use use = {BUFFER, region, access};
+    uint64_t dependency = yk_dependency(engine.last_number, false);
+    return yk_engine_submit(&engine, &(struct yk_instruction){.number = engine.last_number + 1,
+                                                              .lane = 1,
+                                                              .dependency_count = 1,
+                                                              .dependencies = &dependency,
+                                                              .use_count = 1,
+                                                              .uses = &use});
+}
+
+static void run_alone(struct yk_task *task, yk_status expected)
+{
+    assert_ptr_equal(yk_engine_next(&engine), task);
+    assert_null(yk_engine_next(&engine));
+    assert_int_equal(task->status, expected);
+    yk_engine_complete(&engine, task, YK_OK, expected == YK_OK);
+}
+
+static void nothing_starts_in_a_lane_on_bytes_that_are_known_to_be_poisoned(void **state)
+{
+    (void)state;
+    run_use(yk_region_of(0, 20), YK_ACCESS_REPLACE, YK_ERR_LINK, false);
+    struct yk_task *cure = follow_in_lane(yk_region_of(0, 10), YK_ACCESS_OVERWRITE);
+    struct yk_task *cured = follow_in_lane(yk_region_of(0, 10), YK_ACCESS_READ);
+    struct yk_task *tainted = follow_in_lane(yk_region_of(15, 10), YK_ACCESS_UPDATE);
+    struct yk_task *heir = follow_in_lane(yk_region_of(20, 5), YK_ACCESS_READ);
+    run_alone(cure, YK_OK);
+    run_alone(cured, YK_OK);
+    run_alone(tainted, YK_ERR_POISONED);
+    run_alone(heir, YK_ERR_POISONED);
+}
+
 static void a_region_of_countless_rows_is_checked_for_poison_by_its_hull(void **state)
 {
     (void)state;
@@ -189,7 +223,7 @@ static struct modelled {
     uint32_t lane, dependency_count;
     uint64_t dependencies[3];
     size_t handed_out_at; /* from 1 */
-    bool has_ended, has_failed;
+    bool was_doomed, has_ended, has_failed;
 } model[RANDOM + 1];
 
 static void submit_at_random(struct dice *dice)
@@ -213,7 +247,8 @@ static bool may_start(const struct modelled *it)
 {
     for (uint32_t i = 0; i < it->dependency_count; i++) {
         const struct modelled *from = &model[yk_dependency_number(it->dependencies[i])];
-        if (!from->has_ended && !(it->lane != 0 && from->lane == it->lane && from->handed_out_at))
+        if (!from->has_ended &&
+            !(it->lane != 0 && from->lane == it->lane && from->handed_out_at && !from->was_doomed))
             return false;
     }
     return true;
@@ -225,6 +260,7 @@ static void hand_out_all(size_t *count)
         struct modelled *it = &model[task->instruction.number];
         assert_true(may_start(it) && !it->handed_out_at);
         it->handed_out_at = ++*count;
+        it->was_doomed = task->status != YK_OK;
     }
     for (uint64_t number = 1; number <= engine.last_number; number++)
         assert_true(model[number].handed_out_at || !may_start(&model[number]));
@@ -286,6 +322,8 @@ int main(void)
             a_writer_that_failed_poisons_its_bytes_until_they_are_overwritten, set_up, tear_down),
         cmocka_unit_test_setup_teardown(
             a_writer_that_never_started_poisons_only_what_was_not_fetched, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(
+            nothing_starts_in_a_lane_on_bytes_that_are_known_to_be_poisoned, set_up, tear_down),
         cmocka_unit_test_setup_teardown(poison_reaches_a_task_that_was_already_in_the_lane, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(
