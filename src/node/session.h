@@ -29,11 +29,10 @@ struct yk_session {
     struct yk_greeting greeting; /* the client's */
     yk_status end;               /* why the session is over; YK_OK while it is not */
     uint64_t ended_at;           /* 0 until it is wound up; UINT64_MAX once it has been warned of */
-    bool is_counted;
+    bool is_counted, has_met_limit;
 
     struct yk_allowance allowance;
     uint64_t buffer_bytes;
-    bool has_met_limit;
 
     struct yk_engine engine;
     struct yk_exchange *exchange;

@@ -141,12 +141,6 @@ static struct transfer pick_transfer(struct run *run)
     return transfer;
 }
 
-static void answer_transfer(struct run *run)
-{
-    struct transfer transfer = pick_transfer(run);
-    send_message(run, transfer.peer, invent_word(&run->inventor, &transfer));
-}
-
 static void append_mark(struct inventor *it, uint64_t tag, struct yk_bytes *bytes)
 {
     uint8_t mark[YK_WIRE_MARK_BYTES];
@@ -155,10 +149,9 @@ static void append_mark(struct inventor *it, uint64_t tag, struct yk_bytes *byte
     yk_bytes_append(bytes, mark, sizeof mark);
 }
 
-static void stream(struct run *run)
+static void stream(struct run *run, struct transfer transfer)
 {
     struct inventor *it = &run->inventor;
-    struct transfer transfer = pick_transfer(run);
     struct yk_bytes bytes = {0};
     bool is_cut_short = pick(it, 4) == 3;
     size_t size = vary(it, transfer.size >> is_cut_short, LONGEST_STREAM);
@@ -170,6 +163,37 @@ static void stream(struct run *run)
         append_mark(it, transfer.tag, &bytes);
     send_bytes(run, transfer.peer, YK_CHANNEL_BULK, yk_bytes_span(&bytes));
     yk_bytes_free(&bytes);
+}
+
+/* Mostly as its other end would. */
+static void answer(struct run *run, struct transfer transfer)
+{
+    struct inventor *it = &run->inventor;
+    bool is_large = transfer.size > mock_world.sizes.parcel;
+    if (vary(it, !transfer.is_send && is_large && pick(it, 8) != 7, true))
+        stream(run, transfer);
+    else if (!transfer.is_send || is_large || it->is_wild)
+        send_message(run, transfer.peer, invent_word(it, &transfer));
+}
+
+static void answer_transfer(struct run *run)
+{
+    answer(run, pick_transfer(run));
+}
+
+/* All steps of a transfer, which chance would seldom bring together. */
+static void transfer_at_once(struct run *run)
+{
+    struct inventor *it = &run->inventor;
+    send_message(run, YK_HOST, invent_instruction(it, pick(it, 2) ? YK_OP_SEND : YK_OP_RECEIVE));
+    struct transfer transfer = it->beliefs->transfers[it->beliefs->last_tag % TAG_COUNT];
+    mock_node_settle();
+    answer(run, transfer);
+    if (!transfer.is_send || pick(it, 2))
+        return;
+    mock_node_settle();
+    send_message(run, transfer.peer,
+                 (struct yk_message){.type = YK_MESSAGE_RECEIPT, .number = transfer.tag});
 }
 
 static void keep_in_step(struct run *run)
@@ -230,15 +254,15 @@ static void turn_to_device(struct run *run)
     send_message(run, YK_HOST, invent_instruction(&plain, YK_OP_ALLOCATE));
     struct yk_message message = invent_build(&plain);
     message.build.step = YK_BUILD_FINISH; /* needs no folder, which would be slow to make */
+    message.build.text = yk_span_of_text(pick(it, 2) ? "printf" : "kernel");
     message.build.options = yk_span_of_text("-cl-kernel-arg-info");
     send_message(run, YK_HOST, message);
     yk_arena_free(&plain.arena);
 }
 
-static void turn_to_session(struct run *run)
+static void connect_if_closed(struct run *run)
 {
     struct inventor *it = &run->inventor;
-    run->session = pick(it, MOCK_SESSION_COUNT);
     it->beliefs = &run->beliefs[run->session];
     if (mock_node_end(run->session, YK_HOST, YK_CHANNEL_CONTROL)->link)
         return;
@@ -253,6 +277,12 @@ static void turn_to_session(struct run *run)
         mock_node_connect(run->session);
     send_message(run, YK_HOST, invent_hello(it));
     turn_to_device(run);
+}
+
+static void turn_to_session(struct run *run)
+{
+    run->session = (run->session + 1) % MOCK_SESSION_COUNT;
+    connect_if_closed(run);
 }
 
 static void wait_for_checks(uint32_t count)
@@ -306,7 +336,7 @@ static void do_deed(struct run *run)
                  {ask, 1},
                  {send_anything, 1},
                  {answer_transfer, 3},
-                 {stream, 2},
+                 {transfer_at_once, 3},
                  {keep_in_step, 1},
                  {relay, 1},
                  {change_link, 2},
@@ -342,12 +372,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct run run = {.inventor.input = {data, size}};
     struct inventor *it = &run.inventor;
-    turn_to_session(&run);
+    mock_world.holds_driver = pick(it, 4) == 3;
+    connect_if_closed(&run);
     mock_node_settle();
     while (it->input.size > 0 && run.frames < MAX_FRAMES &&
            run.streamed_bytes < MAX_STREAMED_BYTES) {
         uint32_t manner = pick(it, 64), turns = manner % 8;
         it->is_wild = manner / 8 == 7;
+        connect_if_closed(&run);
         do_deed(&run);
         yk_arena_reset(&it->arena);
         if (turns < 4)

@@ -136,7 +136,7 @@ struct mock_end *mock_node_end(unsigned session, uint32_t peer, enum yk_channel 
 static void require_no_old_bytes(struct yk_span sent)
 {
     static const uint8_t OLD[] = {MOCK_OLD_BYTE, MOCK_OLD_BYTE, MOCK_OLD_BYTE, MOCK_OLD_BYTE};
-    REQUIRE(sent.size == 0 || !memmem(sent.data, sent.size, OLD, sizeof OLD));
+    REQUIRE(!sent.data || !memmem(sent.data, sent.size, OLD, sizeof OLD));
 }
 
 /* All that the node writes to a control link must be frames. */
@@ -224,7 +224,7 @@ static void open_worker(void)
 {
     static const struct yk_porter PORTER = {
         .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended, .dials_block = true};
-    static const struct yk_node_config CONFIG = {.sibling_count = 1,
+    static const struct yk_node_config CONFIG = {.sibling_count = 2,
                                                  .memory_limit = MOCK_MEMORY_LIMIT};
     const char *temporary = getenv("TMPDIR");
     folder = yk_format("%s/yoke-mock-XXXXXX", temporary && *temporary == '/' ? temporary : "/tmp");

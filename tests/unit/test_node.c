@@ -10,8 +10,9 @@
 
 #include <cmocka.h>
 
+typedef void **test_state;
 #define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
-#define NO_STATE void **state __attribute__((unused))
+#define NO_STATE test_state state __attribute__((unused))
 
 enum { MAX_RECORDS = 2048, UNREPORTED = 1, BUFFER = 1, BYTES = 24, BUILD = 1 };
 

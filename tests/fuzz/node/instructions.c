@@ -188,9 +188,9 @@ static void invent_transfer(struct inventor *it, struct yk_instruction *instruct
     instruction->tag = any(it, ++beliefs->last_tag);
     if (form != 6)
         add_some_use(it, instruction, access, true);
-    beliefs->transfers[beliefs->last_tag % TAG_COUNT] =
-        (struct transfer){instruction->peer % MOCK_PEER_COUNT, instruction->tag,
-                          instruction->use_count ? yk_region_bytes(&instruction->uses->region) : 0};
+    beliefs->transfers[beliefs->last_tag % TAG_COUNT] = (struct transfer){
+        instruction->peer % MOCK_PEER_COUNT, instruction->operation == YK_OP_SEND, instruction->tag,
+        instruction->use_count ? yk_region_bytes(&instruction->uses->region) : 0};
 }
 
 static void invent_work(struct inventor *it, struct yk_instruction *instruction)

@@ -19,6 +19,7 @@ struct beliefs {
     uint64_t buffer_sizes[DEVICE_COUNT][BUFFER_COUNT]; /* 0 for none */
     struct transfer {
         uint32_t peer;
+        bool is_send;
         uint64_t tag, size;
     } transfers[TAG_COUNT];
 };

@@ -107,7 +107,7 @@ yk_status invent_status(struct inventor *it)
 /* What the other end of a transfer says: that it is ready, or here are the bytes. */
 struct yk_message invent_word(struct inventor *it, const struct transfer *transfer)
 {
-    bool is_ready = pick(it, 2);
+    bool is_ready = vary(it, transfer->is_send, true);
     struct yk_parcel parcel = {.tag = vary(it, transfer->tag, UINT64_MAX)};
     parcel.status = invent_status(it);
     if (!is_ready)
