@@ -4,6 +4,8 @@
 
 #include "base/clock.h"
 
+#include <string.h>
+
 enum {
     /* Drivers block the caller when their queue is full, which would stop the whole node. */
     MAX_IN_DRIVER = 256,
@@ -203,6 +205,15 @@ static void end_tasks(struct yk_session *session, struct lane *lane, const struc
     yk_output_release(&session->worker->output, batch->printer_count);
 }
 
+/* A stream sends a failed piece too, and its stage may hold what the driver's last user left. */
+static void end_copy(struct yk_copy *copy, yk_status status)
+{
+    if (status != YK_OK && copy->transfer->operation == YK_OP_SEND)
+        memset(copy->bytes, 0, copy->size);
+    copy->status = status;
+    copy->ended = true;
+}
+
 static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
 {
     struct batch *batch = oldest_batch(lane);
@@ -210,10 +221,8 @@ static bool end_oldest_batch(struct yk_session *session, struct lane *lane)
         return false;
     yk_list_remove(&lane->batches, &batch->in_lane);
     end_tasks(session, lane, batch);
-    if (batch->copy) {
-        batch->copy->status = batch->status;
-        batch->copy->ended = true;
-    }
+    if (batch->copy)
+        end_copy(batch->copy, batch->status);
     yk_list_append(&session->spent_batches, &batch->in_lane);
     return true;
 }

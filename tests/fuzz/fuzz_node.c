@@ -133,7 +133,8 @@ static struct transfer pick_transfer(struct run *run)
 {
     const struct beliefs *beliefs = run->inventor.beliefs;
     uint32_t age = pick(&run->inventor, TAG_COUNT);
-    struct transfer transfer = beliefs->transfers[(beliefs->last_tag - age) % TAG_COUNT];
+    uint64_t tag = beliefs->last_tag - age % YK_MAX(beliefs->last_tag, 1);
+    struct transfer transfer = beliefs->transfers[tag % TAG_COUNT];
     if (age == TAG_COUNT - 1) {
         transfer = beliefs->transfers[beliefs->last_tag % TAG_COUNT];
         transfer.tag = beliefs->last_tag + 1;
@@ -199,6 +200,8 @@ static void transfer_at_once(struct run *run)
 static void keep_in_step(struct run *run)
 {
     struct transfer transfer = pick_transfer(run);
+    if (transfer.peer != MOCK_HIGHER_NODE)
+        transfer.peer = MOCK_LOWER_NODE;
     send_message(run, transfer.peer, invent_number(&run->inventor, &transfer));
 }
 
@@ -342,7 +345,7 @@ static void do_deed(struct run *run)
                  {change_link, 2},
                  {admit, 1},
                  {turn_to_device, 1},
-                 {turn_to_session, 1},
+                 {turn_to_session, 2},
                  {change_world, 3},
                  {let_one_finish, 2}};
     uint32_t total = 0, index = 0;
@@ -353,11 +356,12 @@ static void do_deed(struct run *run)
     DEEDS[index].deed(run);
 }
 
-/* Left to itself, libFuzzer would spend minutes on inputs too short for a few deeds. Flags on the
- * command line come later, and so win. */
+/* Left to itself, libFuzzer would spend minutes on inputs too short for a few deeds, and most of
+ * its time on the slowest. Flags on the command line come later, and so win. */
 int LLVMFuzzerInitialize(int *count, char ***arguments)
 {
-    static char *const USUAL[] = {"-len_control=0", "-max_len=400"};
+    static char *const USUAL[] = {"-len_control=0", "-max_len=400",
+                                  "-entropic_scale_per_exec_time=1"};
     static char **all;
     all = yk_alloc_array((size_t)*count + YK_COUNT_OF(USUAL) + 1, sizeof *all);
     all[0] = **arguments;

@@ -307,6 +307,17 @@ static void a_bulk_link_from_which_nothing_is_expected_any_more_lets_the_node_sl
     mock_node_settle();
 }
 
+/* The mock link looks at the bytes. */
+static void a_download_that_fails_sends_none_of_the_old_bytes_of_its_stage(NO_STATE)
+{
+    enum { LARGE = 2 * YK_WIRE_MAX_PARCEL_BYTES, CALLS_THAT_MAKE_A_STAGE = 2 };
+    allocate(MOCK_GPU, LARGE);
+    const yk_status *sent = instruct_on(LARGE, (struct yk_instruction){.operation = YK_OP_SEND});
+    mock_driver_fail_call(CALLS_THAT_MAKE_A_STAGE);
+    say((struct yk_message){.type = YK_MESSAGE_READY});
+    assert_int_equal(*sent, CL_OUT_OF_RESOURCES);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -320,6 +331,7 @@ int main(int argc, char **argv)
         TEST(pixels_that_were_on_their_way_to_a_lost_node_land_in_no_later_buffer),
         TEST(bytes_may_be_sent_onto_themselves),
         TEST(a_bulk_link_from_which_nothing_is_expected_any_more_lets_the_node_sleep),
+        TEST(a_download_that_fails_sends_none_of_the_old_bytes_of_its_stage),
     };
     /* The node takes the descriptor for itself. */
     stdout = fdopen(dup(STDOUT_FILENO), "w");
