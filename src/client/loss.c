@@ -19,8 +19,8 @@ static void describe(const struct yk_client *client, uint32_t node, yk_status ca
             "lost node %s, which sent a malformed message; run the same version of Yoke everywhere",
             name);
     else if (client->options.transport == YK_TRANSPORT_MPI)
-        yk_error_set(line,
-                     "the job has ended, so work on its devices fails; see mpirun's messages");
+        yk_error_set(line, "the job has ended, so work on its devices fails; see the messages of "
+                           "'yoke run' and mpirun");
     else if (cause == YK_ERR_RESOURCES)
         yk_error_set(line, "lost node %s, whose drivers do not start; try 'yoke doctor' there",
                      name);
