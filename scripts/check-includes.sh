@@ -19,6 +19,7 @@ declare -A below=(
     [rank]="node net model base"
     [client]="plan exchange engine wire net model base"
     [icd]="client model base"
+    [ext]=""
     [cli]="node wire net model base"
 )
 pure_layers="model plan engine wire"

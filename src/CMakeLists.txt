@@ -36,4 +36,13 @@ if(YOKE_LTO)
   target_link_options(yoke_icd PRIVATE -flto=auto)
 endif()
 
+# What programs link to call the extensions by name. It is static, so that they need nothing of
+# Yoke's to start, and has no LTO, whose objects only this compiler could read.
+file(GLOB ext_sources CONFIGURE_DEPENDS ext/*.c)
+add_library(yoke_ext STATIC ${ext_sources})
+set_target_properties(yoke_ext PROPERTIES OUTPUT_NAME yoke-ext
+                      ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
+target_include_directories(yoke_ext PUBLIC $<BUILD_INTERFACE:${CMAKE_SOURCE_DIR}/include>)
+target_link_libraries(yoke_ext PUBLIC OpenCL::OpenCL)
+
 add_subdirectory(rank)
