@@ -37,7 +37,7 @@ endfunction()
 function(yoke_opencl_program name)
   add_executable(${name} ${ARGN})
   target_include_directories(${name} PRIVATE ${CMAKE_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE api_rig Threads::Threads m)
+  target_link_libraries(${name} PRIVATE api_rig yoke_ext Threads::Threads m)
 endfunction()
 
 # The sanitizer and fuzz builds make these two targets and nothing else.

@@ -74,6 +74,7 @@ struct yk_job {
     uint32_t tally_kernel;               /* of a LAUNCH */
     void (*progressed)(struct yk_job *); /* after it is planned, and after it has ended */
     uint64_t times[YK_TIME_ENDED + 1];   /* of a YK_TIMED record, on the host's clock */
+    bool spans_its_wait; /* it counts as started when the timed commands before it have ended */
     /* The client's own. */
     struct yk_list_node in_changers;
     struct yk_task *turn;

@@ -117,6 +117,8 @@ static void on_ended(void *owner, struct yk_command *command)
         yk_list_remove(&client->changers, &job->in_changers);
     if (is_timed(job))
         confine_times(job->times, job->not_before);
+    if (is_timed(job) && job->spans_its_wait)
+        job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_SUBMITTED], job->not_before);
     uint64_t ended_at = is_timed(job) ? job->times[YK_TIME_ENDED] : job->not_before;
     for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
          edge = edge->next_follower)

@@ -20,7 +20,8 @@ bool yk_timeline_wants(const struct yk_instruction *instruction)
 {
     if (instruction->operation == YK_OP_RECEIVE)
         return instruction->use_count > 0;
-    return instruction->lane != 0 && instruction->operation != YK_OP_JOIN;
+    return instruction->operation == YK_OP_COMBINE ||
+           (instruction->lane != 0 && instruction->operation != YK_OP_JOIN);
 }
 
 void yk_timeline_name_device(struct yk_client *client, struct yk_memory device,
@@ -44,7 +45,9 @@ yk_status yk_timeline_hear(struct yk_client *client, uint32_t node, const struct
                              span->start_time - lead,
                              span->end_time - lead,
                              span->bytes,
-                             span->operation == YK_OP_COPY ? "copy" : "fill"};
+                             span->operation == YK_OP_COPY      ? "copy"
+                             : span->operation == YK_OP_COMBINE ? "collective"
+                                                                : "fill"};
     struct yk_command *command = yk_log_find(&client->log, span->record);
     if (span->operation == YK_OP_RECEIVE) {
         entry.kind = YK_ENTRY_TRANSFER;

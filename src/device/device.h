@@ -9,6 +9,9 @@
 #include "model/copy.h"
 #include "model/question.h"
 
+/* Two lanes beyond the planner's, for COMBINE. The first is timed. */
+enum { YK_COMBINE_LANE = YK_LANES_PER_DEVICE + 1, YK_LAST_LANE = YK_COMBINE_LANE + 1 };
+
 struct yk_device;
 struct yk_artefact; /* what a build made */
 
@@ -74,9 +77,15 @@ void yk_device_end_uses(struct yk_device *device, const struct yk_instruction *i
 yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
                                   uint8_t **memory);
 
-/* Hands a LAUNCH, COPY, FILL or PAINT to its lane, or just a fence for a JOIN. `artefact` is a
- * launch's build. `fence` may be NULL. The work may not start before the lane is flushed. After
- * YK_ERR_POISONED it has run in part, and after any other failure not at all. */
+/* Does some bytes of a COMBINE in the calling thread, which only a device that computes in this
+ * process's memory allows. */
+bool yk_device_computes_here(const struct yk_device *device);
+void yk_device_combine_here(struct yk_device *device, const struct yk_instruction *instruction,
+                            uint64_t position, uint64_t size);
+
+/* Hands a LAUNCH, COPY, FILL, PAINT or COMBINE to its lane, or just a fence for a JOIN. `artefact`
+ * is a launch's build. `fence` may be NULL. The work may not start before the lane is flushed.
+ * After YK_ERR_POISONED it has run in part, and after any other failure not at all. */
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
                             struct yk_artefact *artefact, struct yk_fence *fence);
 void yk_device_flush(struct yk_device *device, uint32_t lane);

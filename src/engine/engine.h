@@ -26,6 +26,7 @@ struct yk_task {
     uint8_t *memory;
     bool holds_buffers;
     uint64_t start_time, end_time;
+    uint64_t position;  /* how far work that is done in parts has come */
     uint64_t flow_time; /* of a traced receive: when its first bytes came */
 
     /* The engine's own. */

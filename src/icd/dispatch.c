@@ -1,5 +1,6 @@
 /* What a loader sees of the library. */
 #include "icd/api.h"
+#include "icd/collective.h"
 
 #include <string.h>
 
@@ -31,6 +32,22 @@ void *yk_clGetExtensionFunctionAddress(const char *func_name)
          (void (*)(void))yk_clCreateCommandQueueWithProperties},
         {"clCreateProgramWithILKHR", (void (*)(void))yk_clCreateProgramWithIL},
         {"clGetKernelSubGroupInfoKHR", (void (*)(void))yk_clGetKernelSubGroupInfo},
+#define OWN(name) {#name, (void (*)(void))yk_##name}
+        OWN(clEnqueueBroadcastBuffer),
+        OWN(clEnqueueScatterBuffer),
+        OWN(clEnqueueGatherBuffer),
+        OWN(clEnqueueAllGatherBuffer),
+        OWN(clEnqueueAlltoAllBuffer),
+        OWN(clEnqueueAlltoAllVBuffer),
+        OWN(clEnqueueReduceBuffer),
+        OWN(clEnqueueAllReduceBuffer),
+        OWN(clEnqueueReduceScatterBuffer),
+        OWN(clEnqueueScanBuffer),
+        OWN(clEnqueueReduceBufferWithOpYOKE),
+        OWN(clEnqueueAllReduceBufferWithOpYOKE),
+        OWN(clEnqueueReduceScatterBufferWithOpYOKE),
+        OWN(clEnqueueScanBufferWithOpYOKE),
+#undef OWN
     };
     for (size_t i = 0; func_name && i < YK_COUNT_OF(FUNCTIONS); i++)
         if (strcmp(func_name, FUNCTIONS[i].name) == 0)

@@ -81,7 +81,7 @@ static void note_late_failure(cl_event event)
 {
     yk_status status = event->job.command.status;
     cl_command_queue queue = event->queue;
-    if (status == YK_OK || status == YK_ERR_DEPENDENCY)
+    if (status == YK_OK || status == YK_ERR_DEPENDENCY || event->is_hidden)
         return;
     if (queue->late_failure != YK_OK) {
         queue->late_count++;
@@ -102,9 +102,23 @@ static void note_late_failure(cl_event event)
     yk_context_tell(event->context, text);
 }
 
+/* The program knows nothing of the commands that this one waited for. Unless its cause has failed,
+ * one of those was on a lost node. */
+static void take_blame(cl_event event)
+{
+    yk_status *status = &event->job.command.status;
+    if (*status == YK_ERR_DEPENDENCY)
+        *status =
+            yk_status_first(event->cause ? event->cause->job.command.status : YK_OK, YK_ERR_LINK);
+    yk_handle_drop(event->cause);
+    event->cause = NULL;
+}
+
 void yk_event_progressed(struct yk_job *job)
 {
     cl_event event = YK_CONTAINER_OF(job, struct _cl_event, job);
+    if (event->takes_blame && job->command.state == YK_COMMAND_ENDED)
+        take_blame(event);
     if (event->listeners.first)
         defer_due_listeners(event);
     if (job->command.state != YK_COMMAND_ENDED || !event->queue)

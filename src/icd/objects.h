@@ -216,6 +216,9 @@ struct _cl_event {
     cl_mem *memories;       /* one for each use of the record */
     struct yk_list listeners;
     cl_event work; /* if this only returns shared bytes after the program's command: that command */
+    /* Of a collective's commands: see collective.c. */
+    cl_event cause;
+    bool takes_blame, is_hidden;
     uint64_t late_number; /* of the queue's late failure that stands for its own, or 0 */
     bool is_awaited;      /* a user event that holds itself, for the commands behind it */
 };

@@ -30,6 +30,19 @@ static bool paints_inside(const struct yk_image *image)
     return true;
 }
 
+static bool is_combination(const struct yk_instruction *instruction)
+{
+    const struct yk_reduction *reduction = &instruction->reduction;
+    const struct yk_use *uses = instruction->uses;
+    if (instruction->use_count == 0 || instruction->use_count > 3 ||
+        reduction->type >= YK_NUMBER_TYPE_COUNT || reduction->operation >= YK_OPERATOR_COUNT)
+        return false;
+    for (uint32_t i = 0; i < instruction->use_count; i++)
+        if (yk_region_row_count(&uses[i].region) != 1 || uses[i].region.width != uses->region.width)
+            return false;
+    return instruction->use_count < 3 || uses->region.width % yk_number_size(reduction->type) == 0;
+}
+
 static bool suits_operation(const struct yk_instruction *instruction)
 {
     bool in_lane = instruction->lane != 0;
@@ -54,6 +67,8 @@ static bool suits_operation(const struct yk_instruction *instruction)
     case YK_OP_PAINT:
         return in_lane && instruction->use_count == 1 && instruction->image_count == 1 &&
                instruction->pattern.size == YK_COLOUR_BYTES && paints_inside(instruction->images);
+    case YK_OP_COMBINE:
+        return !in_lane && is_combination(instruction);
     case YK_OP_TURN:
         return !in_lane && instruction->use_count == 0;
     default:

@@ -4,6 +4,7 @@
 
 #include "model/image.h"
 #include "model/launch.h"
+#include "model/reduction.h"
 #include "model/region.h"
 
 enum {
@@ -45,6 +46,9 @@ enum yk_operation {
     YK_OP_TURN,    /* host: ends when everything that `record` waits for has ended, anywhere */
     YK_OP_DISCARD, /* host: the bytes of uses[0] are stale, and their pages may go */
     YK_OP_PAINT,   /* part of images[0] with the colour in `pattern`, as its driver rounds that */
+    /* The run uses[0] becomes zeros, or uses[1], or the `reduction` of uses[1] and uses[2]. It has
+     * no lane, since a CPU's node does it by itself. */
+    YK_OP_COMBINE,
     YK_OP_COUNT,
 };
 
@@ -84,6 +88,7 @@ struct yk_instruction {
     uint32_t dependency_count, use_count, image_count;
     uint32_t peer;
     uint64_t tag;
+    struct yk_reduction reduction;
     uint64_t *dependencies;
     struct yk_use *uses;
     struct yk_image *images; /* of a LAUNCH or a PAINT */

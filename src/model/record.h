@@ -2,11 +2,17 @@
 #ifndef YK_MODEL_RECORD_H
 #define YK_MODEL_RECORD_H
 
+#include "model/collective.h"
 #include "model/instruction.h"
 
 struct yk_memory {
     uint32_t node, device;
 };
+
+static inline bool yk_memory_is(struct yk_memory a, struct yk_memory b)
+{
+    return a.node == b.node && a.device == b.device;
+}
 
 /* An instruction of some node. Number 0 is none. */
 struct yk_point {
@@ -42,6 +48,7 @@ enum yk_record_kind {
     YK_RECORD_FILL,
     YK_RECORD_LAUNCH,
     YK_RECORD_PAINT,
+    YK_RECORD_COLLECTIVE, /* its uses are those of its sources and targets that are not empty */
     /* The program may have changed the host's copy of uses[0] by itself. Where that copy is
      * current, it becomes the only one. */
     YK_RECORD_RECLAIM,
@@ -75,6 +82,7 @@ struct yk_record {
     struct yk_region user_region;
     struct yk_span pattern;
     struct yk_launch launch;
+    const struct yk_collective *collective;
 };
 
 static inline bool yk_record_is_fact(const struct yk_record *record)

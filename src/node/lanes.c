@@ -11,7 +11,7 @@ enum {
     MAX_IN_DRIVER = 256,
     MAX_PER_FENCE = 64,
     /* Each device's copies go through two more lanes, which the planner does not know of. */
-    UPLOAD_LANE = YK_LANES_PER_DEVICE + 1,
+    UPLOAD_LANE = YK_LAST_LANE + 1,
     DOWNLOAD_LANE,
     LANE_KEYS,
     CLOCKED = YK_TIMED | YK_TRACED,

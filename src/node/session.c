@@ -151,7 +151,8 @@ bool yk_session_step(struct yk_session *session)
     moved |= start_work(session);
     moved |= yk_peers_tend(session);
     yk_tasks_push_reports(session, true);
-    return yk_exchange_flush(session->exchange) || moved;
+    moved |= yk_exchange_flush(session->exchange);
+    return yk_combines_step(session) || moved;
 }
 
 void yk_session_send_all(struct yk_session *session)

@@ -50,6 +50,7 @@ struct yk_session {
     struct yk_device *devices[YK_MAX_DEVICES];
     struct yk_table lanes;
     struct yk_list busy_lanes, spent_batches;
+    struct yk_list combines; /* tasks that the worker does by itself */
 
     size_t open_builds;
     struct yk_table programs;         /* by build number: struct yk_program */
@@ -93,6 +94,10 @@ bool yk_lanes_are_busy(const struct yk_session *session, bool on_cpu);
 /* Returns false if some work could end without the waker being written. */
 bool yk_lanes_arm(struct yk_session *session);
 void yk_lanes_free(struct yk_session *session);
+
+/* combines.c */
+void yk_combines_add(struct yk_session *session, struct yk_task *task);
+bool yk_combines_step(struct yk_session *session);
 
 /* peers.c: the links to the client and to other nodes. */
 yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hello);

@@ -148,6 +148,8 @@ static void start(struct yk_session *session, struct yk_task *task)
         yk_lanes_add(session, task);
     else if (is_transfer(instruction) && session->end == YK_OK)
         start_transfer(session, task);
+    else if (operation == YK_OP_COMBINE && task->status == YK_OK)
+        yk_combines_add(session, task);
     else
         yk_tasks_complete(session, task, YK_OK, false);
 }

@@ -28,7 +28,7 @@ struct yk_replica *yk_directory_find_replica(const struct yk_buffer_entry *buffe
 {
     YK_LIST_EACH (node, &buffer->replicas) {
         struct yk_replica *replica = replica_of(node);
-        if (replica->memory.node == memory.node && replica->memory.device == memory.device)
+        if (yk_memory_is(replica->memory, memory))
             return replica;
     }
     return NULL;

@@ -18,6 +18,7 @@ struct yk_replica {
     struct yk_intervals bytes;
     size_t prune_at; /* the number of intervals at which history is folded */
     bool is_lost;
+    uint32_t next_slot; /* if it is scratch */
 };
 
 struct yk_buffer_entry {

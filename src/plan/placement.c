@@ -35,8 +35,8 @@ static uint64_t emit_whole(struct yk_planner *planner, enum yk_operation operati
     return yk_emitter_emit(&dependencies, &instruction);
 }
 
-static struct yk_replica *replica_at(struct yk_planner *planner, struct yk_buffer_entry *buffer,
-                                     struct yk_memory memory)
+struct yk_replica *yk_placement_replica(struct yk_planner *planner, struct yk_buffer_entry *buffer,
+                                        struct yk_memory memory)
 {
     struct yk_replica *replica = yk_directory_find_replica(buffer, memory);
     if (replica)
@@ -44,7 +44,9 @@ static struct yk_replica *replica_at(struct yk_planner *planner, struct yk_buffe
     /* The client allocates the host's copy itself, since a map returns its address at once. */
     uint64_t allocation =
         memory.node == YK_HOST ? 0 : emit_whole(planner, YK_OP_ALLOCATE, buffer, memory);
-    return yk_directory_add_replica(buffer, memory, allocation);
+    replica = yk_directory_add_replica(buffer, memory, allocation);
+    replica->is_lost = planner->lost_nodes[memory.node];
+    return replica;
 }
 
 void yk_placement_declare(struct yk_planner *planner, const struct yk_record *record)
@@ -54,8 +56,8 @@ void yk_placement_declare(struct yk_planner *planner, const struct yk_record *re
     yk_table_insert(&planner->buffers, buffer->id, buffer);
     buffer->host_is_seed = (record->flags & YK_HOST_IS_SEED) && buffer->size >= SMALLEST_DISCARD;
     if (record->flags & YK_HOST_HAS_IT)
-        yk_directory_note_write(buffer, replica_at(planner, buffer, HOST_MEMORY), &whole->region, 0,
-                                &planner->emitter);
+        yk_directory_note_write(buffer, yk_placement_replica(planner, buffer, HOST_MEMORY),
+                                &whole->region, 0, &planner->emitter);
 }
 
 void yk_placement_forget(struct yk_planner *planner, uint64_t buffer)
@@ -90,8 +92,9 @@ void yk_placement_settle(struct yk_planner *planner, const struct yk_record *out
     }
 }
 
-void yk_placement_send(struct yk_planner *planner, struct yk_replica *source, struct yk_use *use,
-                       struct yk_dependencies *before_receive, struct yk_instruction *receive)
+uint64_t yk_placement_send(struct yk_planner *planner, struct yk_replica *source,
+                           struct yk_use *use, struct yk_dependencies *before_receive,
+                           struct yk_instruction *receive)
 {
     struct yk_instruction send = {.device = source->memory.device, .use_count = 1, .uses = use};
     struct yk_dependencies before_send;
@@ -99,6 +102,7 @@ void yk_placement_send(struct yk_planner *planner, struct yk_replica *source, st
     yk_placement_depend(source, use, &before_send);
     yk_emitter_transfer(&before_send, &send, before_receive, receive);
     yk_placement_note(planner, source, use, send.number, 0);
+    return send.number;
 }
 
 static void fetch(struct yk_planner *planner, uint64_t buffer, const struct yk_supply *supply,
@@ -122,7 +126,7 @@ struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct
                                         enum yk_access *access)
 {
     struct yk_buffer_entry *buffer = yk_placement_buffer(planner, use->buffer);
-    struct yk_replica *replica = replica_at(planner, buffer, memory);
+    struct yk_replica *replica = yk_placement_replica(planner, buffer, memory);
     bool widened;
     struct yk_region region = yk_region_tracked(&use->region, &widened);
     bool needs_old_bytes = use->access != YK_ACCESS_OVERWRITE || widened;

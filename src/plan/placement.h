@@ -12,6 +12,10 @@ void yk_placement_settle(struct yk_planner *planner, const struct yk_record *out
 
 struct yk_buffer_entry *yk_placement_buffer(const struct yk_planner *planner, uint64_t id);
 
+/* Allocates it if the memory has none. */
+struct yk_replica *yk_placement_replica(struct yk_planner *planner, struct yk_buffer_entry *buffer,
+                                        struct yk_memory memory);
+
 /* Allocates, and fetches what the use needs and the memory lacks; fetches wait for instruction
  * `after` of that node too. Returns the replica, and the access that the instruction must carry. */
 struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct yk_use *use,
@@ -24,8 +28,10 @@ bool yk_placement_depend(const struct yk_replica *replica, const struct yk_use *
 void yk_placement_note(struct yk_planner *planner, struct yk_replica *replica,
                        const struct yk_use *use, uint64_t instruction, uint64_t chain);
 
-/* Emits a transfer of bytes that `source` holds, to the receiver that the caller has set up. */
-void yk_placement_send(struct yk_planner *planner, struct yk_replica *source, struct yk_use *use,
-                       struct yk_dependencies *before_receive, struct yk_instruction *receive);
+/* Emits a transfer of bytes that `source` holds, to the receiver that the caller has set up.
+ * Returns the number of the send. */
+uint64_t yk_placement_send(struct yk_planner *planner, struct yk_replica *source,
+                           struct yk_use *use, struct yk_dependencies *before_receive,
+                           struct yk_instruction *receive);
 
 #endif

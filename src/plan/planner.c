@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "plan/collectives.h"
 #include "plan/placement.h"
 
 #include <assert.h>
@@ -255,6 +256,17 @@ static struct yk_place plan_read(struct yk_planner *planner, const struct yk_rec
                                 : read_rectangle(planner, record, turn));
 }
 
+static struct yk_place plan_collective(struct yk_planner *planner, const struct yk_record *record)
+{
+    struct yk_dependencies edges;
+    yk_dependencies_init(&edges, &planner->emitter, record->where.node);
+    depend_on_edges(record, &edges);
+    struct yk_point start = {record->where.node, edges.count > 0 ? yk_emitter_join(&edges) : 0};
+    struct yk_point done =
+        yk_collectives_plan(planner, record->collective, start, reporting_flags(record));
+    return (struct yk_place){done, done};
+}
+
 struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record)
 {
     assert(record->number > planner->emitter.record);
@@ -289,6 +301,8 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
         return plan_on_device(planner, record, YK_OP_LAUNCH);
     case YK_RECORD_PAINT:
         return plan_on_device(planner, record, YK_OP_PAINT);
+    case YK_RECORD_COLLECTIVE:
+        return plan_collective(planner, record);
     case YK_RECORD_RECLAIM:
         return plan_reclaim(planner, record);
     }

@@ -10,6 +10,7 @@ struct yk_planner {
     struct yk_emitter emitter;
     struct yk_table buffers; /* of struct yk_buffer_entry */
     struct yk_supplies supplies;
+    struct yk_buffer_entry *scratch; /* of reductions; NULL until the first */
     bool *lost_nodes;
     struct yk_doubt doubt; /* of the latest record */
 };

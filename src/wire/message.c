@@ -105,6 +105,10 @@ static void code_instruction(struct yk_codec *codec, struct yk_message *message)
     } else if (it->operation == YK_OP_PAINT) {
         yk_codec_span(codec, &it->pattern, YK_COLOUR_BYTES);
         code_images(codec, it);
+    } else if (it->operation == YK_OP_COMBINE) {
+        struct yk_reduction *reduction = &it->reduction;
+        reduction->type = code_choice(codec, reduction->type, YK_NUMBER_TYPE_COUNT - 1);
+        reduction->operation = code_choice(codec, reduction->operation, YK_OPERATOR_COUNT - 1);
     }
 }
 

@@ -111,6 +111,9 @@ void yk_device_destroy(struct yk_device *device)
     release_queue(device->downloads);
     if (device->uploads)
         clFinish(device->uploads);
+    for (size_t i = 0; i < YK_COUNT_OF(device->reducers); i++)
+        if (device->reducers[i])
+            yk_artefact_release(device->reducers[i]);
     yk_driver_free_memory(device);
     release_queue(device->uploads);
     for (size_t i = 0; i < YK_SAMPLER_COUNT; i++)

@@ -51,7 +51,8 @@ struct yk_device {
     bool shares_memory;
     enum { YK_IMAGES_UNTRIED, YK_IMAGES_IN_PLACE, YK_IMAGES_APART } image_memory;
     cl_sampler samplers[YK_SAMPLER_COUNT];
-    cl_command_queue lanes[YK_LANES_PER_DEVICE + 1];
+    cl_command_queue lanes[YK_LAST_LANE + 1];
+    struct yk_artefact *reducers[YK_NUMBER_TYPE_COUNT]; /* each is built when first needed */
     cl_command_queue uploads, downloads;
     struct yk_table allocations;
     struct yk_allocation *spares[YK_DRIVER_SPARES]; /* freed small ones, kept for reuse */
@@ -172,6 +173,9 @@ void yk_driver_forget_images(struct yk_device *device, struct yk_allocation *all
 
 yk_status yk_driver_paint(struct yk_device *device, const struct yk_instruction *instruction,
                           cl_event *event);
+
+yk_status yk_driver_reduce(struct yk_device *device, const struct yk_instruction *instruction,
+                           cl_event *event);
 
 yk_status yk_driver_sampler(struct yk_device *device, uint64_t number, cl_sampler *sampler);
 

@@ -182,6 +182,26 @@ static cl_int copy_region(const struct yk_device *device, cl_command_queue queue
     return status;
 }
 
+static cl_int combine(struct yk_device *device, cl_command_queue queue,
+                      const struct yk_instruction *instruction, cl_event *event)
+{
+    static const uint8_t ZERO = 0;
+    const struct yk_use *uses = instruction->uses;
+    if (instruction->use_count == 2)
+        return copy_region(device, queue, &uses[1], &uses[0], event);
+    for (uint32_t i = 0; i < instruction->use_count; i++) {
+        cl_int status =
+            yk_driver_settle_buffer(yk_driver_allocation(device, uses[i].buffer), queue);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    yk_driver_allocation(device, uses->buffer)->version++;
+    return instruction->use_count == 3
+               ? yk_driver_reduce(device, instruction, event)
+               : clEnqueueFillBuffer(queue, buffer_of(device, uses), &ZERO, 1, uses->region.offset,
+                                     uses->region.width, 0, NULL, event);
+}
+
 yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
                             struct yk_artefact *artefact, struct yk_fence *fence)
 {
@@ -208,6 +228,8 @@ yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instructio
         status = clEnqueueFillBuffer(*queue, buffer_of(device, uses), instruction->pattern.data,
                                      instruction->pattern.size, uses->region.offset,
                                      uses->region.width, 0, NULL, event);
+    else if (instruction->operation == YK_OP_COMBINE)
+        status = combine(device, *queue, instruction, event);
     else if (instruction->operation == YK_OP_PAINT)
         status = yk_driver_paint(device, instruction, event);
     else

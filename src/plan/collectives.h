@@ -1,0 +1,13 @@
+/* The routes of collectives. */
+#ifndef YK_PLAN_COLLECTIVES_H
+#define YK_PLAN_COLLECTIVES_H
+
+#include "plan/planner.h"
+
+/* No target is written before `start`. Returns the instruction, with `flags`, that ends when all
+ * are whole, and fails if any step did. */
+struct yk_point yk_collectives_plan(struct yk_planner *planner,
+                                    const struct yk_collective *collective, struct yk_point start,
+                                    uint32_t flags);
+
+#endif
