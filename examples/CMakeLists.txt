@@ -8,3 +8,7 @@ set_target_properties(nbody PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_D
 # The same program, under a name that is fit to install.
 add_executable(yoke-demo)
 target_link_libraries(yoke-demo PRIVATE nbody_code)
+
+add_executable(power_iteration power_iteration.c)
+target_link_libraries(power_iteration PRIVATE yoke_ext m)
+set_target_properties(power_iteration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)

@@ -4,6 +4,8 @@
 #include "../api/kernels.h"
 #include "shim/discrete.h"
 
+#include <CL/cl_yoke.h>
+
 static cl_int read_into(int device, cl_mem buffer, uint8_t *bytes, size_t size)
 {
     return clEnqueueReadBuffer(rig.queues[device], buffer, CL_TRUE, 0, size, bytes, 0, NULL, NULL);
@@ -124,6 +126,15 @@ static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
     EXPECT(CL_OUT_OF_RESOURCES, read_into(0, lost, rig_bytes(KIB, 0), KIB));
     EXPECT(CL_OUT_OF_RESOURCES,
            clBuildProgram(rig_program("kernel void k(void) {}"), 0, NULL, NULL, NULL, NULL));
+
+    cl_mem targets[] = {rig_buffer_of(lost_model, MIB), rig_buffer_of(lost_model, MIB)};
+    OK(clEnqueueBroadcastBuffer(rig.queues, kept, 2, targets, 0, NULL, MIB, 0, NULL, NULL));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[1]));
+    OK(clEnqueueReduceBuffer(rig.queues[0], 2, (cl_mem[]){kept, lost}, targets[0], NULL, 0, MIB,
+                             CL_FLOAT, 0, NULL, NULL));
+    EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
+    EXPECT(CL_OUT_OF_RESOURCES, read_into(0, targets[0], rig_bytes(KIB, 0), KIB));
 
     cl_uint device_count;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)rig.platform,

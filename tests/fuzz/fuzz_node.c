@@ -75,7 +75,7 @@ static void instruct(struct run *run)
 {
     static const enum yk_operation OPERATIONS[] = {
         YK_OP_ALLOCATE, YK_OP_FREE, YK_OP_JOIN,   YK_OP_SEND,   YK_OP_RECEIVE, YK_OP_RECEIVE,
-        YK_OP_COPY,     YK_OP_FILL, YK_OP_LAUNCH, YK_OP_LAUNCH, YK_OP_PAINT};
+        YK_OP_COPY,     YK_OP_FILL, YK_OP_LAUNCH, YK_OP_LAUNCH, YK_OP_PAINT,   YK_OP_COMBINE};
     struct inventor *it = &run->inventor;
     send_message(run, YK_HOST, invent_instruction(it, PICK_FROM(it, OPERATIONS)));
 }

@@ -167,6 +167,18 @@ static void invent_copy(struct inventor *it, struct yk_instruction *instruction)
     add_use(it, instruction, to, place(it, region, *size_of(it, to)), pick_writing(it));
 }
 
+static void invent_combination(struct inventor *it, struct yk_instruction *instruction)
+{
+    uint64_t width = vary(it, 8 * (1 + (uint64_t)pick(it, 8)), UINT64_MAX);
+    instruction->reduction =
+        (struct yk_reduction){pick(it, YK_NUMBER_TYPE_COUNT), pick(it, YK_OPERATOR_COUNT)};
+    for (uint32_t i = 0, count = 1 + pick(it, 3); i < count; i++) {
+        uint64_t buffer = pick_buffer(it);
+        add_use(it, instruction, buffer, place(it, yk_region_of(0, width), *size_of(it, buffer)),
+                i == 0 ? pick_writing(it) : YK_ACCESS_READ);
+    }
+}
+
 /* A transfer within the node is two instructions with one tag. */
 static void invent_transfer(struct inventor *it, struct yk_instruction *instruction)
 {
@@ -210,6 +222,8 @@ static void invent_work(struct inventor *it, struct yk_instruction *instruction)
         instruction->pattern = zeros(it, vary(it, 1, YK_MAX_PATTERN_BYTES));
     } else if (operation == YK_OP_LAUNCH) {
         invent_launch(it, instruction);
+    } else if (operation == YK_OP_COMBINE) {
+        invent_combination(it, instruction);
     } else if (operation == YK_OP_PAINT) {
         add_image(it, instruction, pick_writing(it));
         instruction->pattern = zeros(it, vary(it, YK_COLOUR_BYTES, YK_COLOUR_BYTES));
