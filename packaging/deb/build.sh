@@ -29,6 +29,7 @@ stage_product() {
     DESTDIR=$PWD cmake --install "$build/packaging" --prefix /usr >/dev/null
     install -D -m 644 "$here/../config" etc/yoke/config
     binaries | xargs -0 strip --strip-unneeded --remove-section=.comment
+    strip --strip-debug --enable-deterministic-archives --remove-section=.comment usr/lib/*.a
     # The libraries that the package depends on are in the system's folders.
     binaries | xargs -0 -n 1 chrpath --delete
 }
