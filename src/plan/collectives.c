@@ -10,7 +10,7 @@ enum {
     /* A block of this size still travels as a parcel, with no round trip. */
     SMALLEST_BLOCK = 32 * 1024,
     /* A fold's operands should stay in a core's cache. */
-    LARGEST_FOLD = 256 * 1024,
+    LARGEST_FOLD = 512 * 1024,
     LARGEST_SPREAD = 1024 * 1024,
     /* A pipeline then spends a fifth of its time filling. */
     BLOCKS_PER_STAGE = 4,
