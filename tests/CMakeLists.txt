@@ -160,7 +160,8 @@ foreach(source ${fuzz_targets})
     if(name STREQUAL fuzz_node) # each of its inputs is a whole session
       math(EXPR runs "${runs} / 6")
     endif()
-    yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20)
+    yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20
+              -entropic_scale_per_exec_time=0) # so that the seed alone decides
   else()
     # Compiled even so, which keeps the target in step with the code and in clang-tidy's database.
     add_library(${name} OBJECT ${source} ${parts})

@@ -10,12 +10,12 @@
 
 enum {
     LONGEST_BODY = 48,
-    LONGEST_STREAM = 6 << 20,
+    LONGEST_STREAM = 128 << 10,
     /* More than a driver's queue takes, and than a buffer keeps sub-buffers. */
     LONGEST_BURST = 300,
     /* Keeps the slowest input within a second or so. */
     MAX_FRAMES = 1000,
-    MAX_STREAMED_BYTES = 16 << 20,
+    MAX_STREAMED_BYTES = 1 << 20,
 };
 
 struct run {

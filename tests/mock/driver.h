@@ -23,7 +23,7 @@ enum mock_kernel {
     MOCK_KERNEL_COUNT,
 };
 
-/* What fills a device's new memory, as if another client had left it there. */
+/* What is at the start of a device's new memory, as if another client had left it there. */
 enum { MOCK_OLD_BYTE = 0xa5 };
 
 /* Runs the oldest flushed command of one of the queues that have one. Returns false if none has. */

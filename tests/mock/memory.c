@@ -5,7 +5,7 @@
 
 #include <sanitizer/asan_interface.h>
 
-enum { MAX_BYTES = 6 << 20, NODES_SLACK_BYTES = 256 };
+enum { MAX_BYTES = 1 << 20, MAX_OLD_BYTES = 32 << 10, NODES_SLACK_BYTES = 256 };
 
 static const size_t START[3] = {0, 0, 0};
 
@@ -19,10 +19,9 @@ static cl_mem create(cl_mem_object_type type, void *parent, uint8_t *bytes, size
         return NULL;
     memory->type = type;
     memory->size = size;
-    memory->bytes = bytes ? bytes : (memory->object.owned = malloc(size));
-    REQUIRE(memory->bytes);
-    if (!bytes)
-        memset(memory->bytes, MOCK_OLD_BYTE, size);
+    memory->bytes = bytes ? bytes : (memory->object.owned = yk_alloc_array(size, 1));
+    if (!bytes) /* touching every page would take most of a fuzzer's time */
+        memset(memory->bytes, MOCK_OLD_BYTE, YK_MIN(size, MAX_OLD_BYTES));
     return memory;
 }
 

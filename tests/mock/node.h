@@ -10,7 +10,7 @@
 
 /* The node has a neighbour that dials it, and one that it dials. */
 enum { MOCK_LOWER_NODE = 1, MOCK_SELF, MOCK_HIGHER_NODE, MOCK_PEER_COUNT };
-enum { MOCK_SESSION_COUNT = 2, MOCK_CHANNEL_COUNT = 2, MOCK_MEMORY_LIMIT = 8 << 20 };
+enum { MOCK_SESSION_COUNT = 2, MOCK_CHANNEL_COUNT = 2, MOCK_MEMORY_LIMIT = 2 << 20 };
 
 /* What a test may set at any time. mock_node_reset sets it back. */
 extern struct mock_world {

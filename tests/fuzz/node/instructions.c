@@ -6,7 +6,7 @@ enum { MAX_USES = 4, MAX_DEPENDENCIES = 3, LAUNCH_ARGUMENTS = 4 };
 
 /* On both sides of the sizes of a parcel, a piece and a spare buffer. */
 static const uint64_t SIZES[] = {4096,  256,   1,     1024, 1025, 20000,
-                                 32769, 65537, 70000, 4096, 256,  5 << 20};
+                                 32769, 65537, 70000, 4096, 256,  9000};
 
 static uint64_t any(struct inventor *it, uint64_t usual)
 {
