@@ -10,7 +10,7 @@ DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
                  iproute2 jq groff-base $(DEB_PACKAGES)
 CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
-LINT_PACKAGES := libcmocka-dev libopenmpi-dev clang-format clang-tidy shellcheck binutils
+LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev clang-format clang-tidy shellcheck binutils
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
