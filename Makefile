@@ -14,7 +14,7 @@ LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev clang-format clang
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test test-sites conformance fuzz lint format clean
+.PHONY: all demo install package bench test test-sites test-faults conformance fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -53,6 +53,15 @@ test-sites:
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_cuts.sh "$(BUILD)"
 	timeout 300 tests/cluster/slurm.sh "$(BUILD)"
+
+# The fault tests at full length, which is three quarters of an hour.
+test-faults:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@scripts/build.sh "$(BUILD)" fault_tests
+	tests/faults/campaign.sh "$(BUILD)"
+	tests/faults/churn.sh "$(BUILD)"
+	tests/faults/crowd.sh "$(BUILD)"
+	tests/faults/soak.sh "$(BUILD)"
 
 # OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.
 conformance:

@@ -15,7 +15,7 @@ samples=60 transports=(tcp tls)
 
 warm_cache
 start_nodes 3
-start_client steady tls steady_client 1 96 0 "$pause_us"
+start_client steady tls steady_client 1 96 0 "$pause_us" 2000
 steady=$client
 await_ready steady "$steady"
 start=$SECONDS

@@ -1,4 +1,4 @@
-/* Usage: steady_client SEED LARGEST-KIB ROUNDS [PAUSE-US]
+/* Usage: steady_client SEED LARGEST-KIB ROUNDS [PAUSE-US [ROUNDS-FOR-A-BUILD]]
  * Runs the random workload on up to three nodes, where no fault excuses an error. With 0 rounds it
  * goes on until SIGTERM. Prints "ready" after the first round, and at the end what it has done. */
 #include "workload.h"
@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_SPINS = 20000, ROUNDS_FOR_A_BUILD = 2000, ROUNDS_FOR_A_CONTEXT = 20000 };
+enum { LONGEST_SPINS = 20000, BUILDS_FOR_A_CONTEXT = 10 };
 
 static volatile sig_atomic_t is_stopping;
 
@@ -29,13 +29,14 @@ int main(int count, char **arguments)
     static struct board board;
     static struct stage stage = {.board = &board, .longest_spins = LONGEST_SPINS};
     if (count < 4) {
-        fputs("Usage: steady_client SEED LARGEST-KIB ROUNDS [PAUSE-US]\n", stderr);
+        fputs("steady_client: too few arguments; see the head of its source\n", stderr);
         return EXIT_FAILURE;
     }
     stage.dice.state = strtoull(arguments[1], NULL, 10);
     stage.largest_cells = (uint32_t)strtoul(arguments[2], NULL, 10) * 1024 / CELL_BYTES;
     uint64_t rounds = strtoull(arguments[3], NULL, 10);
     int64_t pause_us = count > 4 ? strtoll(arguments[4], NULL, 10) : 0;
+    uint64_t build_rounds = count > 5 ? strtoull(arguments[5], NULL, 10) : UINT32_MAX;
     setvbuf(stdout, NULL, _IOLBF, 0);
     signal(SIGTERM, stop);
 
@@ -43,10 +44,10 @@ int main(int count, char **arguments)
     unsigned nodes = ALL_NODES & ~stage_poll_losses(&stage);
     stage_require(&stage, stage_open(&stage, nodes), "opening a context");
     for (uint64_t round = 1; !is_stopping && (rounds == 0 || round <= rounds); round++) {
-        if (round % ROUNDS_FOR_A_CONTEXT == 0) {
+        if (round % (build_rounds * BUILDS_FOR_A_CONTEXT) == 0) {
             stage_close(&stage);
             stage_require(&stage, stage_open(&stage, nodes), "opening a context");
-        } else if (round % ROUNDS_FOR_A_BUILD == 0) {
+        } else if (round % build_rounds == 0) {
             stage_build(&stage, nodes, false);
         }
         workload_run_round(&stage);

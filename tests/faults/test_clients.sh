@@ -77,6 +77,7 @@ side_by_side() {
 }
 
 warm_cache
+exits 0 yoke run --devices cpu -- odd_client long-kernel 0 # compiled once, for all the tests
 tests=() status=0
 for name in $(compgen -A function test_); do
     side_by_side "$name" &
