@@ -147,6 +147,8 @@ foreach(script ${fault_scripts})
   yoke_test(${name} cluster bash ${script} ${CMAKE_BINARY_DIR})
 endforeach()
 
+set_tests_properties(faults_down_nodes PROPERTIES PROCESSORS 1) # it only waits
+
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})
   cmake_path(GET source STEM name)

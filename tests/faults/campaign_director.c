@@ -118,7 +118,8 @@ static void strike(struct run *run)
     for (unsigned i = 0; i < ACTIVITY_COUNT; i++)
         run->was_in[i] = run->board->under_way[fault->victim][i] > 0;
     fault_strike(fault, &site);
-    run->is_in_force = run->board->has_struck = true;
+    run->is_in_force = true;
+    run->board->has_struck = true;
     run->deadline = now_us() + patience_us;
 }
 

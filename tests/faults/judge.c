@@ -5,6 +5,7 @@
  * A read that succeeds must show one of the values that this leaves, and then settles on it. */
 #include "round.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 struct trial {
@@ -57,6 +58,7 @@ static bool has_failed_wait(const struct command *command)
 
 static struct area whole(const struct buffer *buffer)
 {
+    assert(buffer);
     return (struct area){0, buffer->count, 1, buffer->count};
 }
 
@@ -129,6 +131,7 @@ static struct cell value_written(const struct command *command, uint32_t index,
     if (command->verb != COPY && command->verb != LAUNCH)
         return (struct cell){{cells_tag(command->salt, command->verb == FILL ? 0 : index)},
                              .tag_count = 1};
+    assert(command->source);
     const struct cell *source = &command->source->cells[area_cell(&command->from, index)];
     return command->verb == COPY ? *source : cell_mix(old, source, command->salt);
 }

@@ -223,6 +223,7 @@ static void use_and_unmap(struct round *round, struct command *map, struct mappi
                             .to = map->to,
                             .salt = map->salt,
                             .wants_event = true};
+    assert(mapping->address);
     if (map->blocks || clWaitForEvents(1, &map->receipt->event) == CL_SUCCESS) {
         if (map->source)
             map->words =
@@ -238,7 +239,7 @@ static void use_and_unmap(struct round *round, struct command *map, struct mappi
 
 void round_add(struct round *round, struct command command)
 {
-    struct mapping mapping;
+    struct mapping mapping = {0};
     if (round->gate && round->count == 0)
         command.waits[command.wait_count++] = round->gate;
     command.blocks &= !round->gate;

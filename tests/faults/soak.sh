@@ -15,7 +15,9 @@ samples=60 transports=(tcp tls)
 
 warm_cache
 start_nodes 3
-start_client steady tls steady_client 1 96 0 "$pause_us" 2000
+# The C library keeps up to 230 KiB of freed blocks for each thread. That fills over many minutes,
+# and in so small a process would look like a leak.
+GLIBC_TUNABLES=glibc.malloc.tcache_count=0 start_client steady tls steady_client 1 96 0 "$pause_us" 2000
 steady=$client
 await_ready steady "$steady"
 start=$SECONDS

@@ -86,4 +86,4 @@ done
 for process in "${tests[@]}"; do
     wait "$process" || status=1
 done
-exit "$status"
+((status == 0))
