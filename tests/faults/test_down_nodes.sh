@@ -38,7 +38,7 @@ addresses=$(IFS=, && echo "${addresses/,/,${refusing[0]},},${silent[*]},${refusi
 start=$SECONDS
 start_client some tls steady_client 1 64 3
 ends_with 0 "$client"
-((SECONDS - start < 5 * wait_seconds)) || fail "${#silent[@]} nodes took $((SECONDS - start)) s"
+((SECONDS - start < 4 * wait_seconds)) || fail "${#silent[@]} nodes took $((SECONDS - start)) s"
 equal "$(tail -n 1 some.out | cut -d, -f1)" '2 nodes'
 for address in "${refusing[@]}" "${silent[@]}"; do
     equal "$(grep -cwF "$address" some.err)" 1
