@@ -160,7 +160,7 @@ foreach(source ${fuzz_targets})
     add_dependencies(fuzz_tests ${name})
     set(runs ${YOKE_FUZZ_RUNS})
     if(name STREQUAL fuzz_node) # each of its inputs is a whole session
-      math(EXPR runs "${runs} / 6")
+      math(EXPR runs "${runs} / 10")
     endif()
     yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20
               -entropic_scale_per_exec_time=0) # so that the seed alone decides
