@@ -135,10 +135,14 @@ static void warn_of_absence(const struct yk_options *options, const struct yk_er
 static void greet(struct yk_client *client, struct yk_dialled *dialled)
 {
     struct yk_span *addresses = yk_alloc_array(client->node_count, sizeof *addresses);
-    for (uint32_t i = 0; i < client->node_count; i++)
-        addresses[i] = yk_span_of_text(client->options.nodes[i]);
+    uint32_t cpu_nodes = 0, cpu_nodes_so_far = 0;
     for (uint32_t i = 0; i < client->node_count; i++) {
-        uint32_t node = i + 1;
+        addresses[i] = yk_span_of_text(client->options.nodes[i]);
+        cpu_nodes += yk_options_devices_of(&client->options, i) == YK_DEVICES_CPU;
+    }
+    for (uint32_t i = 0; i < client->node_count; i++) {
+        uint32_t node = i + 1, cpu_nodes_before = cpu_nodes_so_far;
+        cpu_nodes_so_far += yk_options_devices_of(&client->options, i) == YK_DEVICES_CPU;
         if (!dialled[i].control) {
             warn_of_absence(&client->options, &dialled[i].error);
             yk_exchange_lose(client->exchange, node, YK_ERR_LINK);
@@ -151,7 +155,9 @@ static void greet(struct yk_client *client, struct yk_dialled *dialled)
                                  .node_count = client->node_count,
                                  .addresses = addresses,
                                  .timeout_ms = client->options.node_timeout_ms,
-                                 .memory_limit = client->options.memory_limit};
+                                 .memory_limit = client->options.memory_limit,
+                                 .cpu_nodes = cpu_nodes,
+                                 .cpu_nodes_before = cpu_nodes_before};
         yk_exchange_tell(client->exchange, node,
                          &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
     }

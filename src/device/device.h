@@ -30,6 +30,7 @@ struct yk_device_choice {
     uint32_t sibling, sibling_count; /* see struct yk_node_config */
     uint32_t node;                   /* its number in the session */
     struct yk_allowance *allowance;  /* outlasts the devices */
+    bool shares_machine;             /* with siblings, whether or not they are dealt any devices */
 };
 
 /* Fills `devices`, accelerators first, and returns their number. The first call changes the

@@ -26,6 +26,22 @@ static uint32_t discover_devices(struct yk_session *session, const struct yk_dev
     return count;
 }
 
+/* A sibling that is asked only for CPUs would waste its share of the accelerators. */
+static struct yk_device_choice choose_devices(struct yk_session *session,
+                                              const struct yk_hello *hello)
+{
+    const struct yk_node_config *config = session->worker->config;
+    struct yk_device_choice choice = {
+        config->devices,      hello->devices,      config->sibling,          config->sibling_count,
+        session->greeting.to, &session->allowance, config->sibling_count > 1};
+    if (hello->node_count == config->sibling_count && hello->cpu_nodes < config->sibling_count &&
+        hello->cpu_nodes_before <= config->sibling) {
+        choice.sibling -= hello->cpu_nodes_before;
+        choice.sibling_count -= hello->cpu_nodes;
+    }
+    return choice;
+}
+
 static yk_status welcome(struct yk_session *session, const struct yk_hello *hello)
 {
     const struct yk_porter *porter = session->worker->porter;
@@ -40,9 +56,7 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     yk_seat_add(&session->worker->seat->clients, session->is_counted);
     yk_seat_add(&session->worker->seat->clients_served, session->is_counted);
     yk_allowance_open(session, hello->memory_limit);
-    struct yk_device_choice choice = {config->devices,      hello->devices,
-                                      config->sibling,      config->sibling_count,
-                                      session->greeting.to, &session->allowance};
+    struct yk_device_choice choice = choose_devices(session, hello);
     struct yk_error problem = {""};
     struct yk_answers answers[YK_MAX_DEVICES];
     session->device_count = discover_devices(session, &choice, &problem);

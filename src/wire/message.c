@@ -129,6 +129,8 @@ static void code_hello(struct yk_codec *codec, struct yk_message *message)
     hello->only_watches = code_choice(codec, hello->only_watches, true);
     yk_codec_small(codec, &hello->timeout_ms, INT32_MAX);
     code_any(codec, &hello->memory_limit);
+    yk_codec_small(codec, &hello->cpu_nodes, YK_MAX_NODES);
+    yk_codec_small(codec, &hello->cpu_nodes_before, YK_MAX_NODES);
 }
 
 static void code_devices(struct yk_codec *codec, struct yk_answers **devices, uint32_t *count)

@@ -62,6 +62,8 @@ struct yk_hello {
     bool only_watches;         /* and so is not counted as a client */
     uint32_t timeout_ms;       /* of silence, after which a link counts as broken; 0 for never */
     uint64_t memory_limit;     /* for the client's buffers on this node; 0 for none */
+    /* The nodes of which it wants only CPUs, and those of them that come before this one. */
+    uint32_t cpu_nodes, cpu_nodes_before;
 };
 
 struct yk_welcome {

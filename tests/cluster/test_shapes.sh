@@ -25,6 +25,12 @@ test_devices_with_memory_of_their_own_get_the_same_bytes_in_a_job() {
     on_gpus mpi sh -c 'api_transfers && api_rectangles && api_random && api_image_random'
 }
 
+test_no_gpu_is_dealt_to_a_node_that_is_asked_for_its_cpu() {
+    exits 0 env LD_PRELOAD="$build/tests/libdiscrete.so" POCL_DEVICES='pthread pthread' \
+        yoke run -n 3 --devices cpu,gpu,cpu -- env -u LD_PRELOAD clinfo -l
+    equal "$(grep -c 'Device #' out)" 2
+}
+
 test_two_devices_of_one_node_share_buffers() {
     exits 0 env POCL_DEVICES='pthread pthread' yoke run --devices cpu api_random
 }

@@ -76,7 +76,7 @@ void yk_driver_choose_pocl_cache(const struct yk_device_choice *choice)
         return;
     is_chosen = true;
     char *usual = usual_folder(), *own = yk_format("%s/yoke-node-%u", usual, choice->node);
-    bool shares = (choice->sibling_count > 1 || choice->node == 1) && can_share(usual);
+    bool shares = (choice->shares_machine || choice->node == 1) && can_share(usual);
     setenv("POCL_CACHE_DIR", shares ? usual : own, 1);
     free(own);
     free(usual);
