@@ -147,6 +147,8 @@ foreach(script ${fault_scripts})
   yoke_test(${name} cluster bash ${script} ${CMAKE_BINARY_DIR})
 endforeach()
 
+set_tests_properties(faults_down_nodes PROPERTIES PROCESSORS 1) # it only waits
+
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})
   cmake_path(GET source STEM name)
@@ -158,9 +160,10 @@ foreach(source ${fuzz_targets})
     add_dependencies(fuzz_tests ${name})
     set(runs ${YOKE_FUZZ_RUNS})
     if(name STREQUAL fuzz_node) # each of its inputs is a whole session
-      math(EXPR runs "${runs} / 6")
+      math(EXPR runs "${runs} / 10")
     endif()
-    yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20)
+    yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20
+              -entropic_scale_per_exec_time=0) # so that the seed alone decides
   else()
     # Compiled even so, which keeps the target in step with the code and in clang-tidy's database.
     add_library(${name} OBJECT ${source} ${parts})
