@@ -10,6 +10,7 @@ typedef int32_t yk_status;
 
 enum {
     YK_OK = 0,
+    YK_ERR_NO_ROOM = -4, /* for a buffer */
     YK_ERR_RESOURCES = -5,
     YK_ERR_NO_MEMORY = -6,
     YK_ERR_DEPENDENCY = -14, /* something in the command's wait list failed */

@@ -64,12 +64,28 @@ bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintpt
     return false;
 }
 
+/* Only once, since a program may well try again and again until there is room. */
+static void explain_refusal(struct yk_client *client, const struct yk_record *record)
+{
+    struct yk_client_node *node = &client->nodes[record->where.node];
+    struct yk_room room = client->log.planner.rooms[record->where.node];
+    if (node->has_met_limit)
+        return;
+    node->has_met_limit = true;
+    char *text = yk_room_explain(room, yk_planner_shortfall(&client->log.planner, record),
+                                 room.limit != client->options.memory_limit);
+    yk_warn("node %s: %s", node->name, text);
+    free(text);
+}
+
 /* A released write's source can still change only through another command, since the program must
  * leave it alone. If no open command writes there, the bytes may leave without a round trip. */
 static void on_sealing(void *owner, struct yk_command *command)
 {
     struct yk_record *record = &command->record;
     uintptr_t base = (uintptr_t)job_of(command)->user_memory;
+    if (command->status == YK_ERR_NO_ROOM)
+        explain_refusal(owner, record);
     if (record->kind == YK_RECORD_WRITE &&
         !yk_client_may_change(owner, base + record->user_region.offset,
                               base + yk_region_end(&record->user_region)))

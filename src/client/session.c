@@ -26,6 +26,7 @@ static void hear_welcome(struct yk_client *client, uint32_t number,
     yk_message_keep(message, &node->arena, &kept);
     node->welcome = kept.welcome;
     node->is_welcomed = true;
+    client->log.planner.rooms[number].limit = kept.welcome.memory_limit;
     if (kept.welcome.problem.size > 0)
         yk_warn("node %s: %.*s", node->name, (int)kept.welcome.problem.size,
                 (const char *)kept.welcome.problem.data);

@@ -15,7 +15,7 @@ struct yk_client_node {
     const char *name;
     struct yk_arena arena;
     struct yk_welcome welcome;
-    bool is_welcomed;
+    bool is_welcomed, has_met_limit;
     struct yk_node_clock clock;
     uint64_t built_at;       /* when its latest build ended, if the client keeps times */
     struct yk_bytes relayed; /* as yk_client_relayed_nodes gives them */

@@ -1,7 +1,7 @@
 /* Counts the bytes that a client holds on this node's devices, and keeps them within its limit. */
 #include "node/session.h"
 
-#include <inttypes.h>
+#include "model/room.h"
 
 static struct yk_session *session_of(struct yk_allowance *allowance)
 {
@@ -15,12 +15,8 @@ static void explain_refusal(struct yk_session *session, uint64_t size)
         return;
     session->has_met_limit = true;
     uint64_t limit = session->allowance.limit;
-    char *text = yk_format(
-        "%" PRIu64 " bytes do not fit in the memory limit of %" PRIu64 ", of which %" PRIu64
-        " are in use; %s, or raise --memory-limit%s",
-        size, limit, session->buffer_bytes,
-        size > limit ? "use smaller buffers" : "release some buffers",
-        limit == session->worker->config->memory_limit ? " of that node's yoke serve" : "");
+    char *text = yk_room_explain((struct yk_room){limit, session->buffer_bytes}, size,
+                                 limit == session->worker->config->memory_limit);
     yk_session_tell(
         session, &(struct yk_message){.type = YK_MESSAGE_WARNING, .text = yk_span_of_text(text)});
     free(text);

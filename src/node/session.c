@@ -68,7 +68,7 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     struct yk_message message = {.type = YK_MESSAGE_WELCOME,
                                  .welcome = {yk_span_of_text(problem.text),
                                              yk_span_of_text(identity), session->device_count,
-                                             answers}};
+                                             answers, session->allowance.limit}};
     yk_session_tell(session, &message);
     return YK_OK;
 }

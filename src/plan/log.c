@@ -75,6 +75,9 @@ static void seal(struct yk_log *log, struct yk_command *command)
     }
     if (log->planner.lost_nodes[record->where.node])
         command->status = yk_status_first(command->status, YK_ERR_LINK);
+    /* Its node would refuse it too, but only when the other copies of its bytes were given up. */
+    if (command->status == YK_OK && yk_planner_shortfall(&log->planner, record) > 0)
+        command->status = YK_ERR_NO_ROOM;
     log->hooks->sealing(log->owner, command);
 }
 

@@ -44,6 +44,7 @@ static struct yk_replica *replica_at(struct yk_planner *planner, struct yk_buffe
     /* The client allocates the host's copy itself, since a map returns its address at once. */
     uint64_t allocation =
         memory.node == YK_HOST ? 0 : emit_whole(planner, YK_OP_ALLOCATE, buffer, memory);
+    planner->rooms[memory.node].used += buffer->size;
     return yk_directory_add_replica(buffer, memory, allocation);
 }
 
@@ -62,9 +63,11 @@ void yk_placement_forget(struct yk_planner *planner, uint64_t buffer)
 {
     struct yk_buffer_entry *entry = yk_table_remove(&planner->buffers, buffer);
     assert(entry);
-    YK_LIST_EACH (node, &entry->replicas)
-        emit_whole(planner, YK_OP_FREE, entry,
-                   YK_CONTAINER_OF(node, struct yk_replica, in_buffer)->memory);
+    YK_LIST_EACH (node, &entry->replicas) {
+        struct yk_memory memory = YK_CONTAINER_OF(node, struct yk_replica, in_buffer)->memory;
+        emit_whole(planner, YK_OP_FREE, entry, memory);
+        planner->rooms[memory.node].used -= entry->size;
+    }
     yk_directory_destroy(entry);
 }
 

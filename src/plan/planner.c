@@ -14,6 +14,9 @@ void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruc
     *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}};
     planner->emitter.last_numbers = yk_alloc_array((size_t)node_count + 1, sizeof(uint64_t));
     planner->lost_nodes = yk_alloc_array((size_t)node_count + 1, sizeof *planner->lost_nodes);
+    planner->rooms = yk_alloc_array((size_t)node_count + 1, sizeof *planner->rooms);
+    for (uint32_t node = 0; node <= node_count; node++)
+        planner->rooms[node].limit = UINT64_MAX;
 }
 
 static void destroy_entry(void *buffer)
@@ -26,7 +29,30 @@ void yk_planner_free(struct yk_planner *planner)
     yk_table_free(&planner->buffers, destroy_entry);
     free(planner->supplies.items);
     free(planner->lost_nodes);
+    free(planner->rooms);
     free(planner->emitter.last_numbers);
+}
+
+static bool works_on_its_device(enum yk_record_kind kind)
+{
+    return kind == YK_RECORD_MARK || (kind >= YK_RECORD_WRITE && kind <= YK_RECORD_PAINT);
+}
+
+uint64_t yk_planner_shortfall(const struct yk_planner *planner, const struct yk_record *record)
+{
+    struct yk_room room = planner->rooms[record->where.node];
+    uint64_t added = 0;
+    if (room.limit == UINT64_MAX || !works_on_its_device(record->kind))
+        return 0;
+    for (uint32_t i = 0; i < record->use_count; i++) {
+        const struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[i].buffer);
+        uint32_t first = 0;
+        while (record->uses[first].buffer != buffer->id)
+            first++;
+        if (first == i && !yk_directory_find_replica(buffer, record->where))
+            added += buffer->size;
+    }
+    return yk_room_takes(room, added) ? 0 : added;
 }
 
 static uint32_t reporting_flags(const struct yk_record *record)

@@ -4,6 +4,7 @@
 #define YK_PLAN_PLANNER_H
 
 #include "base/table.h"
+#include "model/room.h"
 #include "plan/directory.h"
 
 struct yk_planner {
@@ -11,6 +12,7 @@ struct yk_planner {
     struct yk_table buffers; /* of struct yk_buffer_entry */
     struct yk_supplies supplies;
     bool *lost_nodes;
+    struct yk_room *rooms; /* for each node; its limit may be set before the first command */
     struct yk_doubt doubt; /* of the latest record */
 };
 
@@ -23,5 +25,8 @@ void yk_planner_free(struct yk_planner *planner);
  * exactly one of the instructions has YK_REPORTS. A fact has no place. A record that leaves a
  * doubt open is to be followed by its OUTCOME. */
 struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record);
+
+/* The bytes of the replicas that a record would add to its device, if they do not fit; else 0. */
+uint64_t yk_planner_shortfall(const struct yk_planner *planner, const struct yk_record *record);
 
 #endif

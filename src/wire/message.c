@@ -146,6 +146,7 @@ static void code_welcome(struct yk_codec *codec, struct yk_message *message)
     yk_codec_span(codec, &welcome->problem, YK_WIRE_MAX_NAME_BYTES);
     yk_codec_span(codec, &welcome->identity, YK_WIRE_MAX_NAME_BYTES);
     code_devices(codec, &welcome->devices, &welcome->device_count);
+    code_any(codec, &welcome->memory_limit);
 }
 
 static void code_question(struct yk_codec *codec, struct yk_message *message)

@@ -71,6 +71,7 @@ struct yk_welcome {
     struct yk_span identity; /* tells the node from others, and is the same in every run */
     uint32_t device_count;
     struct yk_answers *devices;
+    uint64_t memory_limit; /* the smaller of the node's and the client's; UINT64_MAX for none */
 };
 
 struct yk_report {

@@ -57,6 +57,8 @@ static void a_full_node_fails_only_the_command_that_needs_more(NO_STATE)
     change_on_device(0, most, model, KIB);
     ASSERT_HOLDS(rig.queues[0], most, model, LIMIT - 1);
     OK(write_to(1, late, other, MIB));
+    OK(launch_add(rig.queues[0], rig_kernel(NULL, "add"), late, KIB, 1, UNORDERED));
+    EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, clFinish(rig.queues[0]));
     ASSERT_HOLDS(rig.queues[1], late, other, MIB);
 
     OK(clReleaseMemObject(most));
