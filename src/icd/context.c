@@ -4,8 +4,7 @@
 
 struct notice {
     struct yk_callback callback;
-    yk_context_notify notify;
-    void *user_data;
+    cl_context context; /* held, since its destructor may free what the callback uses */
     char *text;
 };
 
@@ -46,7 +45,9 @@ bool yk_context_offers(cl_context context, cl_device_info query)
 static void deliver_notice(struct yk_callback *callback)
 {
     struct notice *notice = YK_CONTAINER_OF(callback, struct notice, callback);
-    notice->notify(notice->text, NULL, 0, notice->user_data);
+    notice->context->notify(notice->text, NULL, 0, notice->context->user_data);
+    YK_LOCKED();
+    yk_handle_drop(notice->context);
     free(notice->text);
     free(notice);
 }
@@ -56,7 +57,7 @@ void yk_context_tell(cl_context context, const char *text)
     if (!context->notify)
         return;
     struct notice notice = {
-        {.run = deliver_notice}, context->notify, context->user_data, yk_duplicate_text(text)};
+        {.run = deliver_notice}, yk_handle_hold(context), yk_duplicate_text(text)};
     struct notice *kept = yk_duplicate(&notice, sizeof notice);
     yk_client_defer(yk_platform.client, &kept->callback);
 }

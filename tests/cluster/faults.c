@@ -100,6 +100,56 @@ static void a_late_allocation_failure_reaches_the_next_wait(NO_STATE)
     EXPECT(true, read_into(1, buffer, bytes, 1) < 0);
 }
 
+struct watch {
+    atomic_int is_held_up, may_go_on, notices, notices_at_the_end, has_ended;
+};
+
+static void CL_CALLBACK hold_up_callbacks(cl_event event, cl_int status, void *user_data)
+{
+    struct watch *watch = user_data;
+    (void)event, (void)status;
+    watch->is_held_up = 1;
+    eventually(&watch->may_go_on, 1);
+}
+
+static void CL_CALLBACK count_notice(const char *text, const void *detail, size_t size, void *watch)
+{
+    (void)text, (void)detail, (void)size;
+    ((struct watch *)watch)->notices++;
+}
+
+static void CL_CALLBACK end_watch(cl_context context, void *user_data)
+{
+    struct watch *watch = user_data;
+    (void)context;
+    watch->notices_at_the_end = watch->notices;
+    watch->has_ended = 1;
+}
+
+/* The destructor is where a program frees what the callback uses. */
+static void a_context_is_destroyed_only_after_its_last_notice(NO_STATE)
+{
+    static struct watch watch;
+    cl_event gate = rig_gate(), *marked = rig_event();
+    OK(clEnqueueMarkerWithWaitList(rig.queues[0], 1, &gate, marked));
+    OK(clSetEventCallback(*marked, CL_COMPLETE, hold_up_callbacks, &watch));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_true(eventually(&watch.is_held_up, 1));
+
+    cl_context context = clCreateContext(NULL, 1, rig.devices, count_notice, &watch, NULL);
+    OK(clSetContextDestructorCallback(context, end_watch, &watch));
+    cl_command_queue queue = clCreateCommandQueue(context, rig.devices[0], 0, NULL);
+    cl_mem buffer = clCreateBuffer(context, 0, REFUSED_BUFFER_BYTES, NULL, NULL);
+    OK(clEnqueueFillBuffer(queue, buffer, "x", 1, 0, 1, 0, NULL, NULL));
+    EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, clFinish(queue));
+    OK(clReleaseMemObject(buffer));
+    OK(clReleaseCommandQueue(queue));
+    OK(clReleaseContext(context));
+    watch.may_go_on = 1;
+    assert_true(eventually(&watch.has_ended, 1));
+    EXPECT(1, watch.notices_at_the_end);
+}
+
 static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
 {
     uint8_t *kept_model = rig_bytes(MIB, 3), *lost_model = rig_bytes(MIB, 4);
@@ -159,6 +209,7 @@ int main(int argc, char **argv)
         TEST(a_map_that_gave_up_the_old_bytes_does_not_look_refused),
         TEST(a_failure_is_not_forgotten_when_an_earlier_one_is_seen),
         TEST(a_late_allocation_failure_reaches_the_next_wait),
+        TEST(a_context_is_destroyed_only_after_its_last_notice),
         TEST(a_dead_node_gives_errors_and_never_an_older_copy),
     };
     return RUN_TESTS(tests, argc, argv);
