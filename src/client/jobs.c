@@ -67,13 +67,13 @@ bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintpt
 /* Only once, since a program may well try again and again until there is room. */
 static void explain_refusal(struct yk_client *client, const struct yk_record *record)
 {
-    struct yk_client_node *node = &client->nodes[record->where.node];
-    struct yk_room room = client->log.planner.rooms[record->where.node];
+    struct yk_shortfall shortfall = yk_planner_shortfall(&client->log.planner, record);
+    struct yk_client_node *node = &client->nodes[shortfall.node];
+    struct yk_room room = client->log.planner.rooms[shortfall.node];
     if (node->has_met_limit)
         return;
     node->has_met_limit = true;
-    char *text = yk_room_explain(room, yk_planner_shortfall(&client->log.planner, record),
-                                 room.limit != client->options.memory_limit);
+    char *text = yk_room_explain(room, shortfall.bytes, room.limit != client->options.memory_limit);
     yk_warn("node %s: %s", node->name, text);
     free(text);
 }

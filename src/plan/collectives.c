@@ -5,6 +5,7 @@
 #include "plan/collectives.h"
 
 #include "plan/errands.h"
+#include "plan/placement.h"
 
 enum {
     /* A block of this size still travels as a parcel, with no round trip. */
@@ -49,7 +50,7 @@ static struct yk_spot source_at(const struct route *route, uint32_t source, uint
 static void deliver(struct route *route, struct yk_spot from, struct yk_member *member,
                     uint64_t offset, uint64_t size)
 {
-    if (size > 0 && from.member != member)
+    if (from.member != member)
         yk_errands_move(&route->errands, from, yk_spot_in_target(&route->errands, member, offset),
                         size);
 }
@@ -156,13 +157,18 @@ static void scan(struct route *route, uint64_t offset, uint64_t size)
     }
 }
 
-static void reduce(struct route *route)
+static uint64_t fold_size(const struct yk_collective *it)
 {
-    const struct yk_collective *it = route->collective;
     uint64_t parts = it->kind == YK_ALL_REDUCE       ? it->count
                      : it->kind == YK_REDUCE_SCATTER ? 1
                                                      : (uint64_t)BLOCKS_PER_STAGE * it->count;
-    uint64_t bytes = it->bytes, block = block_size(bytes, parts, LARGEST_FOLD);
+    return block_size(it->bytes, parts, LARGEST_FOLD);
+}
+
+static void reduce(struct route *route)
+{
+    const struct yk_collective *it = route->collective;
+    uint64_t bytes = it->bytes, block = fold_size(it);
     bool fills_pipeline = divide_up(bytes, block) >= it->count;
     yk_errands_reserve(&route->errands, block);
     for (uint64_t at = 0; at < bytes; at += block) {
@@ -193,12 +199,56 @@ static void deal(struct route *route)
         uint64_t taken = 0;
         for (uint32_t j = 0; j < route->member_count; j++) {
             uint64_t size = it->sizes ? it->sizes[(size_t)i * it->count + j] : it->bytes;
-            deliver(route, source_at(route, i, taken), &route->members[j], filled[j], size);
+            if (size > 0) /* a buffer that has no use in the record may be forgotten by now */
+                deliver(route, source_at(route, i, taken), &route->members[j], filled[j], size);
             taken += size;
             filled[j] += size;
         }
     }
     free(filled);
+}
+
+/* ---- Room */
+
+/* What the member adds to its node, beyond those before it. */
+static uint64_t growth_for(const struct yk_planner *planner, const struct yk_collective *it,
+                           uint32_t member)
+{
+    struct yk_memory memory = it->memories[member];
+    uint64_t id = it->targets[member].buffer;
+    if (yk_collective_target_bytes(it, member) == 0)
+        return 0;
+    const struct yk_buffer_entry *buffer = yk_placement_buffer(planner, id);
+    bool needs_scratch = it->kind >= YK_REDUCE && it->count > 1;
+    bool needs_replica = !yk_directory_find_replica(buffer, memory);
+    for (uint32_t i = 0; i < member && (needs_scratch || needs_replica); i++) {
+        if (!yk_memory_is(it->memories[i], memory))
+            continue;
+        needs_scratch = false;
+        needs_replica &= it->targets[i].buffer != id || yk_collective_target_bytes(it, i) == 0;
+    }
+    return (needs_replica ? buffer->size : 0) +
+           (needs_scratch ? yk_errands_scratch_growth(planner, memory, fold_size(it)) : 0);
+}
+
+struct yk_shortfall yk_collectives_shortfall(const struct yk_planner *planner,
+                                             const struct yk_collective *collective)
+{
+    uint32_t count = yk_collective_target_count(collective);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t node = collective->memories[i].node, first = 0;
+        if (planner->rooms[node].limit == UINT64_MAX)
+            continue;
+        while (collective->memories[first].node != node)
+            first++;
+        uint64_t added = 0;
+        for (uint32_t j = i; first == i && j < count; j++)
+            if (collective->memories[j].node == node)
+                added += growth_for(planner, collective, j);
+        if (added > 0 && !yk_room_takes(planner->rooms[node], added))
+            return (struct yk_shortfall){node, added};
+    }
+    return (struct yk_shortfall){0};
 }
 
 /* ---- The whole */

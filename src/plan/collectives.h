@@ -10,4 +10,8 @@ struct yk_point yk_collectives_plan(struct yk_planner *planner,
                                     const struct yk_collective *collective, struct yk_point start,
                                     uint32_t flags);
 
+/* Counts scratch on every member of a reduction, though some routes need none there. */
+struct yk_shortfall yk_collectives_shortfall(const struct yk_planner *planner,
+                                             const struct yk_collective *collective);
+
 #endif

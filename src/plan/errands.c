@@ -148,18 +148,38 @@ void yk_errands_move(struct yk_errands *errands, struct yk_spot from, struct yk_
     }
 }
 
+static uint32_t scratch_order(uint64_t block)
+{
+    uint32_t order = 0;
+    while ((uint64_t)SMALLEST_SLOT << order < block)
+        order++;
+    return order;
+}
+
+static uint64_t scratch_size(uint64_t block)
+{
+    return (uint64_t)SMALLEST_SLOT * SLOTS << scratch_order(block);
+}
+
+uint64_t yk_errands_scratch_growth(const struct yk_planner *planner, struct yk_memory memory,
+                                   uint64_t block)
+{
+    const struct yk_buffer_entry *scratch = planner->scratch;
+    uint64_t size = scratch ? scratch->size : 0;
+    uint64_t held = scratch && yk_directory_find_replica(scratch, memory) ? size : 0;
+    return YK_MAX(size, scratch_size(block)) - held;
+}
+
 /* It is kept, because new memory costs more than the bytes that pass through it. */
 void yk_errands_reserve(struct yk_errands *errands, uint64_t block)
 {
     struct yk_planner *planner = errands->planner;
-    uint64_t slot = SMALLEST_SLOT, id = LAST_BUFFER;
-    for (; slot < block; slot *= 2)
-        id--;
-    if (planner->scratch && planner->scratch->size >= slot * SLOTS)
+    uint64_t size = scratch_size(block), id = LAST_BUFFER - scratch_order(block);
+    if (planner->scratch && planner->scratch->size >= size)
         return;
     if (planner->scratch)
         yk_placement_forget(planner, planner->scratch->id);
-    planner->scratch = yk_directory_create(id, slot * SLOTS);
+    planner->scratch = yk_directory_create(id, size);
     yk_table_insert(&planner->buffers, id, planner->scratch);
 }
 

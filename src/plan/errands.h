@@ -45,6 +45,10 @@ void yk_errands_move(struct yk_errands *errands, struct yk_spot from, struct yk_
 /* Before the first reduction of blocks that are this large. */
 void yk_errands_reserve(struct yk_errands *errands, uint64_t block);
 
+/* What that would add to a memory that then reduces. */
+uint64_t yk_errands_scratch_growth(const struct yk_planner *planner, struct yk_memory memory,
+                                   uint64_t block);
+
 /* Reduces two blocks in `memory`, and returns the result. That is `out`, which must lie there; or
  * without one, scratch that lasts until the next call has used it. */
 struct yk_spot yk_errands_reduce(struct yk_errands *errands, struct yk_memory memory,

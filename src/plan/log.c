@@ -73,10 +73,10 @@ static void seal(struct yk_log *log, struct yk_command *command)
         if (edge->strict && edge->from->status != YK_OK)
             command->status = YK_ERR_DEPENDENCY;
     }
-    if (log->planner.lost_nodes[record->where.node])
+    if (yk_planner_is_stranded(&log->planner, record))
         command->status = yk_status_first(command->status, YK_ERR_LINK);
     /* Its node would refuse it too, but only when the other copies of its bytes were given up. */
-    if (command->status == YK_OK && yk_planner_shortfall(&log->planner, record) > 0)
+    if (command->status == YK_OK && yk_planner_shortfall(&log->planner, record).bytes > 0)
         command->status = YK_ERR_NO_ROOM;
     log->hooks->sealing(log->owner, command);
 }

@@ -39,12 +39,15 @@ static bool works_on_its_device(enum yk_record_kind kind)
     return kind == YK_RECORD_MARK || (kind >= YK_RECORD_WRITE && kind <= YK_RECORD_PAINT);
 }
 
-uint64_t yk_planner_shortfall(const struct yk_planner *planner, const struct yk_record *record)
+struct yk_shortfall yk_planner_shortfall(const struct yk_planner *planner,
+                                         const struct yk_record *record)
 {
+    if (record->kind == YK_RECORD_COLLECTIVE)
+        return yk_collectives_shortfall(planner, record->collective);
     struct yk_room room = planner->rooms[record->where.node];
     uint64_t added = 0;
     if (room.limit == UINT64_MAX || !works_on_its_device(record->kind))
-        return 0;
+        return (struct yk_shortfall){0};
     for (uint32_t i = 0; i < record->use_count; i++) {
         const struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[i].buffer);
         uint32_t first = 0;
@@ -53,7 +56,16 @@ uint64_t yk_planner_shortfall(const struct yk_planner *planner, const struct yk_
         if (first == i && !yk_directory_find_replica(buffer, record->where))
             added += buffer->size;
     }
-    return yk_room_takes(room, added) ? 0 : added;
+    return (struct yk_shortfall){record->where.node, yk_room_takes(room, added) ? 0 : added};
+}
+
+bool yk_planner_is_stranded(const struct yk_planner *planner, const struct yk_record *record)
+{
+    const struct yk_collective *collective = record->collective;
+    for (uint32_t i = 0; collective && i < yk_collective_target_count(collective); i++)
+        if (planner->lost_nodes[collective->memories[i].node])
+            return true;
+    return planner->lost_nodes[record->where.node];
 }
 
 static uint32_t reporting_flags(const struct yk_record *record)

@@ -27,7 +27,16 @@ void yk_planner_free(struct yk_planner *planner);
  * doubt open is to be followed by its OUTCOME. */
 struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record);
 
-/* The bytes of the replicas that a record would add to its device, if they do not fit; else 0. */
-uint64_t yk_planner_shortfall(const struct yk_planner *planner, const struct yk_record *record);
+/* What a record would add to a node, if that does not fit; else no bytes. */
+struct yk_shortfall {
+    uint32_t node;
+    uint64_t bytes;
+};
+
+struct yk_shortfall yk_planner_shortfall(const struct yk_planner *planner,
+                                         const struct yk_record *record);
+
+/* Whether the node of its queue is lost, or of any of a collective's queues. */
+bool yk_planner_is_stranded(const struct yk_planner *planner, const struct yk_record *record);
 
 #endif

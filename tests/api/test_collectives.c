@@ -25,7 +25,8 @@ static struct pair make_pair(void)
 
 static cl_int all_gather(cl_command_queue *queues, struct pair *it, struct order order)
 {
-    return clEnqueueAllGatherBuffer(queues, 2, it->srcs, it->dsts, NULL, NULL, SIZE, order.count, order.after, order.event);
+    return clEnqueueAllGatherBuffer(queues, 2, it->srcs, it->dsts, NULL, NULL, SIZE, order.count,
+                                    order.after, order.event);
 }
 
 static void assert_gathered(cl_command_queue queue, const struct pair *it, int target)
@@ -54,26 +55,39 @@ static void bad_lists_and_handles_are_refused(NO_STATE)
     cl_command_queue *queues = rig.queues;
     cl_mem *srcs = it.srcs, *dsts = it.dsts;
     cl_event events[2] = {NULL, NULL};
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(NULL, 2, srcs, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 0, srcs, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, ~0u, srcs, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 2, NULL, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 2, srcs, NULL, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAlltoAllVBuffer(queues, 2, srcs, dsts, 0, 0, NULL, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(NULL, 2, srcs, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, 0, srcs, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, ~0u, srcs, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, 2, NULL, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, 2, srcs, NULL, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAlltoAllVBuffer(queues, 2, srcs, dsts, 0, 0, NULL, 0, NULL, events));
     EXPECT(CL_INVALID_EVENT_WAIT_LIST, all_gather(queues, &it, (struct order){1, NULL, events}));
-    EXPECT(CL_INVALID_COMMAND_QUEUE, all_gather((cl_command_queue[]){queues[0], NULL}, &it, UNORDERED));
-    EXPECT(CL_INVALID_COMMAND_QUEUE, all_gather((cl_command_queue[]){NULL, queues[0]}, &it, UNORDERED));
-    EXPECT(CL_INVALID_MEM_OBJECT, clEnqueueBroadcastBuffer(queues, NULL, 2, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_MEM_OBJECT, clEnqueueGatherBuffer(*queues, 2, srcs, NULL, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_COMMAND_QUEUE,
+           all_gather((cl_command_queue[]){queues[0], NULL}, &it, UNORDERED));
+    EXPECT(CL_INVALID_COMMAND_QUEUE,
+           all_gather((cl_command_queue[]){NULL, queues[0]}, &it, UNORDERED));
+    EXPECT(CL_INVALID_MEM_OBJECT,
+           clEnqueueBroadcastBuffer(queues, NULL, 2, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_MEM_OBJECT,
+           clEnqueueGatherBuffer(*queues, 2, srcs, NULL, 0, 0, 4, 0, NULL, events));
 
     cl_context other = rig_context(2);
     cl_command_queue foreign_queue = clCreateCommandQueue(other, rig.devices[1], 0, NULL);
     cl_mem foreign = clCreateBuffer(other, 0, SIZE, NULL, NULL);
     cl_event foreign_event = clCreateUserEvent(other, NULL);
-    EXPECT(CL_INVALID_CONTEXT, all_gather((cl_command_queue[]){queues[0], foreign_queue}, &it, UNORDERED));
+    EXPECT(CL_INVALID_CONTEXT,
+           all_gather((cl_command_queue[]){queues[0], foreign_queue}, &it, UNORDERED));
     EXPECT(CL_INVALID_CONTEXT, all_gather(queues, &it, (struct order){1, &foreign_event, events}));
-    EXPECT(CL_INVALID_CONTEXT, clEnqueueBroadcastBuffer(queues, foreign, 2, dsts, 0, 0, 4, 0, NULL, events));
-    EXPECT(CL_INVALID_CONTEXT, clEnqueueGatherBuffer(*queues, 2, srcs, foreign, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_CONTEXT,
+           clEnqueueBroadcastBuffer(queues, foreign, 2, dsts, 0, 0, 4, 0, NULL, events));
+    EXPECT(CL_INVALID_CONTEXT,
+           clEnqueueGatherBuffer(*queues, 2, srcs, foreign, 0, 0, 4, 0, NULL, events));
     OK(clReleaseEvent(foreign_event));
     OK(clReleaseMemObject(foreign));
     OK(clReleaseCommandQueue(foreign_queue));
@@ -87,18 +101,28 @@ static void bad_ranges_and_types_are_refused(NO_STATE)
     cl_command_queue *queues = rig.queues;
     cl_mem *srcs = it.srcs, *dsts = it.dsts;
     size_t second_is_late[] = {0, 1}, huge[] = {0, SIZE_MAX}, wrapping[] = {SIZE_MAX, 2, 0, 0};
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 2, srcs, dsts, second_is_late, 0, SIZE, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 2, srcs, dsts, 0, second_is_late, SIZE, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, 2, srcs, dsts, second_is_late, 0, SIZE, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAllGatherBuffer(queues, 2, srcs, dsts, 0, second_is_late, SIZE, 0, 0, 0));
     EXPECT(CL_INVALID_VALUE, clEnqueueAllGatherBuffer(queues, 2, srcs, dsts, huge, 0, 2, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAlltoAllBuffer(queues, 2, srcs, dsts, 0, 0, SIZE / 2 + 1, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAlltoAllBuffer(queues, 2, srcs, dsts, 0, 0, SIZE_MAX / 2 + 2, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueAlltoAllVBuffer(queues, 2, srcs, dsts, 0, 0, wrapping, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueScatterBuffer(queues, *srcs, 2, dsts, 1, 0, SIZE / 2, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueReduceScatterBuffer(queues, 2, srcs, dsts, 0, 0, SIZE, CL_FLOAT, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueScanBuffer(queues, 2, srcs, dsts, 0, 0, 8, CL_HALF_FLOAT, 0, 0, 0));
-    EXPECT(CL_INVALID_VALUE, clEnqueueScanBuffer(queues, 2, srcs, dsts, 0, 0, 12, CL_DOUBLE, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAlltoAllBuffer(queues, 2, srcs, dsts, 0, 0, SIZE / 2 + 1, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAlltoAllBuffer(queues, 2, srcs, dsts, 0, 0, SIZE_MAX / 2 + 2, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueAlltoAllVBuffer(queues, 2, srcs, dsts, 0, 0, wrapping, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueScatterBuffer(queues, *srcs, 2, dsts, 1, 0, SIZE / 2, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueReduceScatterBuffer(queues, 2, srcs, dsts, 0, 0, SIZE, CL_FLOAT, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueScanBuffer(queues, 2, srcs, dsts, 0, 0, 8, CL_HALF_FLOAT, 0, 0, 0));
+    EXPECT(CL_INVALID_VALUE,
+           clEnqueueScanBuffer(queues, 2, srcs, dsts, 0, 0, 12, CL_DOUBLE, 0, 0, 0));
     for (cl_reduce_op_yoke op = CL_REDUCE_SUM_YOKE - 1; op <= CL_REDUCE_MAX_YOKE + 1; op += 5)
-        EXPECT(CL_INVALID_VALUE, clEnqueueScanBufferWithOpYOKE(queues, 2, srcs, dsts, 0, 0, 8, CL_FLOAT, op, 0, 0, 0));
+        EXPECT(CL_INVALID_VALUE, clEnqueueScanBufferWithOpYOKE(queues, 2, srcs, dsts, 0, 0, 8,
+                                                               CL_FLOAT, op, 0, 0, 0));
     assert_untouched(&it);
 }
 
@@ -108,10 +132,14 @@ static void a_target_may_touch_but_not_overlap_anything(NO_STATE)
     cl_mem whole = rig_buffer_of(model, SIZE), part = rig_sub_buffer(whole, 0, rig.alignment, 64);
     cl_mem twice[] = {whole, whole}, other = rig_buffer(0, SIZE, NULL);
     cl_command_queue *queues = rig.queues;
-    EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueBroadcastBuffer(queues, other, 2, twice, 0, (size_t[]){0, 9}, 10, 0, 0, 0));
-    EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueBroadcastBuffer(queues, whole, 2, twice, 29, (size_t[]){0, 20}, 10, 0, 0, 0));
-    EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueBroadcastBuffer(queues, whole, 1, &part, rig.alignment - 9, 0, 10, 0, 0, 0));
-    EXPECT(CL_MEM_COPY_OVERLAP, clEnqueueReduceBuffer(*queues, 1, twice, whole, 0, 0, 4, CL_FLOAT, 0, 0, 0));
+    EXPECT(CL_MEM_COPY_OVERLAP,
+           clEnqueueBroadcastBuffer(queues, other, 2, twice, 0, (size_t[]){0, 9}, 10, 0, 0, 0));
+    EXPECT(CL_MEM_COPY_OVERLAP,
+           clEnqueueBroadcastBuffer(queues, whole, 2, twice, 29, (size_t[]){0, 20}, 10, 0, 0, 0));
+    EXPECT(CL_MEM_COPY_OVERLAP,
+           clEnqueueBroadcastBuffer(queues, whole, 1, &part, rig.alignment - 9, 0, 10, 0, 0, 0));
+    EXPECT(CL_MEM_COPY_OVERLAP,
+           clEnqueueReduceBuffer(*queues, 1, twice, whole, 0, 0, 4, CL_FLOAT, 0, 0, 0));
     OK(clEnqueueBroadcastBuffer(queues, whole, 2, twice, 10, (size_t[]){0, 20}, 10, 0, 0, 0));
     OK(clEnqueueGatherBuffer(*queues, 2, twice, whole, (size_t[]){10, 11}, 100, 10, 0, 0, 0));
     memcpy(model, model + 10, 10);
@@ -152,7 +180,8 @@ static void out_of_order_queues_follow_only_the_wait_list(NO_STATE)
         queues[i] = rig_queue(i, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
         OK(clEnqueueMarkerWithWaitList(queues[i], 1, &never, NULL));
     }
-    OK(launch_add(queues[1], rig_kernel(NULL, "add"), it.srcs[1], SIZE, 3, (struct order){1, &gate, added}));
+    OK(launch_add(queues[1], rig_kernel(NULL, "add"), it.srcs[1], SIZE, 3,
+                  (struct order){1, &gate, added}));
     OK(all_gather(queues, &it, (struct order){1, added, events}));
     OK(clSetUserEventStatus(gate, CL_COMPLETE));
     OK(clWaitForEvents(2, events));
@@ -177,7 +206,8 @@ static void a_failed_wait_list_fails_every_event_and_changes_nothing(NO_STATE)
 static void profiling_times_lie_between_those_of_the_neighbours(NO_STATE)
 {
     struct pair it = make_pair();
-    cl_command_queue queues[] = {rig_queue(0, CL_QUEUE_PROFILING_ENABLE), rig_queue(1, CL_QUEUE_PROFILING_ENABLE)};
+    cl_command_queue queues[] = {rig_queue(0, CL_QUEUE_PROFILING_ENABLE),
+                                 rig_queue(1, CL_QUEUE_PROFILING_ENABLE)};
     cl_kernel add = rig_kernel(NULL, "add");
     cl_event *before = rig_event(), *after = rig_event(), events[2];
     OK(launch_add(queues[1], add, it.srcs[1], SIZE, 3, (struct order){0, NULL, before}));
@@ -202,7 +232,8 @@ static void buffers_in_the_programs_memory_are_read_and_written_there(NO_STATE)
     for (cl_uint round = 1; round <= 3; round++) {
         numbers[0] = round;
         numbers[256] = 10 * round;
-        OK(clEnqueueAllReduceBuffer(rig.queues, 2, buffers, buffers + 2, 0, 0, 4, CL_UNSIGNED_INT32, 0, 0, 0));
+        OK(clEnqueueAllReduceBuffer(rig.queues, 2, buffers, buffers + 2, 0, 0, 4, CL_UNSIGNED_INT32,
+                                    0, 0, 0));
         OK(clFinish(rig.queues[1]));
         EXPECT(11 * round, numbers[768]);
         OK(clFinish(rig.queues[0]));
@@ -223,16 +254,34 @@ static void buffers_may_be_released_while_it_waits(NO_STATE)
     assert_gathered(rig.queues[1], &it, 1);
 }
 
+static void so_may_buffers_of_which_it_takes_nothing(NO_STATE)
+{
+    struct pair it = make_pair();
+    cl_event gate = rig_gate();
+    it.srcs[1] = clCreateBuffer(rig.context, 0, SIZE, NULL, NULL);
+    it.dsts[0] = clCreateBuffer(rig.context, 0, SIZE, NULL, NULL);
+    OK(clEnqueueAlltoAllVBuffer(rig.queues, 2, it.srcs, it.dsts, NULL, NULL,
+                                (size_t[]){0, SIZE, 0, 0}, 1, &gate, NULL));
+    OK(clEnqueueAllGatherBuffer(rig.queues, 2, it.srcs, it.dsts, NULL, NULL, 0, 0, NULL, NULL));
+    OK(clReleaseMemObject(it.srcs[1]));
+    OK(clReleaseMemObject(it.dsts[0]));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    ASSERT_HOLDS(rig.queues[1], it.dsts[1], it.models[0], SIZE);
+}
+
 static void the_platform_offers_them_by_name(NO_STATE)
 {
     struct pair it = make_pair();
     clEnqueueAllGatherBuffer_fn function;
-    void *address = clGetExtensionFunctionAddressForPlatform(rig.platform, "clEnqueueAllGatherBuffer");
+    void *address =
+        clGetExtensionFunctionAddressForPlatform(rig.platform, "clEnqueueAllGatherBuffer");
     assert_non_null(address);
-    assert_non_null(strstr(query_text(of_platform, rig.platform, CL_PLATFORM_EXTENSIONS), "cl_yoke_collectives"));
+    assert_non_null(strstr(query_text(of_platform, rig.platform, CL_PLATFORM_EXTENSIONS),
+                           "cl_yoke_collectives"));
     memcpy(&function, &address, sizeof address);
     EXPECT(CL_INVALID_VALUE, function(NULL, 2, it.srcs, it.dsts, NULL, NULL, SIZE, 0, NULL, NULL));
-    EXPECT(CL_INVALID_VALUE, function(rig.queues, 0, it.srcs, it.dsts, NULL, NULL, SIZE, 0, NULL, NULL));
+    EXPECT(CL_INVALID_VALUE,
+           function(rig.queues, 0, it.srcs, it.dsts, NULL, NULL, SIZE, 0, NULL, NULL));
     OK(function(rig.queues, 2, it.srcs, it.dsts, NULL, NULL, SIZE, 0, NULL, NULL));
     assert_gathered(rig.queues[0], &it, 0);
 }
@@ -249,6 +298,7 @@ int main(int argc, char **argv)
         TEST(profiling_times_lie_between_those_of_the_neighbours),
         TEST(buffers_in_the_programs_memory_are_read_and_written_there),
         TEST(buffers_may_be_released_while_it_waits),
+        TEST(so_may_buffers_of_which_it_takes_nothing),
         TEST(the_platform_offers_them_by_name),
     };
     return RUN_TESTS(tests, argc, argv);

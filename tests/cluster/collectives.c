@@ -1,10 +1,7 @@
 /* Usage: collectives ROUNDS MOST-KIB
  * Every collective against its model, on 1 to 9 queues of all the devices that there are. Nothing
  * waits between a collective and the commands around it. */
-#include "../api/rig.h"
-#include "../unit/collective_model.h"
-
-#include <CL/cl_yoke.h>
+#include "collective_trial.h"
 
 enum { MARGIN = 70, MOST_DEVICES = 32 };
 
@@ -13,54 +10,6 @@ static size_t most_bytes;
 static cl_context context;
 static cl_command_queue all_queues[MOST_DEVICES];
 static uint64_t dice;
-
-struct end {
-    cl_mem parent;
-    uint8_t *bytes; /* of its buffer, margins included */
-    size_t size;
-};
-
-struct trial {
-    struct collective call;
-    cl_command_queue queues[MOST_MEMBERS];
-    struct end from[MOST_MEMBERS], to[MOST_MEMBERS];
-    cl_mem srcs[MOST_MEMBERS], dsts[MOST_MEMBERS];
-    size_t src_offsets[MOST_MEMBERS], dst_offsets[MOST_MEMBERS];
-    bool has_offsets;
-};
-
-static cl_int enqueue(struct trial *it, cl_event *events)
-{
-    static const cl_channel_type TYPES[] = {CL_SIGNED_INT32, CL_UNSIGNED_INT32, CL_FLOAT, CL_SIGNED_INT64, CL_UNSIGNED_INT64, CL_DOUBLE};
-    static const cl_reduce_op_yoke OPERATIONS[] = {CL_REDUCE_SUM_YOKE, CL_REDUCE_PRODUCT_YOKE, CL_REDUCE_MIN_YOKE, CL_REDUCE_MAX_YOKE};
-    static const clEnqueueScanBuffer_fn SUMS[] = {clEnqueueAllReduceBuffer, clEnqueueReduceScatterBuffer, clEnqueueScanBuffer};
-    static const clEnqueueScanBufferWithOpYOKE_fn OTHERS[] = {clEnqueueAllReduceBufferWithOpYOKE, clEnqueueReduceScatterBufferWithOpYOKE, clEnqueueScanBufferWithOpYOKE};
-    struct collective *call = &it->call;
-    size_t *from = it->has_offsets ? it->src_offsets : NULL, *to = it->has_offsets ? it->dst_offsets : NULL;
-    cl_channel_type type = TYPES[call->number];
-    cl_reduce_op_yoke op = OPERATIONS[call->operation];
-    cl_uint n = call->count;
-    switch (call->kind) {
-    case BROADCAST:
-    case SCATTER:
-        return (call->kind == SCATTER ? clEnqueueScatterBuffer : clEnqueueBroadcastBuffer)(it->queues, *it->srcs, n, it->dsts, *it->src_offsets, to, call->bytes, 0, NULL, events);
-    case GATHER:
-        return clEnqueueGatherBuffer(*it->queues, n, it->srcs, *it->dsts, from, *it->dst_offsets, call->bytes, 0, NULL, events);
-    case ALL_GATHER:
-    case ALL_TO_ALL:
-        return (call->kind == ALL_GATHER ? clEnqueueAllGatherBuffer : clEnqueueAlltoAllBuffer)(it->queues, n, it->srcs, it->dsts, from, to, call->bytes, 0, NULL, events);
-    case ALL_TO_ALL_V:
-        return clEnqueueAlltoAllVBuffer(it->queues, n, it->srcs, it->dsts, from, to, call->sizes, 0, NULL, events);
-    case REDUCE:
-        if (call->operation == SUM)
-            return clEnqueueReduceBuffer(*it->queues, n, it->srcs, *it->dsts, from, *it->dst_offsets, call->bytes, type, 0, NULL, events);
-        return clEnqueueReduceBufferWithOpYOKE(*it->queues, n, it->srcs, *it->dsts, from, *it->dst_offsets, call->bytes, type, op, 0, NULL, events);
-    default:
-        if (call->operation == SUM)
-            return SUMS[call->kind - ALL_REDUCE](it->queues, n, it->srcs, it->dsts, from, to, call->bytes, type, 0, NULL, events);
-        return OTHERS[call->kind - ALL_REDUCE](it->queues, n, it->srcs, it->dsts, from, to, call->bytes, type, op, 0, NULL, events);
-    }
-}
 
 static cl_command_queue any_queue(void)
 {
@@ -71,7 +20,9 @@ static cl_mem create(struct end *end, bool starts_on_host)
 {
     cl_int status;
     cl_buffer_region region = {starts_on_host ? 0 : roll(&dice, 2) * 4096, end->size};
-    end->parent = clCreateBuffer(context, starts_on_host ? CL_MEM_COPY_HOST_PTR : 0, region.origin + end->size, starts_on_host ? end->bytes : NULL, &status);
+    end->parent =
+        clCreateBuffer(context, starts_on_host ? CL_MEM_COPY_HOST_PTR : 0,
+                       region.origin + end->size, starts_on_host ? end->bytes : NULL, &status);
     OK(status);
     cl_mem buffer = end->parent;
     if (region.origin > 0)
@@ -84,7 +35,9 @@ static cl_mem create(struct end *end, bool starts_on_host)
 
 static size_t make_room(const struct trial *trial, struct end *end, size_t size)
 {
-    size_t offset = !trial->has_offsets ? 0 : roll(&dice, 2) ? roll(&dice, MARGIN) : 8 * roll(&dice, MARGIN / 8);
+    size_t offset = !trial->has_offsets ? 0
+                    : roll(&dice, 2)    ? roll(&dice, MARGIN)
+                                        : 8 * roll(&dice, MARGIN / 8);
     end->size = offset + size + 1 + roll(&dice, MARGIN);
     end->bytes = calloc(end->size, 1);
     assert_non_null(end->bytes);
@@ -95,16 +48,19 @@ static size_t make_room(const struct trial *trial, struct end *end, size_t size)
 static void prepare_source(struct trial *trial, unsigned i)
 {
     struct end *end = &trial->from[i];
-    size_t size = source_bytes(&trial->call, i), offset = trial->src_offsets[i] = make_room(trial, end, size);
+    size_t size = source_bytes(&trial->call, i),
+           offset = trial->src_offsets[i] = make_room(trial, end, size);
     uint64_t way = roll(&dice, 8);
     if (way > 0)
         fill_source(&trial->call, &dice, end->bytes + offset, size);
     cl_mem buffer = trial->srcs[i] = create(end, way == 1);
     size_t cut = way == 2 ? 1 + roll(&dice, end->size) : end->size;
     if (way > 1)
-        OK(clEnqueueWriteBuffer(trial->queues[i], buffer, CL_FALSE, 0, cut, end->bytes, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(trial->queues[i], buffer, CL_FALSE, 0, cut, end->bytes, 0, NULL,
+                                NULL));
     if (cut < end->size)
-        OK(clEnqueueWriteBuffer(any_queue(), buffer, CL_TRUE, cut, end->size - cut, end->bytes + cut, 0, NULL, NULL));
+        OK(clEnqueueWriteBuffer(any_queue(), buffer, CL_TRUE, cut, end->size - cut,
+                                end->bytes + cut, 0, NULL, NULL));
 }
 
 static void prepare_target(struct trial *trial, unsigned j)
@@ -144,13 +100,15 @@ static void try_once(enum kind kind, unsigned count)
     OK(enqueue(&trial, has_events ? events : NULL));
     /* The sources are free again for whatever comes later in those queues. */
     for (unsigned i = 0; i < sources; i++)
-        OK(clEnqueueFillBuffer(trial.queues[i % targets], trial.srcs[i], "x", 1, 0, trial.from[i].size, 0, NULL, NULL));
+        OK(clEnqueueFillBuffer(trial.queues[i % targets], trial.srcs[i], "x", 1, 0,
+                               trial.from[i].size, 0, NULL, NULL));
     for (unsigned j = 0; j < targets; j++) {
         if (has_events) {
             OK(clWaitForEvents(1, &events[j]));
             OK(clReleaseEvent(events[j]));
         }
-        ASSERT_HOLDS(has_events ? any_queue() : trial.queues[j], trial.dsts[j], trial.to[j].bytes, trial.to[j].size);
+        ASSERT_HOLDS(has_events ? any_queue() : trial.queues[j], trial.dsts[j], trial.to[j].bytes,
+                     trial.to[j].size);
         release(trial.dsts[j], &trial.to[j]);
     }
     for (unsigned i = 0; i < sources; i++) {

@@ -181,6 +181,8 @@ static void a_dead_node_gives_errors_and_never_an_older_copy(NO_STATE)
     OK(clEnqueueBroadcastBuffer(rig.queues, kept, 2, targets, 0, NULL, MIB, 0, NULL, NULL));
     EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));
     EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[1]));
+    ASSERT_HOLDS(rig.queues[0], targets[0], lost_model, MIB);
+    ASSERT_HOLDS(rig.queues[0], targets[1], lost_model, MIB);
     OK(clEnqueueReduceBuffer(rig.queues[0], 2, (cl_mem[]){kept, lost}, targets[0], NULL, 0, MIB,
                              CL_FLOAT, 0, NULL, NULL));
     EXPECT(CL_OUT_OF_RESOURCES, clFinish(rig.queues[0]));

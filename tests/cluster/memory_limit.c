@@ -2,6 +2,8 @@
 #include "../api/expect.h"
 #include "../api/pictures.h"
 
+#include <CL/cl_yoke.h>
+
 enum { LIMIT = 4 * MIB };
 
 static cl_mem create(size_t size)
@@ -99,6 +101,35 @@ static void discrete_an_image_with_pixels_of_its_own_counts_twice(NO_STATE)
            write_to(0, rig_buffer(0, 1, NULL), rig_bytes(1, 1), 1));
 }
 
+static void collectives_that_do_not_fit_change_nothing(NO_STATE)
+{
+    uint8_t *old = rig_bytes(MIB, 1), *model = rig_bytes(MIB, 2);
+    cl_mem ballast = create(LIMIT - MIB + 1), source = rig_buffer_of(model, MIB);
+    cl_mem targets[] = {rig_buffer_of(old, MIB), rig_buffer_of(old, MIB)};
+    OK(write_to(1, ballast, old, 1));
+    OK(clEnqueueBroadcastBuffer(rig.queues, source, 2, targets, 0, NULL, MIB, 0, NULL, NULL));
+    for (int i = 0; i < 2; i++) {
+        EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, clFinish(rig.queues[i]));
+        ASSERT_HOLDS(rig.queues[i], targets[i], old, MIB);
+    }
+    OK(clReleaseMemObject(ballast));
+
+    /* The targets fit, but not together with the scratch. */
+    OK(clEnqueueAllReduceBuffer(rig.queues, 2, (cl_mem[]){source, source}, targets, NULL, NULL,
+                                MIB / 2, CL_SIGNED_INT32, 0, NULL, NULL));
+    for (int i = 0; i < 2; i++) {
+        EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, clFinish(rig.queues[i]));
+        ASSERT_HOLDS(rig.queues[i], targets[i], old, MIB);
+    }
+
+    /* A buffer that is several targets on one device counts once. */
+    cl_command_queue queues[] = {rig.queues[1], rig.queues[1]};
+    cl_mem whole = rig_buffer(0, LIMIT, NULL);
+    OK(clEnqueueBroadcastBuffer(queues, source, 2, (cl_mem[]){whole, whole}, 0, (size_t[]){0, MIB},
+                                MIB, 0, NULL, NULL));
+    ASSERT_HOLDS(rig.queues[1], whole, model, MIB);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +137,7 @@ int main(int argc, char **argv)
         TEST(buffers_above_the_stated_limit_are_refused),
         TEST(a_full_node_fails_only_the_command_that_needs_more),
         TEST(released_buffers_make_room_at_once),
+        TEST(collectives_that_do_not_fit_change_nothing),
     };
     return RUN_TESTS(tests, argc, argv);
 }

@@ -19,6 +19,12 @@ test_a_full_node_says_so_once() {
     explains 1 '1 bytes do not fit in the memory limit of 4194304, of which 4194304 are in use; release some buffers, or raise --memory-limit'
 }
 
+test_a_collective_names_the_node_that_is_full() {
+    passes 1 yoke run -n 2 --devices cpu --memory-limit 4M -- memory_limit 'collectives*'
+    explains 2 '[0-9]* bytes do not fit in the memory limit of 4194304, .*'
+    grep -q ': 1048576 bytes .* of which 3145729 are in use' err || fail "the figures are not those of the second node"
+}
+
 test_the_smaller_of_the_two_limits_counts() {
     local nodes=() processes=() limit
     for limit in 4M 8M; do
@@ -35,7 +41,7 @@ test_the_smaller_of_the_two_limits_counts() {
 }
 
 test_a_device_with_memory_of_its_own_keeps_to_the_limit() {
-    passes 4 env LD_PRELOAD="$build/tests/libdiscrete.so" POCL_DEVICES='pthread pthread' \
+    passes 5 env LD_PRELOAD="$build/tests/libdiscrete.so" POCL_DEVICES='pthread pthread' \
         yoke run -n 2 --devices gpu --memory-limit 4M -- env -u LD_PRELOAD memory_limit
 }
 
