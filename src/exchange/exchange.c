@@ -59,6 +59,7 @@ void yk_exchange_destroy(struct yk_exchange *exchange)
         yk_stream_free(exchange, &peer->out);
         close_link(peer->control);
         close_link(peer->bulk);
+        close_link(peer->fallback.old_bulk);
         yk_bytes_free(&peer->inbox);
         yk_bytes_free(&peer->outbox);
         yk_bytes_free(&peer->fallback.kept);
@@ -78,7 +79,7 @@ yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum y
     if (peer <= exchange->node_count && peer != exchange->self && channel <= YK_CHANNEL_BULK) {
         struct yk_peer *other = yk_exchange_peer(exchange, peer);
         struct yk_link **slot = channel == YK_CHANNEL_BULK ? &other->bulk : &other->control;
-        bool fits = other->fallback.route == YK_ROUTE_FIXED || (!link->window && !link->borrower);
+        bool fits = other->fallback.route == YK_ROUTE_FIXED || !link->borrower;
         if (!*slot && fits) {
             *slot = link;
             return YK_OK;

@@ -32,7 +32,7 @@ struct yk_exchange_hooks {
     bool (*pin)(void *owner, uint32_t device, uint8_t *memory, size_t size);
 
     /* Whether traffic with this other node passes through the client if their own links fail. Both
-     * must say the same, and those links must neither lend nor borrow memory. May be NULL. */
+     * must say the same, and those links must not borrow memory. May be NULL. */
     bool (*may_relay)(void *owner, uint32_t peer);
 };
 

@@ -63,7 +63,8 @@ enum yk_route {
 /* What it takes to carry on through the client with nothing lost. */
 struct yk_fallback {
     enum yk_route route;
-    struct yk_bytes kept; /* the frames that the peer is not known to have */
+    struct yk_link *old_bulk; /* or NULL */
+    struct yk_bytes kept;     /* the frames that the peer is not known to have */
     uint64_t kept_from;
     uint64_t heard, told; /* bytes of the peer's frames: those that came, and those it knows of */
     uint64_t repeated;    /* those that are still to come a second time */

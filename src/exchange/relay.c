@@ -18,7 +18,10 @@ static void tell(struct yk_exchange *exchange, uint32_t peer, enum yk_message_ty
 static void swap_for_tunnel(struct yk_exchange *exchange, struct yk_peer *peer, bool is_bulk)
 {
     struct yk_link **link = is_bulk ? &peer->bulk : &peer->control;
-    if (*link)
+    /* A device may still be copying to or from the link's own memory. */
+    if (is_bulk && *link && (*link)->window)
+        peer->fallback.old_bulk = *link;
+    else if (*link)
         (*link)->ops->close(*link);
     *link = yk_tunnel_open(exchange, peer->number, is_bulk);
 }

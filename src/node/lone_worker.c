@@ -1,18 +1,14 @@
 #include "node/lone_worker.h"
 
-#include "base/alloc.h"
 #include "node/echo.h"
 
-#include <limits.h>
-
-enum { REMOTE_DIAL_MS = 3500 };
+enum { DIAL_TIMEOUT_MS = 3500 };
 
 struct lone_worker {
     struct yk_worker *worker;
     const struct yk_key *key;
     int arrivals;
     struct yk_link *pulse;
-    int local_dial_ms;
     yk_status end;
 };
 
@@ -48,10 +44,6 @@ static void take_arrivals(void *owner)
 static yk_status greeted(void *owner, const struct yk_hello *hello)
 {
     struct lone_worker *self = owner;
-    /* Local nodes have no relay to fall back on, so a call outlasts any stall that is no loss. */
-    self->local_dial_ms = hello->timeout_ms == 0
-                              ? INT_MAX
-                              : (int)YK_MIN(REMOTE_DIAL_MS + (uint64_t)hello->timeout_ms, INT_MAX);
     take_arrivals(self);
     return !self->pulse || yk_echo_start(self->pulse, hello->timeout_ms) ? YK_OK : YK_ERR_SYSTEM;
 }
@@ -76,8 +68,7 @@ static yk_status dial(void *owner, const struct yk_address *address,
     const struct lone_worker *self = owner;
     if (address->is_local != (greeting->transport == YK_TRANSPORT_SHM))
         return YK_FAIL(error, YK_ERR_LINK, "one is local and the other remote");
-    return yk_link_dial(address, self->key, greeting,
-                        address->is_local ? self->local_dial_ms : REMOTE_DIAL_MS, link, error);
+    return yk_link_dial(address, self->key, greeting, DIAL_TIMEOUT_MS, link, error);
 }
 
 yk_status yk_lone_worker_run(const struct yk_node_config *config, const struct yk_board *board,
@@ -88,7 +79,7 @@ yk_status yk_lone_worker_run(const struct yk_node_config *config, const struct y
                                             .woke = take_arrivals,
                                             .dial = dial,
                                             .ended = end,
-                                            .dials_block = true,
+                                            .dials_doors = true,
                                             .greeted = greeted};
     static struct lone_worker self; /* a thread that dials may outlast this call */
     self = (struct lone_worker){.key = config->key, .arrivals = arrivals};

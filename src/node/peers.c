@@ -33,18 +33,15 @@ yk_status yk_peers_learn(struct yk_session *session, const struct yk_hello *hell
             return YK_ERR_PROTOCOL;
     }
     session->node_count = hello->node_count;
-    for (uint32_t peer = 1; peer <= hello->node_count; peer++)
-        if (peer != session->greeting.to && yk_peers_may_relay(session, peer))
-            session->check_period = hello->timeout_ms * UINT64_C(1000000) / YK_EXCHANGE_PATIENCE;
+    if (session->worker->porter->dials_doors)
+        session->check_period = hello->timeout_ms * UINT64_C(1000000) / YK_EXCHANGE_PATIENCE;
     return YK_OK;
 }
 
-/* Two local nodes, which a job's are too, fail only together with one of them. */
 bool yk_peers_may_relay(void *session, uint32_t peer)
 {
     const struct yk_session *self = session;
-    return peer <= self->node_count &&
-           !(self->addresses[peer - 1].is_local && self->addresses[self->greeting.to - 1].is_local);
+    return peer <= self->node_count && self->worker->porter->dials_doors;
 }
 
 static void *make_call(void *argument)
@@ -70,7 +67,7 @@ static void begin_call(struct yk_session *session, uint32_t peer)
     call->greeting.from = session->greeting.to;
     call->greeting.to = peer;
     yk_list_append(&session->calls, &call->in_session);
-    if (!session->worker->porter->dials_block || !yk_thread_start(make_call, call, "yoke-call"))
+    if (!session->worker->porter->dials_doors || !yk_thread_start(make_call, call, "yoke-call"))
         make_call(call);
 }
 

@@ -28,8 +28,9 @@ struct yk_porter {
     /* Whether a worker that never sleeps must still arm and wake now and then. */
     bool needs_looks;
 
-    /* Whether `dial` can take long, and so is to be called by a thread of its own. */
-    bool dials_block;
+    /* Whether `dial` calls at other nodes' doors. That can take long, so a thread of its own does
+     * it; and it can fail while both nodes live, so the client may have to relay. */
+    bool dials_doors;
 
     /* A client has said hello. May be NULL. */
     yk_status (*greeted)(void *owner, const struct yk_hello *hello);

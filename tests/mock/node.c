@@ -220,10 +220,11 @@ static void remove_folder(void)
     nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static struct yk_porter porter = {
+    .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended};
+
 static void open_worker(void)
 {
-    static const struct yk_porter PORTER = {
-        .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended, .dials_block = true};
     static const struct yk_node_config CONFIG = {.sibling_count = 2,
                                                  .memory_limit = MOCK_MEMORY_LIMIT};
     const char *temporary = getenv("TMPDIR");
@@ -234,7 +235,7 @@ static void open_worker(void)
     setenv("POCL_CACHE_DIR", folder, 1);
     struct yk_board *board = yk_board_open();
     REQUIRE(board);
-    worker = yk_worker_open(&CONFIG, board, yk_board_take_seat(board), &PORTER, NULL);
+    worker = yk_worker_open(&CONFIG, board, yk_board_take_seat(board), &porter, NULL);
     REQUIRE(worker);
 }
 
@@ -263,11 +264,12 @@ void mock_node_connect(unsigned session)
     }
 }
 
-struct yk_message mock_hello(bool are_local)
+struct yk_message mock_hello(bool is_job)
 {
     static struct yk_span addresses[MOCK_PEER_COUNT - 1];
+    porter.dials_doors = !is_job;
     for (size_t i = 0; i < YK_COUNT_OF(addresses); i++)
-        addresses[i] = yk_span_of_text(are_local ? "@mock" : "mock.invalid:1");
+        addresses[i] = yk_span_of_text(is_job ? "@mock" : "mock.invalid:1");
     return (struct yk_message){
         .type = YK_MESSAGE_HELLO,
         .hello = {.node_count = YK_COUNT_OF(addresses), .addresses = addresses}};

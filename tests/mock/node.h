@@ -30,7 +30,7 @@ void mock_node_admit(unsigned session, uint32_t peer, enum yk_channel channel, b
 void mock_node_connect(unsigned session);
 
 /* Only nodes that are not local fall back on the client. */
-struct yk_message mock_hello(bool are_local);
+struct yk_message mock_hello(bool is_job);
 
 /* The worker's loop, that many times; or until it sleeps with nothing left to wake it. */
 void mock_node_turn(unsigned count);

@@ -164,7 +164,7 @@ static void close_end(struct yk_link *link)
 }
 
 void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_actor *const owners[2],
-                   bool may_lend, struct yk_link *links[2])
+                   struct yk_link *links[2])
 {
     static const struct yk_link_ops OPS = {.write = write_some,
                                            .read = read_some,
@@ -175,7 +175,7 @@ void sim_cable_lay(struct yk_list *cables, size_t most_capacity, struct sim_acto
     static const struct yk_link_window WINDOW = {
         .memory = memory_of, .look = look, .advance = advance};
     struct cable *cable = yk_alloc(sizeof *cable);
-    bool has_window = may_lend && sim_one_in(2);
+    bool has_window = sim_one_in(2);
     yk_list_append(cables, &cable->in_cables);
     for (size_t i = 0; i < 2; i++) {
         struct end *end = &cable->ends[i];

@@ -38,8 +38,7 @@ static void need_peer(struct sim_node *node, uint32_t number)
     for (size_t i = 0; i < 2; i++) {
         struct yk_link *links[2];
         sim_cable_lay(&session->cables, session->settings.link_capacity,
-                      (struct sim_actor *[]){&node->process.actor, &peer->process.actor},
-                      !session->settings.cuts_links, links);
+                      (struct sim_actor *[]){&node->process.actor, &peer->process.actor}, links);
         node->calls[number][i] = links[0];
         yk_exchange_attach(exchange, number, CHANNELS[i], links[0]);
         peer->arrivals[node->number][i] = links[1];

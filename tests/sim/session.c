@@ -12,7 +12,7 @@ static void link_to_client(struct sim_session *session, uint32_t number, enum yk
     struct sim_process *node = process_at(session, number);
     struct yk_link *links[2];
     sim_cable_lay(&session->cables, session->settings.link_capacity,
-                  (struct sim_actor *[]){&session->client.actor, &node->actor}, true, links);
+                  (struct sim_actor *[]){&session->client.actor, &node->actor}, links);
     yk_exchange_attach(session->client.exchange, number, channel, links[0]);
     yk_exchange_attach(node->exchange, YK_HOST, channel, links[1]);
 }
