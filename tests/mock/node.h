@@ -29,7 +29,7 @@ void mock_node_admit(unsigned session, uint32_t peer, enum yk_channel channel, b
 /* The links of the client and of the lower node. */
 void mock_node_connect(unsigned session);
 
-/* Only nodes that are not local fall back on the client. */
+/* Only the nodes of a job do not fall back on the client. */
 struct yk_message mock_hello(bool is_job);
 
 /* The worker's loop, that many times; or until it sleeps with nothing left to wake it. */
