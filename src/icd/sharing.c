@@ -305,6 +305,7 @@ static cl_event admit_with_return(const struct yk_enqueue *call, cl_event work,
     after.wait_list = &work;
     cl_event shown = yk_handle_hold(yk_enqueue_create(&after, YK_RECORD_TOUCH, count, 0, NULL));
     shown->work = work;
+    shown->job.command.record.flags |= YK_IS_RETURN;
     for (uint32_t i = 0; i < count; i++) {
         add_return(shown, written[i]);
         yk_handle_drop(written[i]);

@@ -65,6 +65,7 @@ enum yk_record_flags {
     YK_HOST_IS_SEED = 32, /* DECLARE: and the program cannot see that copy unless it maps it */
     YK_HAS_FAILED = 64,   /* OUTCOME */
     YK_IS_UNMAP = 128,    /* TOUCH: the program has already written the host's copy */
+    YK_IS_RETURN = 256,   /* TOUCH: it also fetches what earlier commands wrote */
 };
 
 struct yk_record {

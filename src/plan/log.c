@@ -85,9 +85,10 @@ static void plan(struct yk_log *log, struct yk_command *command)
 {
     seal(log, command);
     struct yk_record *record = &command->record, cancelled;
-    /* What a reclaim or an unmap says is true, whatever became of its wait list or its queue. */
+    /* What a reclaim or an unmap says is true, and a return is owed, whatever became of its wait
+     * list or its queue. */
     if (command->status != YK_OK && record->kind != YK_RECORD_RECLAIM &&
-        !(record->flags & YK_IS_UNMAP)) {
+        !(record->flags & (YK_IS_UNMAP | YK_IS_RETURN))) {
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;

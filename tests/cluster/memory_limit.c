@@ -130,12 +130,29 @@ static void collectives_that_do_not_fit_change_nothing(NO_STATE)
     ASSERT_HOLDS(rig.queues[1], whole, model, MIB);
 }
 
+static void a_refusal_keeps_no_earlier_result_from_the_programs_memory(NO_STATE)
+{
+    require_cpus();
+    uint8_t *memory = rig_bytes(KIB, 1), *model = rig_bytes(KIB, 1);
+    cl_mem shared = rig_buffer(CL_MEM_USE_HOST_PTR, KIB, memory);
+    cl_event *refused = rig_event();
+    OK(launch_add(rig.queues[0], rig_kernel(NULL, "add"), shared, KIB, 1, UNORDERED));
+    OK(launch_mix(rig.queues[0], rig_kernel(NULL, "mix_in"), shared, rig_buffer(0, LIMIT, NULL),
+                  KIB, (struct order){.event = refused}));
+    EXPECT(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, clWaitForEvents(1, refused));
+    EXPECT(CL_MEM_OBJECT_ALLOCATION_FAILURE, status_of(*refused));
+    OK(clFinish(rig.queues[0]));
+    add_on_host(model, KIB, 1);
+    ASSERT_SAME(memory, model, KIB);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         TEST(discrete_an_image_with_pixels_of_its_own_counts_twice),
         TEST(buffers_above_the_stated_limit_are_refused),
         TEST(a_full_node_fails_only_the_command_that_needs_more),
+        TEST(a_refusal_keeps_no_earlier_result_from_the_programs_memory),
         TEST(released_buffers_make_room_at_once),
         TEST(collectives_that_do_not_fit_change_nothing),
     };

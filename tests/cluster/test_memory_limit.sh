@@ -25,6 +25,10 @@ test_a_collective_names_the_node_that_is_full() {
     grep -q ': 1048576 bytes .* of which 3145729 are in use' err || fail "the figures are not those of the second node"
 }
 
+test_a_refusal_leaves_shared_host_pointers_current() {
+    passes 1 yoke run -n 2 --devices cpu --memory-limit 4M -- memory_limit 'a_refusal*'
+}
+
 test_the_smaller_of_the_two_limits_counts() {
     local nodes=() processes=() limit
     for limit in 4M 8M; do
