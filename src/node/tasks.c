@@ -52,12 +52,15 @@ static void count(const struct yk_session *session, const struct yk_instruction 
                     yk_region_bytes(&done->uses->region));
 }
 
-/* It leaves with the next report, which its record's end makes sure of. */
+/* It leaves with the next report, or as if it were one: a node that only helps with a collective
+ * has none to make. */
 static void post_span(struct yk_session *session, const struct yk_task *task)
 {
     struct yk_message message = {.type = YK_MESSAGE_SPAN,
                                  .span = yk_task_span(task, yk_clock_now())};
     yk_exchange_post(session->exchange, YK_HOST, &message);
+    if (session->report_due == 0)
+        session->report_due = yk_clock_now() + MAX_REPORT_DELAY_NS;
 }
 
 void yk_tasks_complete(struct yk_session *session, struct yk_task *task, yk_status status,

@@ -269,6 +269,23 @@ static void so_may_buffers_of_which_it_takes_nothing(NO_STATE)
     ASSERT_HOLDS(rig.queues[1], it.dsts[1], it.models[0], SIZE);
 }
 
+/* test_collectives.sh looks at the trace of this. */
+static void sources_of_one_device_are_summed_for_another(NO_STATE)
+{
+    const cl_uint one = 1;
+    cl_uint last = 0;
+    cl_mem source = rig_buffer(0, MIB, NULL), sum = rig_buffer(0, MIB, NULL);
+    OK(clEnqueueFillBuffer(rig.queues[1], source, &one, sizeof one, 0, MIB, 0, NULL, NULL));
+    OK(clFinish(rig.queues[1]));
+    for (int round = 0; round < 20; round++) {
+        OK(clEnqueueReduceBuffer(rig.queues[0], 2, (cl_mem[]){source, source}, sum, NULL, 0, MIB,
+                                 CL_UNSIGNED_INT32, 0, NULL, NULL));
+        OK(clEnqueueReadBuffer(rig.queues[0], sum, CL_TRUE, MIB - sizeof last, sizeof last, &last,
+                               0, NULL, NULL));
+        EXPECT(2, last);
+    }
+}
+
 static void the_platform_offers_them_by_name(NO_STATE)
 {
     struct pair it = make_pair();
@@ -299,6 +316,7 @@ int main(int argc, char **argv)
         TEST(buffers_in_the_programs_memory_are_read_and_written_there),
         TEST(buffers_may_be_released_while_it_waits),
         TEST(so_may_buffers_of_which_it_takes_nothing),
+        TEST(sources_of_one_device_are_summed_for_another),
         TEST(the_platform_offers_them_by_name),
     };
     return RUN_TESTS(tests, argc, argv);

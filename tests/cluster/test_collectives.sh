@@ -47,6 +47,11 @@ test_the_benchmark_shows_no_payload_through_the_host() {
     equal "$(awk '$1 == "allreduce" { print $5, $6 }' out)" '12 1.33'
 }
 
+test_the_trace_has_the_sums_of_a_node_that_ends_no_command() {
+    exits 0 yoke run -n 2 --devices cpu --trace trace.json api_collectives 'sources_of_one*'
+    grep -q '"collective"' trace.json || fail "it lacks them"
+}
+
 test_the_example_is_right() {
     exits 0 yoke run -n 3 --devices cpu --trace trace.json "$build/examples/power_iteration"
     grep -q correct out || fail "it does not say so"
