@@ -7,6 +7,8 @@
 #include "plan/errands.h"
 #include "plan/placement.h"
 
+#include <assert.h>
+
 enum {
     /* A block of this size still travels as a parcel, with no round trip. */
     SMALLEST_BLOCK = 32 * 1024,
@@ -37,6 +39,7 @@ static uint64_t divide_up(uint64_t amount, uint64_t parts)
  */
 static uint64_t block_size(uint64_t bytes, uint64_t parts, uint64_t largest)
 {
+    assert(bytes > 0 && parts > 0);
     uint64_t count = divide_up(divide_up(bytes, parts), largest) * parts;
     uint64_t block = divide_up(divide_up(bytes, count), BLOCK_ALIGNMENT) * BLOCK_ALIGNMENT;
     return YK_MIN(YK_MAX(block, SMALLEST_BLOCK), bytes);
@@ -69,6 +72,7 @@ static bool ring_is_faster(const struct route *route, uint64_t blocks)
 /* The place, among the nodes with members, of this node or else of the next. */
 static uint32_t place_of(const struct route *route, uint32_t node)
 {
+    assert(route->node_count > 0);
     uint32_t place = 0;
     while (place < route->node_count &&
            route->by_node[route->node_starts[place]]->memory.node < node)

@@ -136,7 +136,7 @@ static inline void model_target(const struct collective *it, uint8_t *const *sou
 {
     static void (*const STEPS[])(enum operation, uint8_t *, const uint8_t *) = {
         step_int32, step_uint32, step_float, step_int64, step_uint64, step_double};
-    for (unsigned i = 0; i < (it->kind == SCAN ? j + 1 : source_count(it)); i++) {
+    for (unsigned i = 0; i < source_count(it) && (it->kind != SCAN || i <= j); i++) {
         const uint8_t *piece = sources[i] + source_position(it, i, j);
         size_t size = it->sizes[i * it->count + j];
         if (i == 0 || !reduces(it))
