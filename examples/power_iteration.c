@@ -15,8 +15,8 @@
 
 enum { MOST_DEVICES = 64, ROWS_EACH = 256, STEPS = 60 };
 
-/* The matrix is 1 + 8 u u', for a unit vector u with entries of equal size and changing sign. So its
- * largest eigenvalue is 9. */
+/* The matrix is 1 + 8 u u', for a unit vector u with entries of equal size and changing sign. So
+ * its largest eigenvalue is 9. */
 static const float EIGENVALUE = 9;
 static const char *source =
     "float entry(uint row, uint column, uint size) {\n"
@@ -49,14 +49,16 @@ static void check(cl_int status, const char *what)
 {
     if (status == CL_SUCCESS)
         return;
-    fprintf(stderr, "power_iteration: %s failed with OpenCL error %d; run it under 'yoke run'\n", what, status);
+    fprintf(stderr, "power_iteration: %s failed with OpenCL error %d; run it under 'yoke run'\n",
+            what, status);
     exit(EXIT_FAILURE);
 }
 
 static cl_mem create(size_t floats, float *first_contents)
 {
     cl_int status;
-    cl_mem buffer = clCreateBuffer(context, first_contents ? CL_MEM_COPY_HOST_PTR : 0, floats * sizeof(float), first_contents, &status);
+    cl_mem buffer = clCreateBuffer(context, first_contents ? CL_MEM_COPY_HOST_PTR : 0,
+                                   floats * sizeof(float), first_contents, &status);
     check(status, "making a buffer");
     return buffer;
 }
@@ -68,7 +70,8 @@ static void set_up(void)
     cl_device_id devices[MOST_DEVICES];
     cl_int status;
     check(clGetPlatformIDs(1, &platform, NULL), "finding a platform");
-    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count), "finding devices");
+    check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MOST_DEVICES, devices, &count),
+          "finding devices");
     count = count < MOST_DEVICES ? count : MOST_DEVICES;
     context = clCreateContext(NULL, count, devices, NULL, NULL, &status);
     check(status, "making a context");
@@ -94,11 +97,15 @@ static void compute_part(cl_uint i)
     clSetKernelArg(multiply, 2, sizeof(cl_mem), &parts[i]);
     clSetKernelArg(multiply, 3, sizeof first_row, &first_row);
     clSetKernelArg(multiply, 4, sizeof size, &size);
-    check(clEnqueueNDRangeKernel(queues[i], multiply, 1, NULL, &(size_t){rows}, NULL, 0, NULL, NULL), "a launch");
+    check(
+        clEnqueueNDRangeKernel(queues[i], multiply, 1, NULL, &(size_t){rows}, NULL, 0, NULL, NULL),
+        "a launch");
     clSetKernelArg(add_squares, 0, sizeof(cl_mem), &parts[i]);
     clSetKernelArg(add_squares, 1, sizeof(cl_mem), &part_squares[i]);
     clSetKernelArg(add_squares, 2, sizeof rows, &rows);
-    check(clEnqueueNDRangeKernel(queues[i], add_squares, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL), "a launch");
+    check(
+        clEnqueueNDRangeKernel(queues[i], add_squares, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL),
+        "a launch");
 }
 
 int main(void)
@@ -107,12 +114,19 @@ int main(void)
     for (int step = 0; step < STEPS; step++) {
         for (cl_uint i = 0; i < count; i++)
             compute_part(i);
-        check(clEnqueueAllGatherBuffer(queues, count, parts, vectors, NULL, NULL, ROWS_EACH * sizeof(float), 0, NULL, NULL), "AllGather");
-        check(clEnqueueAllReduceBuffer(queues, count, part_squares, squares, NULL, NULL, sizeof(float), CL_FLOAT, 0, NULL, NULL), "AllReduce");
+        check(clEnqueueAllGatherBuffer(queues, count, parts, vectors, NULL, NULL,
+                                       ROWS_EACH * sizeof(float), 0, NULL, NULL),
+              "AllGather");
+        check(clEnqueueAllReduceBuffer(queues, count, part_squares, squares, NULL, NULL,
+                                       sizeof(float), CL_FLOAT, 0, NULL, NULL),
+              "AllReduce");
     }
     float square;
-    check(clEnqueueReadBuffer(queues[0], squares[0], CL_TRUE, 0, sizeof square, &square, 0, NULL, NULL), "the read");
+    check(clEnqueueReadBuffer(queues[0], squares[0], CL_TRUE, 0, sizeof square, &square, 0, NULL,
+                              NULL),
+          "the read");
     int is_right = fabsf(sqrtf(square) - EIGENVALUE) < 0.01f;
-    printf("%u devices find the eigenvalue %.3f, which is %s\n", count, sqrtf(square), is_right ? "correct" : "WRONG");
+    printf("%u devices find the eigenvalue %.3f, which is %s\n", count, sqrtf(square),
+           is_right ? "correct" : "WRONG");
     return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

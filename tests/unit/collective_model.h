@@ -49,7 +49,8 @@ static inline size_t element_bytes(const struct collective *it)
 }
 
 /* Most are small. Others take several blocks, and at most `most_bytes` in a source or a target. */
-static inline struct collective random_collective(uint64_t *state, enum kind kind, unsigned count, size_t most_bytes)
+static inline struct collective random_collective(uint64_t *state, enum kind kind, unsigned count,
+                                                  size_t most_bytes)
 {
     struct collective it = {.kind = kind, .count = count};
     it.number = (enum number)roll(state, NUMBER_COUNT);
@@ -59,7 +60,9 @@ static inline struct collective random_collective(uint64_t *state, enum kind kin
     size_t most = limits[roll(state, 4)] / (has_one_piece ? 1 : count) / element_bytes(&it);
     it.bytes = roll(state, 30) ? (1 + roll(state, most + 1)) * element_bytes(&it) : 0;
     for (unsigned i = 0; i < count * count; i++)
-        it.sizes[i] = kind != ALL_TO_ALL_V ? it.bytes : roll(state, 4) ? roll(state, it.bytes + 1) : 0;
+        it.sizes[i] = kind != ALL_TO_ALL_V ? it.bytes
+                      : roll(state, 4)     ? roll(state, it.bytes + 1)
+                                           : 0;
     return it;
 }
 
@@ -77,7 +80,8 @@ static inline unsigned target_count(const struct collective *it)
 static inline size_t source_position(const struct collective *it, unsigned i, unsigned j)
 {
     size_t sum = 0;
-    if (it->kind != SCATTER && it->kind != ALL_TO_ALL && it->kind != ALL_TO_ALL_V && it->kind != REDUCE_SCATTER)
+    if (it->kind != SCATTER && it->kind != ALL_TO_ALL && it->kind != ALL_TO_ALL_V &&
+        it->kind != REDUCE_SCATTER)
         return j == it->count ? it->bytes : 0;
     while (j-- > 0)
         sum += it->sizes[i * it->count + j];
@@ -97,32 +101,37 @@ static inline size_t target_bytes(const struct collective *it, unsigned j)
     return sum;
 }
 
-/* Fractions stay in the range where every device rounds alike, and their sums depend on the order. */
-static inline void fill_source(const struct collective *it, uint64_t *state, uint8_t *bytes, size_t size)
+/* Fractions stay in the range where every device rounds alike, and their sums depend on the order.
+ */
+static inline void fill_source(const struct collective *it, uint64_t *state, uint8_t *bytes,
+                               size_t size)
 {
     size_t step = reduces(it) ? element_bytes(it) : sizeof(uint64_t);
     for (size_t at = 0; at < size; at += step) {
         uint64_t bits = roll(state, UINT64_C(1) << 40) * UINT64_C(0x9e3779b97f4a7c15);
         double wide = (double)(int32_t)(bits >> 32) / 3e7;
         float narrow = (float)wide;
-        const void *value = !reduces(it) ? &bits : it->number == FLOAT ? (void *)&narrow : it->number == DOUBLE ? (void *)&wide : &bits;
+        const void *value = !reduces(it)           ? &bits
+                            : it->number == FLOAT  ? (void *)&narrow
+                            : it->number == DOUBLE ? (void *)&wide
+                                                   : &bits;
         memcpy(bytes + at, value, size - at < step ? size - at : step);
     }
 }
 
-#define DEFINE_STEP(name, type, wrapping_type) \
-    static inline void name(enum operation operation, uint8_t *sum, const uint8_t *next) \
-    { \
-        type a, b; \
-        memcpy(&a, sum, sizeof a); \
-        memcpy(&b, next, sizeof b); \
-        if (operation == SUM) \
-            a = (type)((wrapping_type)a + (wrapping_type)b); \
-        else if (operation == PRODUCT) \
-            a = (type)((wrapping_type)a * (wrapping_type)b); \
-        else if (operation == LEAST ? b < a : b > a) \
-            a = b; \
-        memcpy(sum, &a, sizeof a); \
+#define DEFINE_STEP(name, type, wrapping_type)                                                     \
+    static inline void name(enum operation operation, uint8_t *sum, const uint8_t *next)           \
+    {                                                                                              \
+        type a, b;                                                                                 \
+        memcpy(&a, sum, sizeof a);                                                                 \
+        memcpy(&b, next, sizeof b);                                                                \
+        if (operation == SUM)                                                                      \
+            a = (type)((wrapping_type)a + (wrapping_type)b);                                       \
+        else if (operation == PRODUCT)                                                             \
+            a = (type)((wrapping_type)a * (wrapping_type)b);                                       \
+        else if (operation == LEAST ? b < a : b > a)                                               \
+            a = b;                                                                                 \
+        memcpy(sum, &a, sizeof a);                                                                 \
     }
 
 DEFINE_STEP(step_int32, int32_t, uint32_t)
@@ -132,7 +141,8 @@ DEFINE_STEP(step_int64, int64_t, uint64_t)
 DEFINE_STEP(step_uint64, uint64_t, uint64_t)
 DEFINE_STEP(step_double, double, double)
 
-static inline void model_target(const struct collective *it, uint8_t *const *sources, unsigned j, uint8_t *target)
+static inline void model_target(const struct collective *it, uint8_t *const *sources, unsigned j,
+                                uint8_t *target)
 {
     static void (*const STEPS[])(enum operation, uint8_t *, const uint8_t *) = {
         step_int32, step_uint32, step_float, step_int64, step_uint64, step_double};

@@ -1,5 +1,5 @@
-/* Plans of collectives, carried out on simulated memories by real engines, in random legal orders. A
- * dependency that the planner forgets then shows as wrong bytes. */
+/* Plans of collectives, carried out on simulated memories by real engines, in random legal orders.
+ * A dependency that the planner forgets then shows as wrong bytes. */
 #include "engine/engine.h"
 #include "plan/planner.h"
 #include "unit/collective_model.h"
@@ -30,7 +30,8 @@ static struct world {
 static void submit(void *owner, uint32_t node, const struct yk_instruction *instruction)
 {
     (void)owner;
-    if (instruction->operation == YK_OP_SEND && instruction->use_count > 0 && instruction->peer != node) {
+    if (instruction->operation == YK_OP_SEND && instruction->use_count > 0 &&
+        instruction->peer != node) {
         world.sent[node] += yk_region_bytes(&instruction->uses->region);
         world.received[instruction->peer] += yk_region_bytes(&instruction->uses->region);
     }
@@ -62,7 +63,8 @@ static uint64_t key_of(uint64_t buffer, uint32_t device)
 
 static uint8_t *base_of(uint32_t node, const struct yk_task *task, uint32_t use)
 {
-    uint8_t *base = yk_table_find(&world.memories[node], key_of(task->instruction.uses[use].buffer, task->instruction.device));
+    uint8_t *base = yk_table_find(&world.memories[node], key_of(task->instruction.uses[use].buffer,
+                                                                task->instruction.device));
     assert_non_null(base);
     return base;
 }
@@ -92,13 +94,15 @@ static void transfer(uint32_t node, struct yk_task *task)
     uint32_t from = receive->instruction.peer, to = send->instruction.peer;
     assert_int_equal(sends ? from : to, node);
     yk_status status = yk_status_first(send->status, receive->status);
-    if (send->instruction.use_count > 0 && world.transfers_until_fault > 0 && --world.transfers_until_fault == 0)
+    if (send->instruction.use_count > 0 && world.transfers_until_fault > 0 &&
+        --world.transfers_until_fault == 0)
         status = YK_ERR_LINK;
     if (send->instruction.use_count > 0 && status == YK_OK) {
         uint64_t size = yk_region_bytes(&send->instruction.uses->region);
         uint8_t *packed = yk_alloc(size);
         yk_region_pack(&send->instruction.uses->region, base_of(from, send, 0), 0, packed, size);
-        yk_region_unpack(&receive->instruction.uses->region, base_of(to, receive, 0), 0, packed, size);
+        yk_region_unpack(&receive->instruction.uses->region, base_of(to, receive, 0), 0, packed,
+                         size);
         free(packed);
     }
     complete(from, send, status);
@@ -120,21 +124,25 @@ static void work(uint32_t node, struct yk_task *task)
     else if (it->use_count == 2)
         memcpy(bytes_of(node, task, 0), bytes_of(node, task, 1), size);
     else
-        yk_reduction_apply(it->reduction, bytes_of(node, task, 0), bytes_of(node, task, 1), bytes_of(node, task, 2), size);
+        yk_reduction_apply(it->reduction, bytes_of(node, task, 0), bytes_of(node, task, 1),
+                           bytes_of(node, task, 2), size);
 }
 
-/* Taking the newest task most of the time lets later blocks overtake earlier ones wherever they can. */
+/* Taking the newest task most of the time lets later blocks overtake earlier ones wherever they
+ * can. */
 static void run_until_rest(void)
 {
     for (;;) {
         for (uint32_t node = 0; node <= NODES; node++)
             for (struct yk_task *task; (task = yk_engine_next(&world.engines[node]));) {
-                world.ready = yk_grow(world.ready, &world.ready_capacity, world.ready_count + 1, sizeof *world.ready);
+                world.ready = yk_grow(world.ready, &world.ready_capacity, world.ready_count + 1,
+                                      sizeof *world.ready);
                 world.ready[world.ready_count++] = (struct ready){task, node};
             }
         if (world.ready_count == 0)
             break;
-        size_t index = roll(&world.state, 4) ? world.ready_count - 1 : roll(&world.state, world.ready_count);
+        size_t index =
+            roll(&world.state, 4) ? world.ready_count - 1 : roll(&world.state, world.ready_count);
         struct ready next = world.ready[index];
         world.ready[index] = world.ready[--world.ready_count];
         enum yk_operation operation = next.task->instruction.operation;
@@ -156,9 +164,11 @@ static void plan(struct yk_record record)
     yk_planner_plan(&world.planner, &record);
 }
 
-static void plan_use(enum yk_record_kind kind, uint32_t flags, struct yk_memory where, struct yk_use use)
+static void plan_use(enum yk_record_kind kind, uint32_t flags, struct yk_memory where,
+                     struct yk_use use)
 {
-    plan((struct yk_record){.kind = kind, .flags = flags, .where = where, .use_count = 1, .uses = &use});
+    plan((struct yk_record){
+        .kind = kind, .flags = flags, .where = where, .use_count = 1, .uses = &use});
 }
 
 /* With the host's copy holding `bytes`, if there are any. */
@@ -169,8 +179,9 @@ static struct yk_start declare(uint64_t size, const uint8_t *bytes)
     if (bytes)
         memcpy(host + start.offset, bytes, size);
     yk_table_insert(&world.memories[YK_HOST], key_of(start.buffer, 0), host);
-    plan_use(YK_RECORD_DECLARE, bytes ? YK_HOST_HAS_IT : 0, (struct yk_memory){0},
-             (struct yk_use){start.buffer, yk_region_of(0, start.offset + size + 1), YK_ACCESS_READ});
+    plan_use(
+        YK_RECORD_DECLARE, bytes ? YK_HOST_HAS_IT : 0, (struct yk_memory){0},
+        (struct yk_use){start.buffer, yk_region_of(0, start.offset + size + 1), YK_ACCESS_READ});
     return start;
 }
 
@@ -178,12 +189,14 @@ static void move_to(struct yk_memory memory, struct yk_start start, uint64_t fro
 {
     if (from < to)
         plan_use(YK_RECORD_MARK, 0, memory,
-                 (struct yk_use){start.buffer, yk_region_of(start.offset + from, to - from), YK_ACCESS_UPDATE});
+                 (struct yk_use){start.buffer, yk_region_of(start.offset + from, to - from),
+                                 YK_ACCESS_UPDATE});
 }
 
 static struct yk_memory random_memory(uint32_t nodes)
 {
-    return (struct yk_memory){1 + (uint32_t)roll(&world.state, nodes), (uint32_t)roll(&world.state, DEVICES)};
+    return (struct yk_memory){1 + (uint32_t)roll(&world.state, nodes),
+                              (uint32_t)roll(&world.state, DEVICES)};
 }
 
 struct trial {
@@ -214,17 +227,24 @@ static void plan_trial(struct trial *trial)
     bool has_sizes = call->kind == ALL_TO_ALL_V;
     for (unsigned j = 0; j < target_count(call); j++)
         trial->targets[j] = declare(target_bytes(call, j), NULL);
-    struct yk_collective collective = {has_sizes ? YK_ALL_TO_ALL : (enum yk_collective_kind)call->kind,
-        call->count, has_sizes ? 0 : call->bytes, has_sizes ? call->sizes : NULL,
+    struct yk_collective collective = {
+        has_sizes ? YK_ALL_TO_ALL : (enum yk_collective_kind)call->kind,
+        call->count,
+        has_sizes ? 0 : call->bytes,
+        has_sizes ? call->sizes : NULL,
         {(enum yk_number_type)call->number, (enum yk_operator)call->operation},
-        trial->sources, trial->targets, trial->memories};
-    plan((struct yk_record){.kind = YK_RECORD_COLLECTIVE, .where = trial->memories[0], .collective = &collective});
+        trial->sources,
+        trial->targets,
+        trial->memories};
+    plan((struct yk_record){
+        .kind = YK_RECORD_COLLECTIVE, .where = trial->memories[0], .collective = &collective});
 }
 
 static void begin_trial(struct trial *trial, enum kind kind)
 {
     uint32_t nodes = roll(&world.state, 2) ? NODES : 3;
-    trial->call = random_collective(&world.state, kind, 1 + (unsigned)roll(&world.state, MOST_MEMBERS), MIB / 2);
+    trial->call = random_collective(&world.state, kind,
+                                    1 + (unsigned)roll(&world.state, MOST_MEMBERS), MIB / 2);
     for (unsigned i = 0; i < trial->call.count; i++)
         trial->memories[i] = random_memory(nodes);
     for (unsigned i = 0; i < source_count(&trial->call); i++)
@@ -248,7 +268,9 @@ static unsigned judge_trial(struct trial *trial)
             poisoned++;
             continue;
         }
-        uint8_t *expected = yk_alloc(size), *got = yk_table_find(&world.memories[memory.node], key_of(start.buffer, memory.device));
+        uint8_t *expected = yk_alloc(size),
+                *got = yk_table_find(&world.memories[memory.node],
+                                     key_of(start.buffer, memory.device));
         model_target(&trial->call, trial->contents, j, expected);
         assert_true(memcmp(got + start.offset, expected, size) == 0);
         free(expected);
@@ -301,14 +323,16 @@ static uint64_t busiest_link(enum kind kind, unsigned count, uint64_t bytes)
     begin(1);
     world.only_plans = true;
     for (uint64_t id = 1; id <= (uint64_t)2 * count; id++)
-        plan_use(YK_RECORD_DECLARE, 0, (struct yk_memory){0}, (struct yk_use){id, yk_region_of(0, bytes * count), YK_ACCESS_READ});
+        plan_use(YK_RECORD_DECLARE, 0, (struct yk_memory){0},
+                 (struct yk_use){id, yk_region_of(0, bytes * count), YK_ACCESS_READ});
     for (unsigned i = 0; i < count; i++) {
         sources[i] = (struct yk_start){1 + i, 0};
         targets[i] = (struct yk_start){1 + count + i, 0};
         memories[i] = (struct yk_memory){1 + i, 0};
         move_to(memories[i], sources[i], 0, bytes * count);
     }
-    struct yk_collective it = {(enum yk_collective_kind)kind, count, bytes, NULL, {0}, sources, targets, memories};
+    struct yk_collective it = {
+        (enum yk_collective_kind)kind, count, bytes, NULL, {0}, sources, targets, memories};
     plan((struct yk_record){.kind = YK_RECORD_COLLECTIVE, .where = memories[0], .collective = &it});
     assert_int_equal(world.sent[YK_HOST] + world.received[YK_HOST], 0);
     uint64_t most = 0;
@@ -325,7 +349,8 @@ static void no_link_carries_more_of_a_large_payload_than_it_must(void **state)
         assert_int_equal(busiest_link(BROADCAST, count, 64 * MIB), 100);
         assert_int_equal(busiest_link(SCAN, count, 64 * MIB), 100);
         assert_int_equal(busiest_link(REDUCE, count, 64 * MIB), 100);
-        assert_in_range(busiest_link(ALL_REDUCE, count, 64 * MIB), 99, 200 * (count - 1) / count + 1);
+        assert_in_range(busiest_link(ALL_REDUCE, count, 64 * MIB), 99,
+                        200 * (count - 1) / count + 1);
         assert_int_equal(busiest_link(ALL_GATHER, count, 8 * MIB), 100 * (count - 1));
         assert_int_equal(busiest_link(REDUCE_SCATTER, count, 8 * MIB), 100 * (count - 1));
     }
