@@ -40,6 +40,7 @@ static uint64_t divide_up(uint64_t amount, uint64_t parts)
  */
 static uint64_t block_size(uint64_t bytes, uint64_t parts, uint64_t largest)
 {
+    assert(bytes > 0 && parts > 0);
     uint64_t count = divide_up(divide_up(bytes, parts), largest) * parts;
     uint64_t block = divide_up(divide_up(bytes, count), BLOCK_ALIGNMENT) * BLOCK_ALIGNMENT;
     return YK_MIN(YK_MAX(block, SMALLEST_BLOCK), bytes);
