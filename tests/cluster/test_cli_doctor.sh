@@ -22,7 +22,7 @@ problems() {
     equal "$(grep -c '^problem ' out)" "$1"
     [[ $(tail -n 1 out) == "$1 problem"* ]] || fail "the last line has another count"
     ! grep -E '^(problem|warning) ' out | grep -v '; ' || fail "that line has no cure"
-    has_no_temporary_files || fail "a folder is left"
+    eventually has_no_temporary_files # a standing node removes its worker's folder a moment later
 }
 
 # with_drivers NAME=LIBRARY...: makes these the only .icd files, for a command after `drivers`.
