@@ -26,6 +26,8 @@ foreach(name opencl launches relay kinds)
 endforeach()
 yoke_bench_program(collectives programs/cl_setup.c programs/collective_trial.c)
 target_link_libraries(yoke-bench-collectives PRIVATE yoke_ext)
+yoke_bench_program(balance programs/cl_setup.c programs/balance_jobs.c programs/busy.c)
+target_link_libraries(yoke-bench-balance PRIVATE yoke_ext m)
 yoke_bench_program(socket programs/timing.c)
 
 pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)

@@ -9,7 +9,8 @@ cd "$1"
 declare -A below=(
     [base]=""
     [model]="base"
-    [plan]="model base"
+    [partition]="base"
+    [plan]="partition model base"
     [engine]="model base"
     [wire]="model base"
     [net]="model base"
@@ -18,11 +19,12 @@ declare -A below=(
     [node]="exchange engine wire net device model base"
     [rank]="node net model base"
     [client]="plan exchange engine wire net model base"
-    [icd]="client model base"
-    [ext]=""
+    [balancer]="partition base"
+    [icd]="client balancer model base"
+    [ext]="balancer"
     [cli]="node wire net model base"
 )
-pure_layers="model plan engine wire"
+pure_layers="model partition plan engine wire"
 # A list of what is allowed, because there is no end to the headers that do I/O.
 pure_headers="assert.h endian.h inttypes.h limits.h stdalign.h stdarg.h stdbool.h stddef.h stdint.h
               stdlib.h string.h"

@@ -12,7 +12,9 @@ endfunction()
 
 yoke_layer(base base Threads::Threads)
 yoke_layer(model model yoke_base)
-yoke_layer(plan plan yoke_model)
+yoke_layer(partition partition yoke_base)
+yoke_layer(plan plan yoke_model yoke_partition)
+yoke_layer(balancer balancer yoke_partition)
 yoke_layer(engine engine yoke_model)
 yoke_layer(wire wire yoke_model)
 yoke_layer(net "net;net/shm;net/tcp" yoke_model OpenSSL::SSL)
@@ -26,7 +28,7 @@ yoke_layer(client client yoke_plan yoke_exchange)
 file(GLOB icd_sources CONFIGURE_DEPENDS icd/*.c)
 add_library(yoke_icd SHARED ${icd_sources})
 set_target_properties(yoke_icd PROPERTIES OUTPUT_NAME yoke)
-target_link_libraries(yoke_icd PRIVATE yoke_client)
+target_link_libraries(yoke_icd PRIVATE yoke_client yoke_balancer)
 target_link_options(yoke_icd PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic)
 if(NOT YOKE_SANITIZE AND NOT YOKE_FUZZ)
   target_link_options(yoke_icd PRIVATE LINKER:--no-undefined)
@@ -38,11 +40,12 @@ endif()
 
 # What programs link to call the extensions by name. It is static, so that they need nothing of
 # Yoke's to start, and has no LTO, whose objects only this compiler could read.
-file(GLOB ext_sources CONFIGURE_DEPENDS ext/*.c)
+file(GLOB ext_sources CONFIGURE_DEPENDS ext/*.c balancer/*.c partition/*.c)
 add_library(yoke_ext STATIC ${ext_sources})
 set_target_properties(yoke_ext PROPERTIES OUTPUT_NAME yoke-ext
                       ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
-target_include_directories(yoke_ext PUBLIC $<BUILD_INTERFACE:${CMAKE_SOURCE_DIR}/include>)
+target_include_directories(yoke_ext PUBLIC $<BUILD_INTERFACE:${CMAKE_SOURCE_DIR}/include>
+                           PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_ext PUBLIC OpenCL::OpenCL)
 
 add_subdirectory(rank)

@@ -3,6 +3,7 @@
 #define CL_YOKE_H
 
 #include <CL/cl.h>
+#include <CL/cl_yoke_balancer.h>
 #include <CL/cl_yoke_collectives.h>
 
 /* cl_yoke_device_node: queries of clGetDeviceInfo that say where a device is. */

@@ -48,6 +48,17 @@ void *yk_clGetExtensionFunctionAddress(const char *func_name)
         OWN(clEnqueueReduceScatterBufferWithOpYOKE),
         OWN(clEnqueueScanBufferWithOpYOKE),
 #undef OWN
+#define SHARED(name) {#name, (void (*)(void))(name)}
+        SHARED(clCreateBalancerYOKE),
+        SHARED(clReleaseBalancerYOKE),
+        SHARED(clSetBalancerMoveCostYOKE),
+        SHARED(clGetBalancerShareYOKE),
+        SHARED(clReportBalancerTimeYOKE),
+        SHARED(clReportBalancerEventYOKE),
+        SHARED(clReportBalancerPartsYOKE),
+        SHARED(clRebalanceYOKE),
+        SHARED(clRunBalancedKernelYOKE),
+#undef SHARED
     };
     for (size_t i = 0; func_name && i < YK_COUNT_OF(FUNCTIONS); i++)
         if (strcmp(func_name, FUNCTIONS[i].name) == 0)
