@@ -12,3 +12,7 @@ target_link_libraries(yoke-demo PRIVATE nbody_code)
 add_executable(power_iteration power_iteration.c)
 target_link_libraries(power_iteration PRIVATE yoke_ext m)
 set_target_properties(power_iteration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+
+add_executable(mandelbrot mandelbrot.c)
+target_link_libraries(mandelbrot PRIVATE yoke_ext)
+set_target_properties(mandelbrot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)

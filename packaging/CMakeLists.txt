@@ -107,7 +107,8 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION share/doc/yoke)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/yoke)
-install(FILES config ${PROJECT_SOURCE_DIR}/examples/nbody.c DESTINATION share/doc/yoke/examples)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
+install(FILES config ${examples} DESTINATION share/doc/yoke/examples)
 
 install(SCRIPT install-located.cmake)
 

@@ -64,7 +64,8 @@ void yk_partition_start(struct yk_partition *partition, const uint32_t *weights,
         uint32_t weight = weights ? weights[i] : 1;
         weight_so_far += weight;
         served_so_far += weight > 0 && served_so_far < served;
-        yk_wide by_weight = (yk_wide)(partition->granules - served) * weight_so_far / sum;
+        yk_wide by_weight =
+            ((yk_wide)(partition->granules - served) * weight_so_far + sum / 2) / sum;
         partition->settled[i + 1] = partition->shown[i + 1] =
             yk_bound_after(partition, served_so_far + (uint64_t)by_weight);
         partition->seats[i] = (struct yk_seat){.wait = weight > 0 ? 0 : wait, .most = UINT64_MAX};

@@ -80,26 +80,53 @@ int main(void)
     cl_platform_id platform;
     cl_device_id devices[2];
     cl_uint node;
-    return clGetPlatformIDs(1, &platform, NULL) ||
+    size_t size = 0;
+    cl_balancer_yoke balancer = clCreateBalancerYOKE(2, 100, 10, NULL, NULL);
+    return clGetBalancerShareYOKE(balancer, 1, NULL, &size) || size != 50 ||
+           clReleaseBalancerYOKE(balancer) ||
+           clEnqueueBroadcastBuffer(NULL, NULL, 0, NULL, 0, NULL, 0, 0, NULL, NULL) !=
+               CL_INVALID_VALUE ||
+           clGetPlatformIDs(1, &platform, NULL) ||
            clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, NULL) ||
            clGetDeviceInfo(devices[1], CL_DEVICE_NODE_INDEX_YOKE, sizeof node, &node, NULL) ||
            printf("node %u\n", node) < 0;
 }
 END
+    local files=(where.c) compilers=(cc) languages=C i flags
+    if command -v c++ >/dev/null; then
+        cp program/where.c program/where.cpp
+        files+=(where.cpp) compilers+=(c++) languages+=" CXX"
+    fi
     cat >program/CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.20)
-project(where C)
+project(where $languages)
 find_package(Yoke $(yoke --version | cut -d' ' -f2) EXACT REQUIRED)
-add_executable(where where.c)
-target_link_libraries(where PRIVATE Yoke::Yoke)
+foreach(source ${files[*]})
+  add_executable(\${source}.out \${source})
+  target_link_libraries(\${source}.out PRIVATE Yoke::Yoke)
+endforeach()
 END
-    # xargs, like make's shell, takes pkg-config's escaped spaces.
-    PKG_CONFIG_PATH="$scratch/moved prefix/lib/pkgconfig" pkg-config --cflags --libs yoke |
-        exits 0 xargs cc -o where program/where.c
     exits 0 cmake -S program -B program/build -G Ninja -DCMAKE_PREFIX_PATH="$scratch/moved prefix"
     exits 0 cmake --build program/build
-    prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- ./where
-    prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- program/build/where
+    flags=$(PKG_CONFIG_PATH="$scratch/moved prefix/lib/pkgconfig" pkg-config --cflags --libs yoke)
+    for i in "${!files[@]}"; do
+        # xargs, like make's shell, takes pkg-config's escaped spaces.
+        exits 0 xargs "${compilers[i]}" -Wall -Werror -o where "program/${files[i]}" <<<"$flags"
+        prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- ./where
+        prints "node 1" "moved prefix/bin/yoke" run -n 2 --devices cpu -- "program/build/${files[i]}.out"
+    done
+    exits 0 xargs cc -o example "moved prefix/share/doc/yoke/examples/mandelbrot.c" <<<"$flags"
+}
+
+test_each_function_of_the_link_library_has_a_manual_page() {
+    local name names
+    names=$(nm --defined-only "$prefix/lib/libyoke-ext.a" | awk '$2 == "T" && $3 ~ /^cl/ { print $3 }')
+    [[ $names == *clRebalanceYOKE* ]] || fail "the library lacks the balancer"
+    for name in $names; do
+        exits 0 env -C "$prefix/share/man" groff -man -ww -Tascii -P-cbou "man3/$name.3"
+        equal "$(<err)" ""
+        grep -q "$name(" out || fail "the page of $name lacks its synopsis"
+    done
 }
 
 test_an_icd_without_a_config_changes_nothing() {
@@ -232,7 +259,9 @@ test_the_debian_package_holds_a_working_yoke() {
     equal "$(<root/etc/OpenCL/vendors/yoke.icd)" /usr/lib/libyoke.so
     prints $'/etc/OpenCL/vendors/yoke.icd\n/etc/yoke/config' dpkg-deb -I "$package" conffiles
     equal "$(grep -v -e '^#' -e '^$' root/etc/yoke/config)" ""
-    exits 0 gzip -t root/usr/share/man/man1/yoke.1.gz
+    exits 0 gzip -t root/usr/share/man/man1/yoke.1.gz root/usr/share/man/man3/clRebalanceYOKE.3.gz
+    exits 0 cc -I root/usr/include -o example root/usr/share/doc/yoke/examples/mandelbrot.c \
+        -L root/usr/lib -lyoke-ext -lOpenCL
     exits 0 dpkg-deb -f "$package" Depends
     grep -q libopencl1 out || fail "the package does not depend on the loader"
     ! has_mpi || grep -q openmpi-bin out || fail "the package does not depend on mpirun"

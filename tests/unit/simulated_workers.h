@@ -14,16 +14,16 @@ enum { MOST_SIMULATED = 256, SLICES = 1024 };
 enum shape { FLAT, RAMP, MANDELBROT, STEP, SHAPES };
 
 struct crowd {
-    uint32_t count;
     double speeds[MOST_SIMULATED], overheads[MOST_SIMULATED], delays[MOST_SIMULATED];
     double noise; /* the standard deviation of a time, as a fraction of it */
-    bool times_parts, deals;
     /* A worker is this much slower in about a quarter of the iterations. */
     double stumbles[MOST_SIMULATED];
     struct dice dice;
     uint64_t total, granule;
     double cost_before[SLICES + 1]; /* from 0 to 1 */
     struct yk_partition *partition;
+    uint32_t count;
+    bool times_parts, deals;
     bool has_moved, has_dealt; /* after the last iteration */
 };
 

@@ -8,7 +8,7 @@
 
 #define ASSERT_ABOVE(value, least) assert_above(value, least, __LINE__)
 #define NO_STATE void **state __attribute__((unused))
-#define UNEQUAL .count = 3, .speeds = {1, 3, 8}
+#define UNEQUAL .count = 3, .speeds = {1, 3, 8} /* NOLINT(bugprone-macro-parentheses) */
 
 enum { SEEDS = 4 };
 
@@ -253,7 +253,8 @@ static void nothing_is_dealt_where_it_would_not_pay(NO_STATE)
     assert_in_range(count_deals((struct crowd){UNEQUAL, .noise = 0.1}, 0), 190, 200);
     assert_in_range(count_deals((struct crowd){UNEQUAL, .noise = 0.005}, 0), 0, 8);
     assert_int_equal(count_deals((struct crowd){UNEQUAL, .noise = 0.1}, 1), 0);
-    assert_int_equal(count_deals((struct crowd){2, {100, 100}, .noise = 0.1}, 0), 0);
+    assert_int_equal(count_deals((struct crowd){.count = 2, .speeds = {100, 100}, .noise = 0.1}, 0),
+                     0);
     assert_in_range(count_deals((struct crowd){UNEQUAL, .noise = 0.1, .delays = {0, 8e6}}, 0), 1,
                     20);
 }

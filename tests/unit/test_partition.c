@@ -164,6 +164,8 @@ static void first_shares_are_equal_or_follow_the_weights(void **state)
     assert_sizes(partition, (uint64_t[]){300, 300, 300, 295}, 4);
     yk_partition_start(partition, (uint32_t[]){1, 0, UINT32_MAX / 2, UINT32_MAX}, 0);
     assert_sizes(partition, (uint64_t[]){10, 0, 400, 785}, 4);
+    yk_partition_start(partition, (uint32_t[]){1, UINT32_MAX, 1, 1}, 0);
+    assert_sizes(partition, (uint64_t[]){10, 1170, 10, 5}, 4);
     yk_partition_destroy(partition);
 
     partition = yk_partition_create(4, 15, 10);
