@@ -8,7 +8,8 @@
 
 #define ASSERT_ABOVE(value, least) assert_above(value, least, __LINE__)
 #define NO_STATE void **state __attribute__((unused))
-#define UNEQUAL .count = 3, .speeds = {1, 3, 8} /* NOLINT(bugprone-macro-parentheses) */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are initializers */
+#define UNEQUAL .count = 3, .speeds = {1, 3, 8}
 
 enum { SEEDS = 4 };
 
