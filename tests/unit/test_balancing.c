@@ -7,8 +7,8 @@
 #include <cmocka.h>
 
 #define ASSERT_ABOVE(value, least) assert_above(value, least, __LINE__)
-#define NO_STATE void **state __attribute__((unused))
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): these are initializers */
+typedef void **test_state;
+#define NO_STATE test_state state __attribute__((unused))
 #define UNEQUAL .count = 3, .speeds = {1, 3, 8}
 
 enum { SEEDS = 4 };
