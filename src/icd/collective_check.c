@@ -1,10 +1,8 @@
 #include "icd/collective.h"
 
+#include "base/cluster.h"
 #include "icd/enqueue.h"
 #include "icd/memory.h"
-
-/* The most that a cluster can have nodes. */
-enum { MAX_COUNT = 4096 };
 
 struct range {
     uint64_t root, start, end;
@@ -98,7 +96,7 @@ cl_int yk_collective_check(const struct yk_collective_call *call, struct yk_coll
 {
     *shape = (struct yk_collective){
         .kind = call->kind, .count = call->count, .bytes = call->bytes, .sizes = call->sizes};
-    if (call->count == 0 || call->count > MAX_COUNT || !call->queues || !call->sources.buffers ||
+    if (call->count == 0 || call->count > YK_MAX_NODES || !call->queues || !call->sources.buffers ||
         !call->targets.buffers)
         return CL_INVALID_VALUE;
     cl_uint sources = yk_collective_source_count(shape),
