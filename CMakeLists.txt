@@ -38,7 +38,8 @@ find_package(PkgConfig REQUIRED)
 
 # A command passes through many small functions in many files, and each call shows in its latency.
 include(CheckIPOSupported)
-if(NOT YOKE_SANITIZE AND NOT YOKE_FUZZ AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+option(YOKE_QUICK "Leave out link-time optimisation, for a quicker build" OFF)
+if(NOT YOKE_QUICK AND NOT YOKE_SANITIZE AND NOT YOKE_FUZZ AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   check_ipo_supported(RESULT YOKE_LTO)
 endif()
 

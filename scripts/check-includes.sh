@@ -10,7 +10,10 @@ declare -A below=(
     [base]=""
     [model]="base"
     [partition]="base"
+    [footprint]="model base"
+    [kernel]="footprint model base"
     [plan]="partition model base"
+    [divide]="footprint partition model base"
     [engine]="model base"
     [wire]="model base"
     [net]="model base"
@@ -18,13 +21,13 @@ declare -A below=(
     [exchange]="engine wire net model base"
     [node]="exchange engine wire net device model base"
     [rank]="node net model base"
-    [client]="plan exchange engine wire net model base"
+    [client]="divide footprint plan exchange engine wire net model base"
     [balancer]="partition base"
-    [icd]="client balancer model base"
+    [icd]="client footprint balancer model base"
     [ext]="balancer"
-    [cli]="node wire net model base"
+    [cli]="footprint node wire net model base"
 )
-pure_layers="model partition plan engine wire"
+pure_layers="model partition footprint plan divide engine wire"
 # A list of what is allowed, because there is no end to the headers that do I/O.
 pure_headers="assert.h endian.h inttypes.h limits.h stdalign.h stdarg.h stdbool.h stddef.h stdint.h
               stdlib.h string.h"

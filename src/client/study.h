@@ -1,0 +1,28 @@
+/* A program's sources, and their analysis for each device that runs them. The analyser is a process
+ * of its own, and its results are kept on disk. Every call needs the client's lock. */
+#ifndef YK_CLIENT_STUDY_H
+#define YK_CLIENT_STUDY_H
+
+#include "client/client.h"
+#include "footprint/analysis.h"
+
+struct yk_study;
+
+/* Copies the text, options, folder, files and headers of a build from source, and starts nothing. */
+struct yk_study *yk_study_create(const struct yk_build_request *request);
+struct yk_study *yk_study_hold(struct yk_study *study);
+void yk_study_release(struct yk_client *client, struct yk_study *study); /* takes NULL */
+
+/* What it was created from. */
+const struct yk_build_request *yk_study_sources(const struct yk_study *study);
+
+/* Starts what can go on beside the drivers' builds, and does not wait. */
+void yk_study_begin(struct yk_client *client, struct yk_study *study,
+                    const struct yk_client_device *device);
+
+/* Begins if need be, and waits without the lock. Devices whose predefined macros read the program
+ * alike get the same analysis. It is never NULL, and lasts as long as the study. */
+const struct yk_analysis *yk_study_finish(struct yk_client *client, struct yk_study *study,
+                                          const struct yk_client_device *device);
+
+#endif
