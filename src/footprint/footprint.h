@@ -33,7 +33,8 @@ struct yk_touch {
     /* From the argument's first byte, within its size. It passes yk_region_fits, and has at most
      * YK_REGION_MAX_TRACKED_ROWS rows. */
     struct yk_region region;
-    /* Of a write: a power of two up to 128. Each store covers whole, aligned pieces of that size. */
+    /* Of a write: a power of two up to 128. Each store covers whole, aligned pieces of that size.
+     */
     uint32_t grain;
 };
 
