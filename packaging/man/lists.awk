@@ -56,6 +56,8 @@ function is_prose() {
     if (is_new_key) {
         key = tolower(substr(rest, 7, length(rest) - 7))
         gsub(/_/, "-", key)
+        if (sub(/\[=/, " ", term))
+            sub(/\]$/, "", term)
         sub(/^[^ ]*/, key, term)
         print ".TP\n" tagged(term, " = ")
     }

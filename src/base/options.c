@@ -112,6 +112,8 @@ void yk_options_export(const struct yk_options *options)
            1);
     setenv(yk_option_table[YK_OPTION_HOST_POINTERS].variable,
            yk_host_pointer_names[options->host_pointers], 1);
+    if (options->span != YK_SPAN_OFF)
+        setenv(yk_option_table[YK_OPTION_SPAN].variable, yk_span_mode_names[options->span], 1);
     export_limits(options);
     if (options->key)
         setenv(yk_option_table[YK_OPTION_KEY].variable, options->key, 1);

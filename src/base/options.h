@@ -28,6 +28,13 @@ enum yk_host_pointers {
     YK_HOST_POINTERS_CACHED, /* only while it is mapped, as the specification demands */
 };
 
+/* Whether the program sees one device made of all, and when its launches are divided. */
+enum yk_span_mode {
+    YK_SPAN_OFF,
+    YK_SPAN_AUTO,   /* when that is expected to be faster */
+    YK_SPAN_ALWAYS, /* whenever it is safe */
+};
+
 struct yk_options {
     char **nodes; /* addresses, as yk_address_parse reads them */
     size_t node_count;
@@ -35,6 +42,7 @@ struct yk_options {
     enum yk_transport transport;
     enum yk_device_kind *devices; /* none: all; one: for every node; more: one for each node */
     size_t device_kind_count;
+    enum yk_span_mode span;
     enum yk_host_pointers host_pointers;
     unsigned node_timeout_ms; /* 0 if a silent node is waited for */
     uint64_t memory_limit;    /* for one client's buffers on one node; 0 for none */

@@ -27,8 +27,11 @@ static bool is_value_of(const struct yk_option_row *row, const char *argument)
 {
     if (!row->value || !argument)
         return false;
+    for (const char *const *name = row->names; name && *name; name++)
+        if (yk_text_is_name(argument, *name))
+            return true;
     if (row->implied)
-        return strspn(argument, YK_TEXT_DIGITS ".") > 0;
+        return !row->names && strspn(argument, YK_TEXT_DIGITS ".") > 0;
     if (row->form == YK_FORM_WORDS)
         return strcmp(argument, "--") != 0;
     return strncmp(argument, "--", 2) != 0;

@@ -24,6 +24,7 @@ enum yk_option {
     YK_OPTION_TRANSPORT,
     YK_OPTION_MPIRUN_ARGS,
     YK_OPTION_DEVICES,
+    YK_OPTION_SPAN,
     YK_OPTION_HOST_POINTERS,
     YK_OPTION_NODE_TIMEOUT,
     YK_OPTION_MEMORY_LIMIT,
@@ -52,9 +53,11 @@ struct yk_draft {
 
 struct yk_option_row {
     const char *flag;
-    const char *value;    /* its name in the help; NULL if the flag takes none */
-    const char *implied;  /* the value of the flag alone, if it may stand alone */
-    const char *usual;    /* the value if no source gives one, or NULL */
+    const char *value;   /* its name in the help; NULL if the flag takes none */
+    const char *implied; /* the value of the flag alone, if it may stand alone */
+    const char *const
+        *names;        /* with `implied`: the words after it that are its value, if not numbers */
+    const char *usual; /* the value if no source gives one, or NULL */
     const char *variable; /* NULL for what is only a flag. Less "YOKE_", also the config key */
     unsigned scopes;
     enum yk_option_form form;
@@ -68,6 +71,7 @@ struct yk_option_row {
 extern const struct yk_option_row yk_option_table[YK_OPTION_COUNT];
 extern const char *const yk_transport_names[], *const yk_device_kind_names[],
                                                    *const yk_host_pointer_names[];
+extern const char *const yk_span_mode_names[];
 
 /* From the weakest to the strongest. */
 enum yk_source {

@@ -11,6 +11,7 @@ enum { LEAST_MS = 100, MOST_MS = 86400 * 1000, MOST_CLIENTS = 16384 };
 
 const char *const yk_transport_names[] = {"auto", "shm", "tcp", "tls", "mpi", NULL};
 const char *const yk_host_pointer_names[] = {"shared", "cached", NULL};
+const char *const yk_span_mode_names[] = {"off", "auto", "always", NULL};
 const char *const yk_device_kind_names[] = {"all", "cpu", "gpu", "fpga", NULL};
 
 static bool read_name(const char *text, const char *const *names, unsigned *index)
@@ -86,6 +87,15 @@ static bool take_devices(struct yk_draft *draft, const char *item)
     if (!options->devices)
         options->devices = yk_alloc_array(YK_MAX_NODES, sizeof *options->devices);
     options->devices[options->device_kind_count++] = (enum yk_device_kind)index;
+    return true;
+}
+
+static bool take_span(struct yk_draft *draft, const char *text)
+{
+    unsigned index;
+    if (!read_name(text, yk_span_mode_names, &index))
+        return false;
+    draft->options.span = (enum yk_span_mode)index;
     return true;
 }
 
@@ -252,6 +262,16 @@ const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
                            .help =
                                "The kind of device to use, or a list with one kind for each node.",
                            .serve_help = "The kind of device to offer. Default: all."},
+    [YK_OPTION_SPAN] =
+        {.flag = "--span",
+         .value = "auto|always|off",
+         .implied = "auto",
+         .names = yk_span_mode_names,
+         .variable = "YOKE_SPAN",
+         .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN,
+         .take = take_span,
+         .expected = "auto, always or off",
+         .help = "Show one device made of all. auto divides launches if it pays, always if safe."},
     [YK_OPTION_HOST_POINTERS] =
         {.flag = "--host-pointers",
          .value = "shared|cached",

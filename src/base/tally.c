@@ -25,7 +25,8 @@ struct head {
 
 /* A kernel's number is the offset of its record. */
 struct record {
-    uint64_t launches, time;
+    uint64_t launches, split_launches, time;
+    char unsplit_reason[YK_TALLY_REASON_BYTES];
     char name[];
 };
 
@@ -180,14 +181,35 @@ uint32_t yk_tally_kernel(struct yk_tally *tally, const char *name)
     return number;
 }
 
-void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, uint32_t node)
+/* Reads no more of `reason` than `kept` holds, and does not cut within a character of UTF-8. */
+static void keep_first_reason(char kept[YK_TALLY_REASON_BYTES], const char *reason)
+{
+    if (*kept || !reason)
+        return;
+    size_t length = strnlen(reason, YK_TALLY_REASON_BYTES - 1);
+    while (length > 0 && (reason[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(kept, reason, length);
+}
+
+void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, bool is_split,
+                     const char *unsplit_reason)
+{
+    if (!tally || kernel == UNCOUNTED)
+        return;
+    assert(kernel < tally->size);
+    struct record *record = record_at(tally->head, kernel);
+    record->launches++;
+    record->split_launches += is_split;
+    keep_first_reason(record->unsplit_reason, is_split ? NULL : unsplit_reason);
+}
+
+void yk_tally_chunk(struct yk_tally *tally, uint32_t node)
 {
     if (!tally)
         return;
-    assert(node <= tally->node_count && kernel < tally->size);
+    assert(node <= tally->node_count);
     tally->head->nodes[node].launches++;
-    if (kernel != UNCOUNTED)
-        record_at(tally->head, kernel)->launches++;
 }
 
 const char *yk_tally_kernel_name(const struct yk_tally *tally, uint32_t kernel)
@@ -233,8 +255,12 @@ static void add_kernels(struct summing *summing, struct head *head, size_t offse
             continue;
         sum->kernels = yk_grow(sum->kernels, &summing->kernel_capacity, sum->kernel_count + 1,
                                sizeof *sum->kernels);
-        sum->kernels[sum->kernel_count++] = (struct yk_tally_kernel){
-            yk_duplicate(record->name, length), record->launches, record->time};
+        struct yk_tally_kernel *kernel = &sum->kernels[sum->kernel_count++];
+        *kernel = (struct yk_tally_kernel){.name = yk_duplicate(record->name, length),
+                                           .launches = record->launches,
+                                           .split_launches = record->split_launches,
+                                           .time = record->time};
+        keep_first_reason(kernel->unsplit_reason, record->unsplit_reason);
     }
 }
 
@@ -288,7 +314,9 @@ static void merge_kernels(struct yk_tally_sum *sum)
         struct yk_tally_kernel next = sum->kernels[i];
         if (strcmp(last->name, next.name) == 0) {
             last->launches += next.launches;
+            last->split_launches += next.split_launches;
             last->time += next.time;
+            keep_first_reason(last->unsplit_reason, next.unsplit_reason);
             free(next.name);
         } else {
             *++last = next;

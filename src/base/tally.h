@@ -30,7 +30,16 @@ void yk_tally_transfer(struct yk_tally *tally, uint32_t from, uint32_t to, uint6
 
 /* Returns the number by which yk_tally_launch knows the kernels of this name. */
 uint32_t yk_tally_kernel(struct yk_tally *tally, const char *name);
-void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, uint32_t node);
+
+enum { YK_TALLY_REASON_BYTES = 256 }; /* with the final zero; a longer one is cut */
+
+/* One call of the program's. `unsplit_reason` says why it ran whole, or is NULL. Of a kernel's
+ * reasons the first is kept. */
+void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, bool is_split,
+                     const char *unsplit_reason);
+
+/* A launch, or a part of one, that the node ran. */
+void yk_tally_chunk(struct yk_tally *tally, uint32_t node);
 
 /* Lasts until the next yk_tally_kernel. */
 const char *yk_tally_kernel_name(const struct yk_tally *tally, uint32_t kernel);
@@ -63,7 +72,8 @@ void yk_tally_add_node(struct yk_tally_node *sum, const struct yk_tally_node *no
 
 struct yk_tally_kernel {
     char *name;
-    uint64_t launches, time;
+    uint64_t launches, split_launches, time;
+    char unsplit_reason[YK_TALLY_REASON_BYTES];
 };
 
 struct yk_tally_sum {

@@ -165,6 +165,7 @@ static int doctor(struct yk_options *options, char **operands)
     struct yk_error error;
     if (yk_trial_read_limit(&error) != YK_OK)
         return yk_command_fail(YK_EXIT_USAGE, "%s", error.text);
+    options->span = YK_SPAN_OFF; /* each device and each link is examined by itself */
     if (options->config)
         yk_finding_report(YK_FINDING_OK, "config", "%s is in use", options->config);
     else

@@ -29,9 +29,10 @@ static json_t *node_to_json(const char *name, const struct yk_tally_node *node)
 
 static json_t *kernel_to_json(const struct yk_tally_kernel *kernel)
 {
-    return json_pack("{so sI si ss si}", "name", name_to_json(kernel->name), "launches",
-                     (json_int_t)kernel->launches, "split_launches", 0, "unsplit_reason", "",
-                     "tuned_launches", 0);
+    return json_pack("{so sI sI so si}", "name", name_to_json(kernel->name), "launches",
+                     (json_int_t)kernel->launches, "split_launches",
+                     (json_int_t)kernel->split_launches, "unsplit_reason",
+                     name_to_json(kernel->unsplit_reason), "tuned_launches", 0);
 }
 
 static json_t *sum_to_json(const struct yk_tally_sum *sum, char *const *titles)

@@ -36,9 +36,12 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     if (instruction->operation == YK_OP_SEND && instruction->use_count > 0)
         yk_tally_transfer(client->tally, node, instruction->peer,
                           yk_region_bytes(&instruction->uses->region));
-    if (instruction->operation == YK_OP_LAUNCH && client->tally)
+    if (instruction->operation == YK_OP_LAUNCH && client->tally) {
         yk_tally_launch(client->tally,
-                        job_of(yk_log_find(&client->log, instruction->record))->tally_kernel, node);
+                        job_of(yk_log_find(&client->log, instruction->record))->tally_kernel, false,
+                        NULL);
+        yk_tally_chunk(client->tally, node);
+    }
     struct yk_instruction traced;
     if (client->keeps_times && yk_timeline_wants(instruction)) {
         traced = *instruction;

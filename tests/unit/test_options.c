@@ -166,6 +166,30 @@ static void a_client_reads_back_what_a_run_exports(void **state)
     assert_int_equal(yk_options_devices_of(&options, 1), YK_DEVICES_GPU);
 }
 
+static void span_may_stand_alone_and_takes_only_its_own_words(void **state)
+{
+    (void)state;
+    accept_as(YK_SCOPE_RUN, WORDS("-n", "2"));
+    assert_int_equal(options.span, YK_SPAN_OFF);
+    accept_as(YK_SCOPE_RUN, WORDS("--span", "7z"));
+    assert_int_equal(options.span, YK_SPAN_AUTO);
+    assert_string_equal(rest[0], "7z");
+    accept_as(YK_SCOPE_RUN, WORDS("--span", "Always", "program"));
+    assert_int_equal(options.span, YK_SPAN_ALWAYS);
+    assert_string_equal(rest[0], "program");
+    refuse_as(YK_SCOPE_RUN, WORDS("--span=yes"), "give auto, always or off");
+
+    yk_options_free(&options);
+    setenv("YOKE_SPAN", "always", 1);
+    assert_int_equal(yk_options_from_environment(&options, NULL), YK_OK);
+    assert_int_equal(options.span, YK_SPAN_ALWAYS);
+    accept_as(YK_SCOPE_RUN, WORDS("--span=off"));
+    yk_options_export(&options);
+    yk_options_free(&options);
+    assert_int_equal(yk_options_from_environment(&options, NULL), YK_OK);
+    assert_int_equal(options.span, YK_SPAN_OFF);
+}
+
 static void a_client_ignores_the_variables_of_the_commands(void **state)
 {
     (void)state;
@@ -333,6 +357,7 @@ int main(void)
         TEST(a_flag_beats_its_variable_and_an_empty_variable_is_unset),
         TEST(flags_that_choose_nodes_beat_the_variables_meant_for_other_nodes),
         TEST(a_client_reads_back_what_a_run_exports),
+        TEST(span_may_stand_alone_and_takes_only_its_own_words),
         TEST(a_client_ignores_the_variables_of_the_commands),
         TEST(a_standing_node_listens_on_loopback_unless_told_otherwise),
         TEST(help_works_beside_bad_variables_and_lists_only_its_scope),

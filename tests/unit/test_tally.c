@@ -37,7 +37,8 @@ static int remove_folder(void **state)
 
 static void launch(struct yk_tally *tally, const char *name, uint32_t node)
 {
-    yk_tally_launch(tally, yk_tally_kernel(tally, name), node);
+    yk_tally_launch(tally, yk_tally_kernel(tally, name), false, NULL);
+    yk_tally_chunk(tally, node);
 }
 
 static void without_the_variable_nothing_is_counted(void **state)
@@ -98,6 +99,42 @@ static void processes_add_up_even_if_they_were_killed(void **state)
     assert_int_equal(sum.kernels[1].launches, 2);
 }
 
+static void a_kernel_counts_calls_and_a_node_chunks(void **state)
+{
+    (void)state;
+    for (size_t process = 0; process < 2; process++) {
+        struct yk_tally *tally = yk_tally_open(2);
+        uint32_t kernel = yk_tally_kernel(tally, "k");
+        yk_tally_launch(tally, kernel, true, NULL);
+        yk_tally_chunk(tally, 1);
+        yk_tally_chunk(tally, 2);
+        if (process == 1) {
+            yk_tally_launch(tally, kernel, false, "first");
+            yk_tally_launch(tally, kernel, false, "the second");
+        }
+        yk_tally_close(tally);
+    }
+    sum = yk_tally_sum(folder, 2);
+    assert_int_equal(sum.kernels[0].launches, 4);
+    assert_int_equal(sum.kernels[0].split_launches, 2);
+    assert_string_equal(sum.kernels[0].unsplit_reason, "first");
+    assert_int_equal(sum.nodes[1].launches, 2);
+}
+
+static void a_long_reason_is_cut_between_characters(void **state)
+{
+    (void)state;
+    char reason[2 * YK_TALLY_REASON_BYTES + 1] = "";
+    for (size_t i = 0; i + 1 < sizeof reason; i++)
+        reason[i] = "é"[i % 2];
+    struct yk_tally *tally = yk_tally_open(1);
+    yk_tally_launch(tally, yk_tally_kernel(tally, "k"), false, reason);
+    yk_tally_close(tally);
+    sum = yk_tally_sum(folder, 1);
+    reason[YK_TALLY_REASON_BYTES - 2] = '\0';
+    assert_string_equal(sum.kernels[0].unsplit_reason, reason);
+}
+
 static void names_of_any_length_stay_whole_and_keep_their_numbers(void **state)
 {
     (void)state;
@@ -109,7 +146,7 @@ static void names_of_any_length_stay_whole_and_keep_their_numbers(void **state)
         launch(tally, letters + LONGEST - length, 1);
     launch(tally, letters, 1);
     assert_int_equal(yk_tally_kernel(tally, "k"), first);
-    yk_tally_launch(tally, first, 1);
+    yk_tally_launch(tally, first, false, NULL);
     yk_tally_close(tally);
 
     sum = yk_tally_sum(folder, 1);
@@ -167,6 +204,8 @@ int main(void)
         TEST(without_the_variable_nothing_is_counted),
         TEST(a_transfer_counts_by_its_direction_and_at_both_ends),
         TEST(processes_add_up_even_if_they_were_killed),
+        TEST(a_kernel_counts_calls_and_a_node_chunks),
+        TEST(a_long_reason_is_cut_between_characters),
         TEST(names_of_any_length_stay_whole_and_keep_their_numbers),
         TEST(a_client_with_more_nodes_than_the_run_counts_only_in_the_totals),
         TEST(damaged_files_are_passed_over),
