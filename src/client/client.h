@@ -18,6 +18,7 @@ struct yk_client_device {
     struct yk_memory memory;
     const char *node_name;
     struct yk_span node_identity; /* the same in every run, unlike the name */
+    uint64_t memory_limit;        /* of its node; UINT64_MAX for none */
     struct yk_answers answers;
     uint32_t lane_users[YK_LANES_PER_DEVICE + 1];
 };

@@ -189,6 +189,7 @@ static void list_devices(struct yk_client *client)
                 (struct yk_client_device){.memory = {number, i},
                                           .node_name = node->name,
                                           .node_identity = node->welcome.identity,
+                                          .memory_limit = node->welcome.memory_limit,
                                           .answers = node->welcome.devices[i]};
             yk_timeline_name_device(client, (struct yk_memory){number, i},
                                     &node->welcome.devices[i]);

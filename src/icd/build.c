@@ -18,10 +18,12 @@ struct call {
 static bool is_chosen(const struct call *call, cl_program program,
                       const struct yk_program_part *part)
 {
+    if (program->span || !call->devices)
+        return true;
     for (cl_uint i = 0; i < call->device_count; i++)
         if (yk_program_part(program, call->devices[i]) == part)
             return true;
-    return !call->devices;
+    return false;
 }
 
 /* A build serves the sub-devices too, unless they were given builds of their own. */
@@ -56,6 +58,17 @@ static void reset_part(struct yk_program_part *part, const char *options)
     part->type = CL_PROGRAM_BINARY_TYPE_NONE;
 }
 
+/* On the spanning device the analysis goes on beside the drivers' builds. */
+static void keep_study(cl_program program, struct yk_program_part *part, struct yk_study *study,
+                       bool will_run)
+{
+    struct yk_study *earlier = part->study;
+    part->study = study ? yk_study_hold(study) : NULL;
+    yk_study_release(yk_platform.client, earlier);
+    if (study && will_run && program->span && !yk_device_is_lost(part->device))
+        yk_study_begin(yk_platform.client, study, part->device->remote);
+}
+
 /* Waits for the parts that are building. */
 static cl_int finish_parts(cl_program program, enum yk_build_step step)
 {
@@ -76,7 +89,7 @@ static cl_int finish_parts(cl_program program, enum yk_build_step step)
             part->type = (cl_program_binary_type)yk_answers_number(
                 &result->answers, CL_PROGRAM_BINARY_TYPE, part->type);
     }
-    return status;
+    return program->span ? yk_span_settle_build(program, status) : status;
 }
 
 static cl_int check_build(cl_program program, const struct call *call)
@@ -86,7 +99,7 @@ static cl_int check_build(cl_program program, const struct call *call)
     if (!is_consistent(call))
         return CL_INVALID_VALUE;
     for (cl_uint i = 0; i < call->device_count; i++)
-        if (!yk_program_part(program, call->devices[i]))
+        if (!yk_program_has_device(program, call->devices[i]))
             return CL_INVALID_DEVICE;
     return CL_SUCCESS;
 }
@@ -100,6 +113,9 @@ static cl_int build_parts(cl_program program, const struct call *call,
         return CL_INVALID_OPERATION;
     yk_loans_return(program);
     request.constants = program->constants;
+    program->is_building = true;
+    struct yk_study *study =
+        program->origin == YK_PROGRAM_SOURCE && !refusal ? yk_study_create(&request) : NULL;
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
         if (!is_chosen(call, program, part) && !is_implied(call, part))
@@ -114,12 +130,13 @@ static cl_int build_parts(cl_program program, const struct call *call,
         if (request.step == YK_BUILD_FINISH)
             request.text = part->binary;
         part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+        keep_study(program, part, study ? study : part->study, request.step != YK_BUILD_COMPILE);
     }
-    if (refusal)
-        return request.step == YK_BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE
-                                                : CL_BUILD_PROGRAM_FAILURE;
-    program->is_building = true;
-    cl_int status = finish_parts(program, request.step);
+    yk_study_release(yk_platform.client, study);
+    cl_int status =
+        request.step == YK_BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
+    if (!refusal)
+        status = finish_parts(program, request.step);
     program->is_building = false;
     return status;
 }
@@ -151,7 +168,11 @@ static cl_int build_source(cl_program program, const struct call *call,
         request.files[i] =
             (struct yk_named_text){yk_span_of_text(file->path), {file->bytes, file->size}};
     }
+    struct yk_bytes adapted = {0};
+    if (program->span)
+        yk_span_hide_macros(program->span, &request, &adapted);
     cl_int status = build_parts(program, call, request, NULL);
+    yk_bytes_free(&adapted);
     free(request.files);
     yk_sources_free(&sources);
     return status;
@@ -231,20 +252,27 @@ static struct yk_build *linkable_build(cl_program input, cl_device_id device)
                : NULL;
 }
 
-/* For each device either all inputs can be linked, or none can and the device is left out. */
+static cl_uint count_linkable(cl_uint count, const cl_program *inputs, cl_device_id device)
+{
+    cl_uint linkable = 0;
+    for (cl_uint i = 0; i < count; i++)
+        linkable += linkable_build(inputs[i], device) != NULL;
+    return linkable;
+}
+
+/* For each device either all inputs can be linked, or none can and the device is left out. A member
+ * of the spanning device is left out if it lacks any. */
 static cl_int check_inputs(cl_program program, cl_uint count, const cl_program *inputs)
 {
     bool any = false;
-    for (cl_uint i = 0; i < program->part_count; i++) {
-        cl_uint linkable = 0;
-        for (cl_uint j = 0; j < count; j++) {
-            if (inputs[j]->is_building)
-                return CL_INVALID_OPERATION;
-            linkable += linkable_build(inputs[j], program->parts[i].device) != NULL;
-        }
-        if (linkable != 0 && linkable != count)
+    for (cl_uint i = 0; i < count; i++)
+        if (inputs[i]->is_building)
             return CL_INVALID_OPERATION;
-        any |= linkable != 0;
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        cl_uint linkable = count_linkable(count, inputs, program->parts[i].device);
+        if (linkable != 0 && linkable != count && !program->span)
+            return CL_INVALID_OPERATION;
+        any |= linkable == count;
     }
     return any ? CL_SUCCESS : CL_INVALID_OPERATION;
 }
@@ -259,7 +287,7 @@ static cl_int link_parts(cl_program program, const char *options, cl_uint count,
     request.inputs = yk_alloc_array(count, sizeof *request.inputs);
     for (cl_uint i = 0; i < program->part_count; i++) {
         struct yk_program_part *part = &program->parts[i];
-        if (!linkable_build(inputs[0], part->device))
+        if (count_linkable(count, inputs, part->device) != count)
             continue;
         for (cl_uint j = 0; j < count; j++) {
             struct yk_build *input = held[held_count++] =
@@ -269,6 +297,10 @@ static cl_int link_parts(cl_program program, const char *options, cl_uint count,
         }
         reset_part(part, options);
         part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+        /* Several sources are not one text: each has macros and static names of its own. */
+        if (count == 1)
+            keep_study(program, part, yk_program_part(inputs[0], part->device)->study,
+                       !strstr(part->options, "-create-library"));
     }
     cl_int status = finish_parts(program, YK_BUILD_LINK);
     while (held_count > 0)
@@ -304,7 +336,7 @@ static cl_program link_program(cl_context context, const struct call *call, cl_u
                                          device_count * sizeof *devices);
     /* What was compiled for a sub-device may have been built for its parent. */
     for (cl_uint i = 0; i < device_count; i++)
-        if (yk_program_part(inputs[0], devices[i]))
+        if (devices[i]->parent && yk_program_part(inputs[0], devices[i]))
             devices[i] = yk_program_part(inputs[0], devices[i])->device;
     cl_program program = yk_program_create(context, YK_PROGRAM_LINKED, device_count, devices);
     free(devices);

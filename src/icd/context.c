@@ -65,8 +65,9 @@ void yk_context_tell(cl_context context, const char *text)
 static bool is_on_node(cl_context context, uint32_t node)
 {
     for (cl_uint i = 0; i < context->device_count; i++)
-        if (context->devices[i]->remote->memory.node == node)
-            return true;
+        for (cl_uint j = 0; j < yk_device_real_count(context->devices[i]); j++)
+            if (yk_device_real(context->devices[i], j)->remote->memory.node == node)
+                return true;
     return false;
 }
 
@@ -124,7 +125,7 @@ cl_context yk_clCreateContext(const cl_context_properties *properties, cl_uint c
             return yk_created(NULL, CL_INVALID_DEVICE, errcode_ret);
     YK_LOCKED();
     for (cl_uint i = 0; i < count; i++)
-        if (yk_client_has_lost(yk_platform.client, devices[i]->remote))
+        if (yk_device_is_lost(devices[i]))
             return yk_created(NULL, CL_DEVICE_NOT_AVAILABLE, errcode_ret);
 
     cl_context context = yk_handle_create(sizeof *context, YK_HANDLE_CONTEXT, destroy);
@@ -146,7 +147,7 @@ static cl_uint leave_out_lost(cl_device_id *devices, cl_uint count)
     cl_uint kept = 0;
     YK_LOCKED();
     for (cl_uint i = 0; i < count; i++)
-        if (!yk_client_has_lost(yk_platform.client, devices[i]->remote))
+        if (!yk_device_is_lost(devices[i]))
             devices[kept++] = devices[i];
     return kept;
 }

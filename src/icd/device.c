@@ -107,22 +107,24 @@ static void deny_absent_features(cl_device_id device)
         yk_device_set_answer(device, ZEROS[i].query, NULL, ZEROS[i].size);
 }
 
-cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id parent)
+cl_device_id yk_device_begin(struct yk_client_device *remote, const struct yk_answers *answers)
 {
     cl_device_id device = yk_handle_create(sizeof *device, YK_HANDLE_DEVICE, NULL);
-    struct yk_answers *answers = &device->answers;
+    struct yk_answers *own = &device->answers;
     device->remote = remote;
-    device->parent = parent;
-    answers->items = yk_arena_take(&device->arena, remote->answers.count + MAX_ADDED_ANSWERS,
-                                   sizeof *answers->items);
-    for (; answers->count < remote->answers.count; answers->count++)
-        answers->items[answers->count] = remote->answers.items[answers->count];
-    yk_device_modernise(device);
-    list_extensions(device);
-    list_features(device);
-    deny_absent_features(device);
-    yk_device_identify(device);
+    own->items =
+        yk_arena_take(&device->arena, answers->count + MAX_ADDED_ANSWERS, sizeof *own->items);
+    for (; own->count < answers->count; own->count++)
+        own->items[own->count] = answers->items[own->count];
+    return device;
+}
 
+void yk_device_note_limits(cl_device_id device)
+{
+    const struct yk_answers *answers = &device->answers;
+    device->kind = yk_format("%s\n%s\n%s", yk_answers_text(answers, CL_DEVICE_NAME),
+                             yk_answers_text(answers, CL_DEVICE_VERSION),
+                             yk_answers_text(answers, CL_DRIVER_VERSION));
     device->type =
         yk_answers_number(answers, CL_DEVICE_TYPE, 0) & ~(cl_device_type)CL_DEVICE_TYPE_DEFAULT;
     device->alignment = YK_MAX(yk_answers_number(answers, CL_DEVICE_MEM_BASE_ADDR_ALIGN, 0) / 8, 1);
@@ -135,6 +137,18 @@ cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id pare
     device->takes_uneven_groups =
         yk_answers_number(answers, CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, 0);
     device->has_narrow_addresses = yk_answers_number(answers, CL_DEVICE_ADDRESS_BITS, 64) == 32;
+}
+
+cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id parent)
+{
+    cl_device_id device = yk_device_begin(remote, &remote->answers);
+    device->parent = parent;
+    yk_device_modernise(device);
+    list_extensions(device);
+    list_features(device);
+    deny_absent_features(device);
+    yk_device_identify(device);
+    yk_device_note_limits(device);
     return device;
 }
 
@@ -147,7 +161,7 @@ static cl_int reply_reference_count(struct yk_reply reply, cl_device_id device)
 static cl_int reply_availability(struct yk_reply reply, cl_device_id device)
 {
     YK_LOCKED();
-    return yk_client_has_lost(yk_platform.client, device->remote)
+    return yk_device_is_lost(device)
                ? yk_reply_uint(reply, CL_FALSE)
                : yk_reply_answer(reply, &device->answers, CL_DEVICE_AVAILABLE);
 }
@@ -155,8 +169,29 @@ static cl_int reply_availability(struct yk_reply reply, cl_device_id device)
 static cl_int reply_relayed_nodes(struct yk_reply reply, cl_device_id device)
 {
     YK_LOCKED();
-    struct yk_span places = yk_client_relayed_nodes(yk_platform.client, device->remote);
-    return yk_reply_bytes(reply, places.data, places.size);
+    bool is_listed[YK_MAX_NODES] = {false};
+    struct yk_bytes all = {0};
+    for (cl_uint i = 0; i < yk_device_real_count(device); i++) {
+        struct yk_span places =
+            yk_client_relayed_nodes(yk_platform.client, yk_device_real(device, i)->remote);
+        uint32_t place;
+        for (size_t at = 0; at < places.size; at += sizeof place) {
+            memcpy(&place, places.data + at, sizeof place);
+            yk_bytes_append(&all, &place, is_listed[place] ? 0 : sizeof place);
+            is_listed[place] = true;
+        }
+    }
+    cl_int status = yk_reply_bytes(reply, yk_bytes_data(&all), yk_bytes_size(&all));
+    yk_bytes_free(&all);
+    return status;
+}
+
+/* Programs check that they got what they asked for, and many compare with one type alone. So the
+ * spanning device is what it was asked for as, and until then what its best member is. */
+static cl_device_type shown_type(cl_device_id device)
+{
+    cl_device_type asked = device->asked_types;
+    return asked ? asked : yk_device_real(device, 0)->type;
 }
 
 /* Packages of PoCL list built-in kernels whose source they lack, so the first query tries them. */
@@ -191,7 +226,7 @@ cl_int yk_clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room
     case CL_DEVICE_PLATFORM:
         return yk_reply_pointer(reply, &yk_platform);
     case CL_DEVICE_TYPE:
-        return yk_reply_ulong(reply, device->type);
+        return yk_reply_ulong(reply, shown_type(device));
     case CL_DEVICE_PARENT_DEVICE:
         return yk_reply_pointer(reply, device->parent);
     case CL_DEVICE_REFERENCE_COUNT:

@@ -16,8 +16,8 @@ static bool has_images(cl_device_id device)
     return yk_answers_number(&device->answers, CL_DEVICE_IMAGE_SUPPORT, 0);
 }
 
-static cl_int find_formats(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type,
-                           struct yk_span *formats)
+static cl_int ask_formats(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type,
+                          struct yk_span *formats)
 {
     flags &= YK_KERNEL_ACCESS_FLAGS | CL_MEM_KERNEL_READ_AND_WRITE;
     uint64_t asked[2] = {flags ? flags : CL_MEM_READ_WRITE, type};
@@ -52,6 +52,40 @@ static bool is_among(struct yk_span formats, const void *format)
         if (memcmp(formats.data + at, format, sizeof(cl_image_format)) == 0)
             return true;
     return false;
+}
+
+/* Of the spanning device, those that all its members have, but for the lost. The caller frees. */
+static cl_int find_formats(cl_device_id device, cl_mem_flags flags, cl_mem_object_type type,
+                           struct yk_bytes *formats)
+{
+    cl_int status = CL_SUCCESS;
+    const char *asked_kind = NULL;
+    for (cl_uint i = 0; i < yk_device_real_count(device); i++) {
+        cl_device_id real = yk_device_real(device, i);
+        if (asked_kind && strcmp(real->kind, asked_kind) == 0)
+            continue;
+        struct yk_span own, so_far = yk_bytes_span(formats);
+        status = ask_formats(real, flags, type, &own);
+        if (status != CL_SUCCESS)
+            continue;
+        struct yk_bytes shared = {0};
+        for (size_t at = 0; at + sizeof(cl_image_format) <= own.size; at += sizeof(cl_image_format))
+            if (!asked_kind || is_among(so_far, own.data + at))
+                yk_bytes_append(&shared, own.data + at, sizeof(cl_image_format));
+        yk_bytes_free(formats);
+        *formats = shared;
+        asked_kind = real->kind;
+    }
+    return asked_kind ? CL_SUCCESS : status;
+}
+
+/* An image is never divided. */
+static cl_int judge_size(cl_mem image, cl_device_id device)
+{
+    cl_int status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    for (cl_uint i = 0; status != CL_SUCCESS && i < yk_device_real_count(device); i++)
+        status = yk_memory_judge_size(image, yk_device_real(device, i));
+    return status;
 }
 
 static bool is_within_limits(const struct yk_image_shape *shape, cl_device_id device)
@@ -90,15 +124,17 @@ cl_int yk_image_judge(cl_mem image, cl_device_id device)
         return CL_INVALID_OPERATION;
     if (!is_within_limits(shape, device))
         return CL_INVALID_IMAGE_SIZE;
-    struct yk_span formats;
+    struct yk_bytes formats = {0};
     cl_int status = find_formats(device, shape->kernel_access, shape->type, &formats);
     if (status == CL_SUCCESS &&
-        !is_among(formats, &(cl_image_format){shape->channel_order, shape->channel_type}))
+        !is_among(yk_bytes_span(&formats),
+                  &(cl_image_format){shape->channel_order, shape->channel_type}))
         status = CL_IMAGE_FORMAT_NOT_SUPPORTED;
+    yk_bytes_free(&formats);
     if (status == CL_SUCCESS && shape->type == CL_MEM_OBJECT_IMAGE2D &&
         shape->buffer_row_pitch != 0)
         status = judge_rows_on_buffer(image, device);
-    return status == CL_SUCCESS ? yk_memory_judge_size(image, device) : status;
+    return status == CL_SUCCESS ? judge_size(image, device) : status;
 }
 
 /* The union of the devices' formats. */
@@ -117,12 +153,14 @@ cl_int yk_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
     cl_int status = CL_SUCCESS;
     bool has_answer = false; /* a lost node must not hide what the others have */
     for (cl_uint i = 0; i < context->device_count; i++) {
-        struct yk_span own;
-        status = find_formats(context->devices[i], flags, type, &own);
+        struct yk_bytes found = {0};
+        status = find_formats(context->devices[i], flags, type, &found);
+        struct yk_span own = yk_bytes_span(&found);
         has_answer |= status == CL_SUCCESS;
         for (size_t at = 0; at + sizeof *formats <= own.size; at += sizeof *formats)
             if (!is_among(yk_bytes_span(&all), own.data + at))
                 yk_bytes_append(&all, own.data + at, sizeof *formats);
+        yk_bytes_free(&found);
     }
     size_t found = yk_bytes_size(&all) / sizeof *formats;
     if (formats && found > 0)

@@ -90,11 +90,31 @@ static struct yk_kernel_part *borrow_part(cl_kernel kernel, cl_device_id device)
     return kernel->borrowed = yk_duplicate(&part, sizeof part);
 }
 
-struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device)
+static struct yk_kernel_part *own_part(cl_kernel kernel, cl_device_id device)
 {
     for (cl_uint i = 0; i < kernel->part_count; i++)
         if (kernel->parts[i].device == device)
             return &kernel->parts[i];
+    return NULL;
+}
+
+const struct yk_kernel_part *yk_kernel_part_on(cl_kernel kernel, cl_device_id member)
+{
+    return own_part(kernel, member);
+}
+
+struct yk_study *yk_kernel_study(cl_kernel kernel, cl_device_id device)
+{
+    const struct yk_program_part *part = yk_program_part(kernel->program, device);
+    return part && yk_part_is_executable(part) ? part->study : NULL;
+}
+
+struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device)
+{
+    if (kernel->program->span)
+        return device == kernel->program->span ? &kernel->shared : NULL;
+    if (own_part(kernel, device))
+        return own_part(kernel, device);
     if (!yk_context_has_device(kernel->program->context, device))
         return NULL;
     YK_LOCKED();
@@ -107,6 +127,27 @@ static const struct yk_parameter *best_described(cl_kernel kernel, cl_uint index
         if (kernel->parts[i].description->parameters[index].answers.count > 0)
             return &kernel->parts[i].description->parameters[index];
     return &first_description(kernel)->parameters[index];
+}
+
+/* Macros can make a kernel another on some members, which then take no part in its launches. */
+static void share_parts(cl_kernel kernel)
+{
+    struct yk_kernel_part *shared = &kernel->shared;
+    cl_uint kept = 0;
+    *shared = kernel->parts[0];
+    shared->device = kernel->program->span;
+    for (cl_uint i = 0; i < kernel->part_count; i++) {
+        struct yk_kernel_part part = kernel->parts[i];
+        if (!have_same_parameters(shared->description, part.description) ||
+            memcmp(shared->required_group, part.required_group, sizeof part.required_group) != 0)
+            continue;
+        shared->stated_group_items = YK_MIN(shared->stated_group_items, part.stated_group_items);
+        shared->local_memory = YK_MAX(shared->local_memory, part.local_memory);
+        kernel->parts[kept++] = part;
+    }
+    shared->stated_group_items =
+        YK_MIN(shared->stated_group_items, shared->device->max_group_items);
+    kernel->part_count = kept;
 }
 
 static cl_int create(cl_program program, const char *name, cl_kernel *created)
@@ -123,12 +164,15 @@ static cl_int create(cl_program program, const char *name, cl_kernel *created)
         if (!description)
             continue;
         kernel->parts[kernel->part_count++] = describe_part(part->device, part->build, description);
-        agree = agree && have_same_parameters(first_description(kernel), description);
+        agree = agree &&
+                (program->span || have_same_parameters(first_description(kernel), description));
     }
     if (kernel->part_count == 0 || !agree) {
         yk_handle_drop(kernel);
         return agree ? CL_INVALID_KERNEL_NAME : CL_INVALID_KERNEL_DEFINITION;
     }
+    if (program->span)
+        share_parts(kernel);
     kernel->argument_count = first_description(kernel)->parameter_count;
     kernel->arguments = yk_alloc_array(kernel->argument_count, sizeof *kernel->arguments);
     for (cl_uint i = 0; i < kernel->argument_count; i++)
@@ -249,7 +293,27 @@ cl_int yk_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info
 
 static const struct yk_kernel_part *part_asked_of(cl_kernel kernel, cl_device_id device)
 {
+    if (!device && kernel->program->span)
+        return &kernel->shared;
     return !device && kernel->part_count == 1 ? kernel->parts : yk_kernel_part(kernel, device);
+}
+
+static cl_int reply_shared(struct yk_reply reply, cl_kernel kernel, cl_kernel_work_group_info query)
+{
+    uint64_t greatest = 0, items = kernel->shared.stated_group_items;
+    for (cl_uint i = 0; i < kernel->part_count; i++)
+        greatest =
+            YK_MAX(greatest, yk_answers_number(&kernel->parts[i].description->answers, query, 0));
+    switch (query) {
+    case CL_KERNEL_WORK_GROUP_SIZE:
+        return yk_reply_size(reply, items);
+    case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+        return yk_reply_size(reply, YK_MIN(YK_MAX(greatest, 1), items));
+    case CL_KERNEL_PRIVATE_MEM_SIZE:
+        return yk_reply_ulong(reply, greatest);
+    default:
+        return yk_reply_answer(reply, &first_description(kernel)->answers, query);
+    }
 }
 
 cl_int yk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
@@ -267,6 +331,8 @@ cl_int yk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     YK_LOCKED();
     if (query == CL_KERNEL_LOCAL_MEM_SIZE)
         return yk_reply_ulong(reply, yk_kernel_local_memory(kernel, part));
+    if (part == &kernel->shared)
+        return reply_shared(reply, kernel, query);
     return yk_reply_answer(reply, &part->description->answers, query);
 }
 
@@ -291,6 +357,8 @@ cl_int yk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
         return CL_INVALID_DEVICE;
     if (!has_sub_groups(part->device))
         return CL_INVALID_OPERATION;
+    if (part == &kernel->shared)
+        part = kernel->parts;
     size_t count = input ? input_size / sizeof(size_t) : 0;
     if (count > MOST || (input && input_size % sizeof(size_t) != 0))
         return CL_INVALID_VALUE;

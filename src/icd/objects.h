@@ -4,6 +4,7 @@
 
 #include "base/table.h"
 #include "client/client.h"
+#include "client/study.h"
 
 #define CL_USE_DEPRECATED_OPENCL_1_0_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
@@ -38,8 +39,9 @@ struct yk_handle {
 struct _cl_platform_id {
     struct yk_handle handle;
     struct yk_client *client; /* NULL until devices are first asked for */
+    enum yk_span_mode span;
     cl_uint device_count;
-    cl_device_id *devices;
+    cl_device_id *devices; /* with --span, only the spanning device */
     struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
     /* See sharing.c. */
@@ -54,9 +56,15 @@ struct _cl_device_id {
     struct yk_handle handle;
     struct yk_client_device *remote;
     cl_device_id parent;
+    /* Of the spanning device; 0 in any other. The members are ordinary devices that the program
+     * never sees. The first is likely the fastest, and `remote` is its. */
+    cl_uint member_count;
+    cl_device_id *members;
+    _Atomic cl_device_type asked_types; /* as which the program has got the spanning device */
+    const char *kind;                   /* the same for devices that take each other's binaries */
     struct yk_arena arena;
     struct yk_answers answers; /* the driver's, as Yoke corrects them */
-    cl_device_type type;
+    cl_device_type type;       /* of the spanning device, those of all its members */
     size_t alignment, max_group_items, max_group_sizes[3];
     uint64_t local_memory;
     bool takes_uneven_groups, has_narrow_addresses;
@@ -140,7 +148,7 @@ struct _cl_sampler {
     struct yk_span properties;
 };
 
-/* A program's state on one device. */
+/* A program's state on one device, which is never the spanning one. */
 struct yk_program_part {
     cl_device_id device;
     struct yk_build *build; /* the last one, good or not; or NULL */
@@ -152,6 +160,7 @@ struct yk_program_part {
     char *refusal;         /* stands for the log of a build that never reached the node */
     struct yk_span binary; /* what the program was created with */
     struct yk_build *exported;
+    struct yk_study *study; /* of the source that it came from, or NULL */
 };
 
 enum yk_program_origin {
@@ -172,6 +181,7 @@ struct _cl_program {
     cl_uint part_count;
     cl_uint kernel_count, exports; /* either rules out another build */
     struct yk_program_part *parts;
+    cl_device_id span; /* if it is for the spanning device: the parts are then its members' */
     bool is_building;
 };
 
@@ -201,6 +211,8 @@ struct _cl_kernel {
     cl_program program;
     cl_uint part_count, argument_count;
     struct yk_kernel_part *parts, *borrowed;
+    /* On the spanning device: the limits that all parts keep, with the build of the first. */
+    struct yk_kernel_part shared;
     struct yk_kernel_argument *arguments;
     uint32_t tally_number;
 };
@@ -267,6 +279,29 @@ void *yk_created(void *object, cl_int status, cl_int *errcode_ret);
 
 /* Helpers that several kinds of object need. */
 cl_device_id yk_device_create(struct yk_client_device *remote, cl_device_id parent);
+/* The devices that do its work: the spanning device's members, or else itself alone. */
+static inline cl_uint yk_device_real_count(cl_device_id device)
+{
+    return device->member_count ? device->member_count : 1;
+}
+
+static inline cl_device_id yk_device_real(cl_device_id device, cl_uint index)
+{
+    return device->member_count ? device->members[index] : device;
+}
+
+/* The spanning device is lost only when all its members are. */
+bool yk_device_is_lost(cl_device_id device);
+bool yk_devices_are_alike(cl_device_id a, cl_device_id b);
+
+/* NULL if that member of the spanning device has no such kernel. Any member may lack it, the first
+ * too, and its place in a build can differ from one to the next. */
+const struct yk_kernel_part *yk_kernel_part_on(cl_kernel kernel, cl_device_id member);
+
+/* What the device's executable came from, which is the same for the spanning device and all its
+ * members; NULL if there is no source. It lasts as long as the kernel. */
+struct yk_study *yk_kernel_study(cl_kernel kernel, cl_device_id device);
+
 /* The place in the context of the device or of its nearest ancestor; `device_count` if none. */
 cl_uint yk_context_place_of(cl_context context, cl_device_id device);
 bool yk_context_has_device(cl_context context, cl_device_id device);

@@ -1,5 +1,5 @@
 /* The one platform. It connects to its nodes when devices are first asked for. */
-#include "icd/api.h"
+#include "icd/device.h"
 #include "icd/reply.h"
 
 #include <pthread.h>
@@ -26,12 +26,17 @@ static void connect_to_nodes(void)
 {
     size_t count;
     yk_platform.shares_host_pointers = options.host_pointers == YK_HOST_POINTERS_SHARED;
+    yk_platform.span = options.span;
     yk_platform.client = yk_client_open(&options, yk_context_tell_of_loss);
     struct yk_client_device *remotes = yk_client_devices(yk_platform.client, &count);
     yk_platform.devices = yk_alloc_array(count, sizeof *yk_platform.devices);
     yk_platform.device_count = (cl_uint)count;
     for (size_t i = 0; i < count; i++)
         yk_platform.devices[i] = yk_device_create(&remotes[i], NULL);
+    if (yk_platform.span != YK_SPAN_OFF && count > 0) {
+        yk_platform.devices[0] = yk_span_create(yk_platform.devices, yk_platform.device_count);
+        yk_platform.device_count = yk_platform.devices[0] != NULL;
+    }
 }
 
 cl_int yk_clGetPlatformIDs(cl_uint room, cl_platform_id *platforms, cl_uint *count)
@@ -80,9 +85,25 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     }
 }
 
+/* Programs hard-code a CPU or a GPU, so the spanning device passes for either. */
+static cl_device_type types_of(cl_device_id device)
+{
+    return device->type | (device->member_count ? CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU : 0);
+}
+
+/* Notes the type that the program will expect, unless the device has one that it asked for. */
+static void note_request(cl_device_id device, cl_device_type wanted)
+{
+    if (device->member_count == 0 || (wanted & CL_DEVICE_TYPE_DEFAULT))
+        return;
+    cl_device_type fitting = wanted & types_of(device), own = fitting & device->members[0]->type;
+    if (!(device->asked_types & fitting))
+        device->asked_types |= own ? own : fitting & -fitting;
+}
+
 static bool matches(cl_uint index, cl_device_type wanted)
 {
-    cl_device_type type = yk_platform.devices[index]->type;
+    cl_device_type type = types_of(yk_platform.devices[index]);
     if (wanted == CL_DEVICE_TYPE_ALL)
         return type != CL_DEVICE_TYPE_CUSTOM;
     return (wanted & type) || ((wanted & CL_DEVICE_TYPE_DEFAULT) && index == 0);
@@ -105,8 +126,10 @@ cl_int yk_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint r
     for (cl_uint i = 0; i < yk_platform.device_count; i++) {
         if (!matches(i, type))
             continue;
-        if (devices && found < room)
+        if (devices && found < room) {
             devices[found] = yk_platform.devices[i];
+            note_request(devices[found], type);
+        }
         found++;
     }
     if (count)

@@ -13,6 +13,7 @@ static void destroy(void *object)
         struct yk_program_part *part = &program->parts[i];
         yk_client_release_build(yk_platform.client, part->build);
         yk_client_release_build(yk_platform.client, part->exported);
+        yk_study_release(yk_platform.client, part->study);
         free(part->options);
         free(part->refusal);
         free((void *)part->binary.data);
@@ -36,10 +37,17 @@ static struct yk_program_part *own_part(cl_program program, cl_device_id device)
 
 struct yk_program_part *yk_program_part(cl_program program, cl_device_id device)
 {
+    if (device && device == program->span)
+        return yk_span_leading_part(program);
     struct yk_program_part *part = NULL;
     for (; !part && yk_is(device, YK_HANDLE_DEVICE); device = device->parent)
         part = own_part(program, device);
     return part;
+}
+
+bool yk_program_has_device(cl_program program, cl_device_id device)
+{
+    return program->span ? device == program->span : yk_program_part(program, device) != NULL;
 }
 
 const struct yk_program_part *yk_program_executable(cl_program program)
@@ -56,6 +64,11 @@ cl_program yk_program_create(cl_context context, enum yk_program_origin origin, 
     cl_program program = yk_handle_create(sizeof *program, YK_HANDLE_PROGRAM, destroy);
     program->context = yk_handle_hold(context);
     program->origin = origin;
+    if (devices[0]->member_count > 0) {
+        program->span = devices[0];
+        count = program->span->member_count;
+        devices = program->span->members;
+    }
     program->parts = yk_alloc_array(count, sizeof *program->parts);
     for (cl_uint i = 0; i < count; i++)
         if (!own_part(program, devices[i]))
@@ -103,10 +116,15 @@ cl_int yk_program_fetch_binary(cl_program program, struct yk_program_part *part,
     return part->exported ? yk_public_status(part->exported->result.status) : CL_SUCCESS;
 }
 
+static cl_uint shown_count(cl_program program)
+{
+    return program->span ? 1 : program->part_count;
+}
+
 /* Checks the room for an answer with one item for each device, and gives its size. */
 static cl_int reserve_list(struct yk_reply reply, cl_program program, size_t item_size)
 {
-    size_t size = program->part_count * item_size;
+    size_t size = shown_count(program) * item_size;
     if (reply.value && reply.room < size)
         return CL_INVALID_VALUE;
     if (reply.size)
@@ -119,15 +137,16 @@ static cl_int reply_list(struct yk_reply reply, cl_program program, cl_program_i
     cl_int status = reserve_list(reply, program, sizeof(void *));
     if (status != CL_SUCCESS || !reply.value)
         return status;
-    for (cl_uint i = 0; query != CL_PROGRAM_DEVICES && i < program->part_count; i++)
+    for (cl_uint i = 0; query != CL_PROGRAM_DEVICES && i < shown_count(program); i++)
         start_export(program, &program->parts[i]);
-    for (cl_uint i = 0; i < program->part_count; i++) {
+    for (cl_uint i = 0; i < shown_count(program); i++) {
         struct yk_span binary = {0};
         if (query != CL_PROGRAM_DEVICES)
             status = yk_status_first(status,
                                      yk_program_fetch_binary(program, &program->parts[i], &binary));
         if (query == CL_PROGRAM_DEVICES)
-            ((cl_device_id *)reply.value)[i] = program->parts[i].device;
+            ((cl_device_id *)reply.value)[i] =
+                program->span ? program->span : program->parts[i].device;
         else if (query == CL_PROGRAM_BINARY_SIZES)
             ((size_t *)reply.value)[i] = binary.size;
         else if (((uint8_t **)reply.value)[i] && binary.size > 0)
@@ -169,7 +188,7 @@ cl_int yk_clGetProgramInfo(cl_program program, cl_program_info query, size_t roo
     case CL_PROGRAM_CONTEXT:
         return yk_reply_pointer(reply, program->context);
     case CL_PROGRAM_NUM_DEVICES:
-        return yk_reply_uint(reply, program->part_count);
+        return yk_reply_uint(reply, shown_count(program));
     case CL_PROGRAM_SOURCE:
         return yk_reply_text(
             reply, program->origin == YK_PROGRAM_SOURCE ? (const char *)program->text.data : "");
@@ -198,21 +217,24 @@ cl_int yk_clGetProgramBuildInfo(cl_program program, cl_device_id device,
     struct yk_reply reply = {room, value, size};
     if (!yk_is(program, YK_HANDLE_PROGRAM))
         return CL_INVALID_PROGRAM;
-    const struct yk_program_part *part = yk_program_part(program, device);
-    if (!part)
+    if (!yk_program_has_device(program, device))
         return CL_INVALID_DEVICE;
     YK_LOCKED();
+    const struct yk_program_part *part = yk_program_part(program, device);
     const struct yk_answers *answers = part->build ? &part->build->result.answers : &NONE;
     switch (query) {
     case CL_PROGRAM_BUILD_STATUS:
-        return yk_reply_uint(reply, (cl_uint)part->status);
+        return yk_reply_uint(
+            reply,
+            (cl_uint)(program->span && program->is_building ? CL_BUILD_IN_PROGRESS : part->status));
     case CL_PROGRAM_BUILD_OPTIONS:
         return yk_reply_text(reply, part->options ? part->options : "");
     case CL_PROGRAM_BUILD_LOG: {
-        char *log = yk_includes_restore_paths(part->refusal ? part->refusal
-                                                            : yk_answers_text(answers, query));
+        char *raw = program->span ? yk_span_log(program) : yk_duplicate_text(yk_part_log(part));
+        char *log = yk_includes_restore_paths(raw);
         cl_int status = yk_reply_text(reply, log);
         free(log);
+        free(raw);
         return status;
     }
     case CL_PROGRAM_BINARY_TYPE:

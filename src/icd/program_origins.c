@@ -86,6 +86,10 @@ cl_program yk_clCreateProgramWithBinary(cl_context context, cl_uint count,
         return yk_created(NULL, status, errcode_ret);
     YK_LOCKED();
     cl_program program = yk_program_create(context, YK_PROGRAM_BINARY, count, devices);
+    for (cl_uint i = 0; program->span && i < program->part_count; i++)
+        start_loading(&program->parts[i], binaries[0], lengths[0]);
+    for (cl_uint i = 0; program->span && i < program->part_count; i++)
+        yk_client_wait_for_build(yk_platform.client, program->parts[i].build);
     for (cl_uint i = 0; i < count; i++)
         start_loading(yk_program_part(program, devices[i]), binaries[i], lengths[i]);
     for (cl_uint i = 0; i < count; i++) {

@@ -103,7 +103,7 @@ cl_int yk_clCreateSubDevices(cl_device_id device, const cl_device_partition_prop
         return CL_INVALID_DEVICE;
     struct yk_question question = {.kind = YK_QUESTION_PARTITION,
                                    .count = properties ? count_properties(properties) : 0};
-    if (question.count == 0)
+    if (question.count == 0 || device->member_count > 0)
         return CL_INVALID_VALUE;
     if (has_negative_count(properties))
         return CL_INVALID_DEVICE_PARTITION_COUNT;
