@@ -47,6 +47,7 @@ static void reset_part(struct yk_program_part *part, const char *options)
 {
     yk_client_release_build(yk_platform.client, part->build);
     yk_client_release_build(yk_platform.client, part->exported);
+    yk_bytes_free(&part->packed);
     free(part->options);
     free(part->refusal);
     part->build = part->exported = NULL;
@@ -128,8 +129,9 @@ static cl_int build_parts(cl_program program, const struct call *call,
             continue;
         }
         if (request.step == YK_BUILD_FINISH)
-            request.text = part->binary;
-        part->build = yk_client_build(yk_platform.client, part->device->remote, request);
+            yk_part_build_binary(part, request);
+        else
+            part->build = yk_client_build(yk_platform.client, part->device->remote, request);
         keep_study(program, part, study ? study : part->study, request.step != YK_BUILD_COMPILE);
     }
     yk_study_release(yk_platform.client, study);

@@ -5,6 +5,8 @@
 #include "icd/reply.h"
 #include "icd/sharing.h"
 
+#include <inttypes.h>
+
 enum { HOST_ALIGNMENT = 128 }; /* of the largest built-in type */
 
 static bool has_at_most_one(cl_mem_flags flags)
@@ -117,6 +119,16 @@ cl_mem yk_memory_create_view(cl_mem parent, cl_mem_flags flags, size_t origin, s
 cl_int yk_memory_judge_size(cl_mem memory, cl_device_id device)
 {
     uint64_t size = memory->root->size;
+    if (device->member_count > 1 && size > device->largest_buffer) {
+        uint64_t all = yk_answers_number(&device->answers, CL_DEVICE_GLOBAL_MEM_SIZE, 0);
+        if (size > all) {
+            yk_warn("a buffer of %" PRIu64 " bytes does not fit in the %" PRIu64
+                    " that all devices have together; use smaller buffers or more nodes, or raise "
+                    "any --memory-limit",
+                    size, all);
+            return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        }
+    }
     if (size > device->largest_buffer && size < device->smallest_refused_buffer) {
         struct yk_arena arena = {0};
         struct yk_response response;

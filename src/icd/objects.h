@@ -156,9 +156,12 @@ struct yk_program_part {
     cl_program_binary_type type;
     char *options;
     bool hides_argument_info;
-    bool is_implied;       /* it was built because an ancestor of its device was */
-    char *refusal;         /* stands for the log of a build that never reached the node */
-    struct yk_span binary; /* what the program was created with */
+    bool is_implied; /* it was built because an ancestor of its device was */
+    char *refusal;   /* stands for the log of a build that never reached the node */
+    /* What the program was created with, and the driver's binary within it. On the spanning device
+     * the first part has `given` and `packed` for all. */
+    struct yk_span given, binary;
+    struct yk_bytes packed; /* what `exported` and the source make */
     struct yk_build *exported;
     struct yk_study *study; /* of the source that it came from, or NULL */
 };

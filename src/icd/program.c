@@ -16,7 +16,8 @@ static void destroy(void *object)
         yk_study_release(yk_platform.client, part->study);
         free(part->options);
         free(part->refusal);
-        free((void *)part->binary.data);
+        free((void *)part->given.data);
+        yk_bytes_free(&part->packed);
     }
     free(program->parts);
     free((void *)program->text.data);
@@ -87,35 +88,6 @@ cl_int yk_clReleaseProgram(cl_program program)
     return yk_handle_release(program, YK_HANDLE_PROGRAM, CL_INVALID_PROGRAM);
 }
 
-static struct yk_span binary_of(const struct yk_program_part *part)
-{
-    return part->exported && part->exported->has_ended ? part->exported->result.binary
-                                                       : part->binary;
-}
-
-/* Binaries stay on the nodes until somebody asks, since some drivers work hard to make them. */
-static void start_export(cl_program program, struct yk_program_part *part)
-{
-    if (part->status == CL_BUILD_SUCCESS && !part->exported &&
-        program->origin != YK_PROGRAM_BUILT_IN)
-        part->exported = yk_client_build(yk_platform.client, part->device->remote,
-                                         (struct yk_build_request){.step = YK_BUILD_EXPORT,
-                                                                   .input_count = 1,
-                                                                   .inputs = &part->build->id});
-}
-
-cl_int yk_program_fetch_binary(cl_program program, struct yk_program_part *part,
-                               struct yk_span *binary)
-{
-    start_export(program, part);
-    program->exports++;
-    if (part->exported)
-        yk_client_wait_for_build(yk_platform.client, part->exported);
-    program->exports--;
-    *binary = binary_of(part);
-    return part->exported ? yk_public_status(part->exported->result.status) : CL_SUCCESS;
-}
-
 static cl_uint shown_count(cl_program program)
 {
     return program->span ? 1 : program->part_count;
@@ -137,13 +109,12 @@ static cl_int reply_list(struct yk_reply reply, cl_program program, cl_program_i
     cl_int status = reserve_list(reply, program, sizeof(void *));
     if (status != CL_SUCCESS || !reply.value)
         return status;
-    for (cl_uint i = 0; query != CL_PROGRAM_DEVICES && i < shown_count(program); i++)
-        start_export(program, &program->parts[i]);
+    if (query != CL_PROGRAM_DEVICES)
+        yk_program_start_saving(program);
     for (cl_uint i = 0; i < shown_count(program); i++) {
         struct yk_span binary = {0};
         if (query != CL_PROGRAM_DEVICES)
-            status = yk_status_first(status,
-                                     yk_program_fetch_binary(program, &program->parts[i], &binary));
+            status = yk_status_first(status, yk_program_save(program, i, &binary));
         if (query == CL_PROGRAM_DEVICES)
             ((cl_device_id *)reply.value)[i] =
                 program->span ? program->span : program->parts[i].device;

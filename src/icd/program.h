@@ -35,9 +35,22 @@ static inline const char *yk_kernel_name(const struct yk_kernel_description *des
     return yk_answers_text(&description->answers, CL_KERNEL_FUNCTION_NAME);
 }
 
-/* The part's binary, from its node if need be. Needs the lock, and may wait. */
+/* binary_save.c and binary_load.c. All need the lock, and may wait. */
+
+/* The driver's own binary of the part, from its node if need be. */
 cl_int yk_program_fetch_binary(cl_program program, struct yk_program_part *part,
                                struct yk_span *binary);
+
+/* What the program gets as the binary for the device at that place of its list. Start first. */
+void yk_program_start_saving(cl_program program);
+cl_int yk_program_save(cl_program program, cl_uint place, struct yk_span *bytes);
+
+/* The work of clCreateProgramWithBinary, whose arguments have been checked. */
+void yk_program_load(cl_program program, cl_uint count, const cl_device_id *devices,
+                     const size_t *lengths, const unsigned char **binaries, cl_int *statuses);
+
+/* Starts the part's executable, or notes why there can be none. */
+void yk_part_build_binary(struct yk_program_part *part, struct yk_build_request request);
 
 /* span_program.c. All need the lock. */
 

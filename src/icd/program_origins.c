@@ -1,5 +1,4 @@
-/* Creating programs: from source, IL or binaries, or of a device's own kernels. A program's
- * binaries are its drivers' own. */
+/* Creating programs: from source, IL or binaries, or of a device's own kernels. */
 #include "icd/program.h"
 
 #include <string.h>
@@ -64,16 +63,6 @@ static cl_int check_binaries(cl_uint count, const size_t *lengths, const unsigne
     return status;
 }
 
-static void start_loading(struct yk_program_part *part, const unsigned char *binary, size_t size)
-{
-    if (part->build)
-        return;
-    part->binary = (struct yk_span){yk_duplicate(binary, size), size};
-    part->build =
-        yk_client_build(yk_platform.client, part->device->remote,
-                        (struct yk_build_request){.step = YK_BUILD_LOAD, .text = part->binary});
-}
-
 cl_program yk_clCreateProgramWithBinary(cl_context context, cl_uint count,
                                         const cl_device_id *devices, const size_t *lengths,
                                         const unsigned char **binaries, cl_int *statuses,
@@ -86,22 +75,14 @@ cl_program yk_clCreateProgramWithBinary(cl_context context, cl_uint count,
         return yk_created(NULL, status, errcode_ret);
     YK_LOCKED();
     cl_program program = yk_program_create(context, YK_PROGRAM_BINARY, count, devices);
-    for (cl_uint i = 0; program->span && i < program->part_count; i++)
-        start_loading(&program->parts[i], binaries[0], lengths[0]);
-    for (cl_uint i = 0; program->span && i < program->part_count; i++)
-        yk_client_wait_for_build(yk_platform.client, program->parts[i].build);
-    for (cl_uint i = 0; i < count; i++)
-        start_loading(yk_program_part(program, devices[i]), binaries[i], lengths[i]);
+    cl_int *outcomes = yk_alloc_array(count, sizeof *outcomes);
+    yk_program_load(program, count, devices, lengths, binaries, outcomes);
     for (cl_uint i = 0; i < count; i++) {
-        struct yk_program_part *part = yk_program_part(program, devices[i]);
-        const struct yk_build_result *result = &part->build->result;
-        yk_client_wait_for_build(yk_platform.client, part->build);
-        part->type = (cl_program_binary_type)yk_answers_number(
-            &result->answers, CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
         if (statuses)
-            statuses[i] = yk_public_status(result->status);
-        status = yk_status_first(status, yk_public_status(result->status));
+            statuses[i] = outcomes[i];
+        status = yk_status_first(status, outcomes[i]);
     }
+    free(outcomes);
     if (status != CL_SUCCESS)
         yk_handle_drop(program);
     return yk_created(program, status, errcode_ret);

@@ -1,0 +1,7 @@
+#ifndef YK_TESTS_CLUSTER_SHIM_MOTLEY_H
+#define YK_TESTS_CLUSTER_SHIM_MOTLEY_H
+
+enum { MOTLEY_MEMORY = 1 << 30, MOTLEY_UNITS = 3 }; /* of each device */
+enum { OTHER_GROUP = 64, OTHER_DEPTH = 16, OTHER_ALIGNMENT = 512 };
+
+#endif
