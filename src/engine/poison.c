@@ -90,7 +90,7 @@ void yk_poison_note(struct yk_poison *poison, const struct yk_instruction *instr
         return;
     for (uint32_t i = 0; i < instruction->use_count; i++) {
         const struct yk_use *use = &instruction->uses[i];
-        if (use->buffer == YK_USER_MEMORY || use->access == YK_ACCESS_READ)
+        if (use->buffer == YK_USER_MEMORY || !yk_access_writes(use->access))
             continue;
         if (status == YK_OK && use->access != YK_ACCESS_UPDATE)
             cure(poison, key_of(instruction, use), &use->region);

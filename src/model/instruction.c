@@ -69,6 +69,8 @@ static bool suits_operation(const struct yk_instruction *instruction)
                instruction->pattern.size == YK_COLOUR_BYTES && paints_inside(instruction->images);
     case YK_OP_COMBINE:
         return !in_lane && is_combination(instruction);
+    case YK_OP_MERGE:
+        return !in_lane && instruction->use_count == 2 && instruction->grain > 0;
     case YK_OP_TURN:
         return !in_lane && instruction->use_count == 0;
     default:
@@ -81,7 +83,7 @@ bool yk_instruction_is_well_formed(const struct yk_instruction *instruction)
     if (instruction->device >= YK_MAX_DEVICES || instruction->lane > YK_LANES_PER_DEVICE)
         return false;
     for (uint32_t i = 0; i < instruction->use_count; i++)
-        if (instruction->uses[i].access > YK_ACCESS_REPLACE ||
+        if (instruction->uses[i].access > YK_ACCESS_VIEW ||
             !yk_region_fits(&instruction->uses[i].region, UINT64_MAX))
             return false;
     for (uint32_t i = 0; i < instruction->image_count; i++)

@@ -1,4 +1,4 @@
-/* What a planner tells one node to do. The host is node 0, and has one memory. */
+/* What a planner tells one node to do. The host is node 0. */
 #ifndef YK_MODEL_INSTRUCTION_H
 #define YK_MODEL_INSTRUCTION_H
 
@@ -9,6 +9,8 @@
 
 enum {
     YK_HOST = 0,
+    /* The host's device 0 is the copy that the program can map. This one is the client's own. */
+    YK_HOST_STORE = 1,
     YK_MAX_DEVICES = 4096, /* on one node, with the sub-devices */
     YK_MAX_DEPENDENCIES = 64,
     YK_MAX_PATTERN_BYTES = 128,
@@ -26,7 +28,14 @@ enum yk_access {
     /* Overwrites where the old bytes were never fetched, so they are lost even if it never runs.
      * Only planners make these. */
     YK_ACCESS_REPLACE,
+    /* Touches nothing. It is what a kernel's argument points to, and other uses say the rest. */
+    YK_ACCESS_VIEW,
 };
+
+static inline bool yk_access_writes(enum yk_access access)
+{
+    return access != YK_ACCESS_READ && access != YK_ACCESS_VIEW;
+}
 
 struct yk_use {
     uint64_t buffer; /* always a root buffer */
@@ -49,6 +58,9 @@ enum yk_operation {
     /* The run uses[0] becomes zeros, or uses[1], or the `reduction` of uses[1] and uses[2]. It has
      * no lane, since a CPU's node does it by itself. */
     YK_OP_COMBINE,
+    /* Host: uses[1] has copies of the run uses[0], one after another. Each piece of `grain` bytes
+     * that one of them has changed is taken from there. */
+    YK_OP_MERGE,
     YK_OP_COUNT,
 };
 
@@ -86,7 +98,7 @@ struct yk_instruction {
      * that order, so an instruction need not wait for a dependency that is ahead of it there. */
     uint32_t lane;
     uint32_t dependency_count, use_count, image_count;
-    uint32_t peer;
+    uint32_t peer, grain;
     uint64_t tag;
     struct yk_reduction reduction;
     uint64_t *dependencies;

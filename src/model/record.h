@@ -14,6 +14,8 @@ static inline bool yk_memory_is(struct yk_memory a, struct yk_memory b)
     return a.node == b.node && a.device == b.device;
 }
 
+#define YK_STORE_MEMORY ((struct yk_memory){YK_HOST, YK_HOST_STORE})
+
 /* An instruction of some node. Number 0 is none. */
 struct yk_point {
     uint32_t node;
@@ -66,6 +68,13 @@ enum yk_record_flags {
     YK_HAS_FAILED = 64,   /* OUTCOME */
     YK_IS_UNMAP = 128,    /* TOUCH: the program has already written the host's copy */
     YK_IS_RETURN = 256,   /* TOUCH: it also fetches what earlier commands wrote */
+    YK_IS_SPREAD = 512,   /* its queue is on the spanning device */
+};
+
+/* A run that parts in several memories may write. Each of them has `use` among its own. */
+struct yk_merge {
+    struct yk_use use;
+    uint32_t grain;
 };
 
 struct yk_record {
@@ -84,7 +93,30 @@ struct yk_record {
     struct yk_span pattern;
     struct yk_launch launch;
     const struct yk_collective *collective;
+    /* If it has parts, they do its work: records of its kind, each with its own place, lane, uses
+     * and work. Parts in one memory are neighbours. A single part has the record's own place. */
+    uint32_t part_count, merge_count;
+    struct yk_record *parts;
+    struct yk_merge *merges;
 };
+
+/* The records that have the uses: its parts, or else itself. */
+static inline const struct yk_record *yk_record_parts(const struct yk_record *record,
+                                                      uint32_t *count)
+{
+    *count = record->part_count ? record->part_count : 1;
+    return record->part_count ? record->parts : record;
+}
+
+/* Where the parts that share a memory with parts[first] end. */
+static inline uint32_t yk_parts_end_of_memory(const struct yk_record *parts, uint32_t count,
+                                              uint32_t first)
+{
+    uint32_t end = first + 1;
+    while (end < count && yk_memory_is(parts[end].where, parts[first].where))
+        end++;
+    return end;
+}
 
 static inline bool yk_record_is_fact(const struct yk_record *record)
 {

@@ -20,7 +20,7 @@ static bool needs_device(const struct yk_instruction *instruction)
 yk_status yk_tasks_submit(struct yk_session *session, const struct yk_instruction *instruction)
 {
     enum yk_operation operation = instruction->operation;
-    if (operation == YK_OP_TURN || operation == YK_OP_DISCARD ||
+    if (operation == YK_OP_TURN || operation == YK_OP_DISCARD || operation == YK_OP_MERGE ||
         (operation == YK_OP_FILL && instruction->lane == 0) ||
         (needs_device(instruction) && instruction->device >= session->device_count) ||
         instruction->peer > session->node_count || !yk_engine_submit(&session->engine, instruction))

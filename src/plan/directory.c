@@ -14,13 +14,23 @@ struct yk_buffer_entry *yk_directory_create(uint64_t id, uint64_t size)
     return buffer;
 }
 
+static void free_replica(struct yk_replica *replica)
+{
+    yk_intervals_free(&replica->bytes);
+    free(replica);
+}
+
 void yk_directory_destroy(struct yk_buffer_entry *buffer)
 {
-    for (struct yk_list_node *node; (node = yk_list_pop(&buffer->replicas));) {
-        yk_intervals_free(&replica_of(node)->bytes);
-        free(replica_of(node));
-    }
+    for (struct yk_list_node *node; (node = yk_list_pop(&buffer->replicas));)
+        free_replica(replica_of(node));
     free(buffer);
+}
+
+void yk_directory_remove_replica(struct yk_replica *replica)
+{
+    yk_list_remove(&replica->buffer->replicas, &replica->in_buffer);
+    free_replica(replica);
 }
 
 struct yk_replica *yk_directory_find_replica(const struct yk_buffer_entry *buffer,
@@ -39,6 +49,9 @@ struct yk_replica *yk_directory_add_replica(struct yk_buffer_entry *buffer, stru
 {
     struct yk_replica *replica = yk_alloc(sizeof *replica);
     replica->memory = memory;
+    replica->buffer = buffer;
+    replica->end = buffer->size;
+    replica->alias = buffer->id;
     replica->prune_at = FIRST_PRUNE_AT;
     yk_intervals_init(&replica->bytes, buffer->size, sizeof(struct history));
     history_of(replica->bytes.first)->writer = allocation;
@@ -198,6 +211,14 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
         change_region(each, region, each == replica ? replace_history : make_stale, &written);
         prune(each, emitter);
     }
+}
+
+void yk_directory_note_heir(struct yk_replica *replica, const struct yk_region *region,
+                            uint64_t writer, struct yk_emitter *emitter)
+{
+    change_region(replica, region, replace_history,
+                  &(struct history){.standing = ORIGIN, .writer = writer});
+    prune(replica, emitter);
 }
 
 void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica *replica,

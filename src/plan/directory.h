@@ -19,11 +19,16 @@ struct yk_replica {
     size_t prune_at; /* the number of intervals at which history is folded */
     bool is_lost;
     uint32_t next_slot; /* if it is scratch */
+    /* Its memory holds these bytes of the buffer, and knows them as the buffer `alias`. */
+    uint64_t start, end, alias;
+    struct yk_buffer_entry *buffer;
+    struct yk_shelf *shelf; /* NULL unless its memory is a member's: see housing.h */
+    struct yk_list_node in_shelf;
 };
 
 struct yk_buffer_entry {
     uint64_t id, size;
-    bool host_is_seed;
+    bool host_is_seed, has_spilled;
     struct yk_list replicas;
 };
 
@@ -48,6 +53,8 @@ struct yk_replica *yk_directory_find_replica(const struct yk_buffer_entry *buffe
 struct yk_replica *yk_directory_add_replica(struct yk_buffer_entry *buffer, struct yk_memory memory,
                                             uint64_t allocation);
 
+void yk_directory_remove_replica(struct yk_replica *replica);
+
 /* Every region below must be tracked row by row: see yk_region_tracked. */
 
 /* Says where `node` best gets the bytes of `region`, leaving out those that `holder` has, if there
@@ -55,6 +62,9 @@ struct yk_replica *yk_directory_add_replica(struct yk_buffer_entry *buffer, stru
 void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_region *region,
                          uint32_t node, const struct yk_replica *holder,
                          struct yk_supplies *supplies);
+
+/* The bytes that were made in the replica, and that nothing has replaced. */
+void yk_directory_list_origins(struct yk_replica *replica, struct yk_supplies *supplies);
 
 /* Whether it has all of the region, and nothing speaks against that. */
 bool yk_directory_holds(const struct yk_replica *replica, const struct yk_region *region);
@@ -75,7 +85,11 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
                              const struct yk_region *region, uint64_t writer,
                              struct yk_emitter *emitter);
 
-/* The same, for just those bytes of a run that are current in the replica. */
+/* The replica takes over as the origin of bytes that have not changed. */
+void yk_directory_note_heir(struct yk_replica *replica, const struct yk_region *region,
+                            uint64_t writer, struct yk_emitter *emitter);
+
+/* As a write, for just those bytes of a run that are current in the replica. */
 void yk_directory_note_rewrite(struct yk_buffer_entry *buffer, struct yk_replica *replica,
                                const struct yk_region *run, uint64_t writer,
                                struct yk_emitter *emitter);

@@ -85,6 +85,11 @@ void yk_gate_admit(struct yk_gate *gate, struct yk_command *command, struct yk_o
         release(gate, command);
 }
 
+struct yk_command *yk_gate_peek(const struct yk_gate *gate)
+{
+    return gate->released.first ? command_in_gate(gate->released.first) : NULL;
+}
+
 struct yk_command *yk_gate_take(struct yk_gate *gate)
 {
     struct yk_list_node *node = yk_list_pop(&gate->released);

@@ -75,7 +75,8 @@ void yk_gate_admit(struct yk_gate *gate, struct yk_command *command, struct yk_o
                    struct yk_command *const *wait_list, uint32_t wait_count);
 void yk_gate_set_user_event(struct yk_gate *gate, struct yk_command *event, yk_status status);
 
-/* Takes the oldest released command, or returns NULL. */
+/* The oldest released command, or NULL. */
+struct yk_command *yk_gate_peek(const struct yk_gate *gate);
 struct yk_command *yk_gate_take(struct yk_gate *gate);
 
 /* Gives a planned command the outcome of its work. It ends now, or after those that it waits for.

@@ -126,3 +126,16 @@ void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_r
         locate_row(buffer, start, start + region->width, node, holder, supplies);
     }
 }
+
+void yk_directory_list_origins(struct yk_replica *replica, struct yk_supplies *supplies)
+{
+    supplies->count = 0;
+    for (const struct yk_interval *at = replica->bytes.first; at; at = at->next[0]) {
+        if (history_of(at)->standing != ORIGIN)
+            continue;
+        uint64_t start = at->start;
+        while (at->next[0] && history_of(at->next[0])->standing == ORIGIN)
+            at = at->next[0];
+        add_supply(supplies, replica, start, at->end);
+    }
+}

@@ -24,13 +24,15 @@ static void close_command(void *owner, struct yk_command *command)
 {
     struct yk_log *log = owner;
     yk_table_remove(&log->open, command->record.number);
-    if (command->doubt.is_open)
+    uint32_t count;
+    const struct yk_record *parts = yk_record_parts(&command->record, &count);
+    for (uint32_t i = 0; command->doubt.is_open && i < count; i++)
         note(log, &(struct yk_record){.kind = YK_RECORD_OUTCOME,
                                       .flags = command->status == YK_OK ? 0 : YK_HAS_FAILED,
-                                      .where = command->doubt.memory,
+                                      .where = count > 1 ? parts[i].where : command->doubt.memory,
                                       .subject = command->record.number,
-                                      .use_count = command->record.use_count,
-                                      .uses = command->record.uses});
+                                      .use_count = parts[i].use_count,
+                                      .uses = parts[i].uses});
     log->hooks->gate.ended(log->owner, command);
 }
 
@@ -92,7 +94,7 @@ static void plan(struct yk_log *log, struct yk_command *command)
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;
-        cancelled.use_count = cancelled.image_count = 0;
+        cancelled.use_count = cancelled.image_count = cancelled.part_count = 0;
         record = &cancelled;
     }
     yk_table_insert(&log->open, record->number, command);
@@ -110,6 +112,10 @@ bool yk_log_advance(struct yk_log *log)
 {
     bool advanced = false;
     while (log->open.count < log->window && log->gate.released_count > 0) {
+        log->is_held =
+            log->hooks->may_plan && !log->hooks->may_plan(log->owner, yk_gate_peek(&log->gate));
+        if (log->is_held)
+            break;
         plan(log, yk_gate_take(&log->gate));
         advanced = true;
     }

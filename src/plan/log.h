@@ -16,6 +16,9 @@ struct yk_log_hooks {
     void (*planned)(void *owner, struct yk_command *command);
     /* The log has added a fact of its own, which is no command. May be NULL. */
     void (*noted)(void *owner, const struct yk_record *fact);
+    /* The command is next. The hook may give it parts; or return false, which holds the log back
+     * until it is asked again. May be NULL. */
+    bool (*may_plan)(void *owner, struct yk_command *command);
 };
 
 struct yk_log {
@@ -24,6 +27,7 @@ struct yk_log {
     const struct yk_log_hooks *hooks;
     void *owner;
     size_t window;
+    bool is_held; /* by `may_plan` */
     uint64_t last_number;
     struct yk_table open; /* by number: commands that are planned and have not ended */
     struct yk_edge *edges;

@@ -1,9 +1,14 @@
 #include "plan/placement.h"
 
+#include "plan/housing.h"
+
 #include <assert.h>
 
 /* Giving back the pages of a smaller seed costs more than they are worth. */
 enum { SMALLEST_DISCARD = 1 << 20 };
+
+/* Far above the client's numbers, and far below those of scratch. */
+#define FIRST_ALIAS (UINT64_MAX / YK_MAX_DEVICES / 2)
 
 static const struct yk_memory HOST_MEMORY = {YK_HOST, 0};
 
@@ -20,34 +25,70 @@ struct yk_buffer_entry *yk_placement_buffer(const struct yk_planner *planner, ui
     return buffer;
 }
 
-/* Emits an instruction about all of a buffer, after every use of its replica if there is one. */
-static uint64_t emit_whole(struct yk_planner *planner, enum yk_operation operation,
-                           const struct yk_buffer_entry *buffer, struct yk_memory memory)
+uint64_t yk_placement_new_alias(struct yk_planner *planner)
 {
-    struct yk_use whole = {buffer->id, yk_region_of(0, buffer->size), YK_ACCESS_OVERWRITE};
+    return FIRST_ALIAS + planner->alias_count++;
+}
+
+/* Emits an instruction about all that a replica holds, after every use of it. On a shelf it also
+ * follows every earlier FREE, so that the node never holds more than was planned. */
+static uint64_t emit_whole(struct yk_planner *planner, enum yk_operation operation,
+                           const struct yk_replica *replica)
+{
+    struct yk_use whole = {replica->alias, yk_region_of(0, replica->end - replica->start),
+                           YK_ACCESS_OVERWRITE};
     struct yk_instruction instruction = {
-        .operation = operation, .device = memory.device, .use_count = 1, .uses = &whole};
-    const struct yk_replica *replica = yk_directory_find_replica(buffer, memory);
+        .operation = operation, .device = replica->memory.device, .use_count = 1, .uses = &whole};
+    struct yk_region all = yk_region_of(0, replica->buffer->size);
     struct yk_dependencies dependencies;
-    yk_dependencies_init(&dependencies, &planner->emitter, memory.node);
-    if (replica)
-        yk_directory_depend(replica, &whole.region, true, &dependencies);
+    yk_dependencies_init(&dependencies, &planner->emitter, replica->memory.node);
+    yk_directory_depend(replica, &all, true, &dependencies);
+    if (replica->shelf)
+        yk_dependencies_add(&dependencies, replica->shelf->last_free, false);
     return yk_emitter_emit(&dependencies, &instruction);
+}
+
+struct yk_replica *yk_placement_allocate(struct yk_planner *planner, struct yk_buffer_entry *buffer,
+                                         struct yk_memory memory, uint64_t start, uint64_t end)
+{
+    struct yk_replica *replica = yk_directory_add_replica(buffer, memory, 0);
+    replica->is_lost = planner->lost_nodes[memory.node];
+    replica->start = start;
+    replica->end = end;
+    if (end - start < buffer->size)
+        replica->alias = yk_placement_new_alias(planner);
+    planner->rooms[memory.node].used += end - start;
+    replica->shelf = yk_housing_shelf(planner, memory);
+    if (replica->shelf) {
+        replica->shelf->room.used += end - start;
+        yk_list_append(&replica->shelf->replicas, &replica->in_shelf);
+    }
+    /* The client allocates the host's copy itself, since a map returns its address at once. */
+    if (!yk_memory_is(memory, HOST_MEMORY)) {
+        struct yk_region all = yk_region_of(0, buffer->size);
+        yk_directory_note_copy(replica, &all, emit_whole(planner, YK_OP_ALLOCATE, replica), NULL,
+                               &planner->emitter);
+    }
+    return replica;
+}
+
+void yk_placement_release(struct yk_planner *planner, struct yk_replica *replica)
+{
+    uint64_t number = emit_whole(planner, YK_OP_FREE, replica);
+    planner->rooms[replica->memory.node].used -= replica->end - replica->start;
+    if (replica->shelf) {
+        replica->shelf->room.used -= replica->end - replica->start;
+        replica->shelf->last_free = number;
+        yk_list_remove(&replica->shelf->replicas, &replica->in_shelf);
+    }
+    yk_directory_remove_replica(replica);
 }
 
 struct yk_replica *yk_placement_replica(struct yk_planner *planner, struct yk_buffer_entry *buffer,
                                         struct yk_memory memory)
 {
     struct yk_replica *replica = yk_directory_find_replica(buffer, memory);
-    if (replica)
-        return replica;
-    /* The client allocates the host's copy itself, since a map returns its address at once. */
-    uint64_t allocation =
-        memory.node == YK_HOST ? 0 : emit_whole(planner, YK_OP_ALLOCATE, buffer, memory);
-    planner->rooms[memory.node].used += buffer->size;
-    replica = yk_directory_add_replica(buffer, memory, allocation);
-    replica->is_lost = planner->lost_nodes[memory.node];
-    return replica;
+    return replica ? replica : yk_placement_allocate(planner, buffer, memory, 0, buffer->size);
 }
 
 void yk_placement_declare(struct yk_planner *planner, const struct yk_record *record)
@@ -55,6 +96,7 @@ void yk_placement_declare(struct yk_planner *planner, const struct yk_record *re
     const struct yk_use *whole = &record->uses[0];
     struct yk_buffer_entry *buffer = yk_directory_create(whole->buffer, whole->region.width);
     yk_table_insert(&planner->buffers, buffer->id, buffer);
+    planner->declared_bytes += buffer->size;
     buffer->host_is_seed = (record->flags & YK_HOST_IS_SEED) && buffer->size >= SMALLEST_DISCARD;
     if (record->flags & YK_HOST_HAS_IT)
         yk_directory_note_write(buffer, yk_placement_replica(planner, buffer, HOST_MEMORY),
@@ -65,11 +107,11 @@ void yk_placement_forget(struct yk_planner *planner, uint64_t buffer)
 {
     struct yk_buffer_entry *entry = yk_table_remove(&planner->buffers, buffer);
     assert(entry);
-    YK_LIST_EACH (node, &entry->replicas) {
-        struct yk_memory memory = YK_CONTAINER_OF(node, struct yk_replica, in_buffer)->memory;
-        emit_whole(planner, YK_OP_FREE, entry, memory);
-        planner->rooms[memory.node].used -= entry->size;
-    }
+    while (entry->replicas.first)
+        yk_placement_release(planner,
+                             YK_CONTAINER_OF(entry->replicas.first, struct yk_replica, in_buffer));
+    if (buffer < FIRST_ALIAS)
+        planner->declared_bytes -= entry->size;
     yk_directory_destroy(entry);
 }
 
@@ -89,9 +131,11 @@ void yk_placement_settle(struct yk_planner *planner, const struct yk_record *out
         if (use->access != YK_ACCESS_READ)
             continue;
         struct yk_region region = tracked(use);
-        yk_directory_note_outcome(
-            yk_directory_find_replica(yk_placement_buffer(planner, use->buffer), outcome->where),
-            &region, outcome->subject, !(outcome->flags & YK_HAS_FAILED));
+        struct yk_replica *replica =
+            yk_directory_find_replica(yk_placement_buffer(planner, use->buffer), outcome->where);
+        if (replica) /* or it has made way since */
+            yk_directory_note_outcome(replica, &region, outcome->subject,
+                                      !(outcome->flags & YK_HAS_FAILED));
     }
 }
 
@@ -108,9 +152,10 @@ uint64_t yk_placement_send(struct yk_planner *planner, struct yk_replica *source
     return send.number;
 }
 
-static void fetch(struct yk_planner *planner, uint64_t buffer, const struct yk_supply *supply,
-                  struct yk_replica *target, uint64_t after)
+uint64_t yk_placement_carry(struct yk_planner *planner, const struct yk_supply *supply,
+                            struct yk_replica *target, uint64_t after)
 {
+    uint64_t buffer = target->buffer->id;
     struct yk_use sent = {buffer, supply->region, YK_ACCESS_READ};
     struct yk_use received = {buffer, supply->region, YK_ACCESS_REPLACE};
     struct yk_instruction receive = {
@@ -120,8 +165,7 @@ static void fetch(struct yk_planner *planner, uint64_t buffer, const struct yk_s
     yk_dependencies_add(&before_receive, after, false);
     yk_directory_depend(target, &supply->region, true, &before_receive);
     yk_placement_send(planner, supply->replica, &sent, &before_receive, &receive);
-    yk_directory_note_copy(target, &supply->region, receive.number, supply->replica,
-                           &planner->emitter);
+    return receive.number;
 }
 
 struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct yk_use *use,
@@ -133,14 +177,18 @@ struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct
     bool widened;
     struct yk_region region = yk_region_tracked(&use->region, &widened);
     bool needs_old_bytes = use->access != YK_ACCESS_OVERWRITE || widened;
-    if (memory.node == YK_HOST)
+    if (yk_memory_is(memory, HOST_MEMORY))
         buffer->host_is_seed = false;
     *access = use->access;
+    if (use->access == YK_ACCESS_VIEW)
+        return replica;
     yk_directory_locate(buffer, &region, memory.node, replica, &planner->supplies);
     for (size_t i = 0; i < planner->supplies.count; i++) {
         const struct yk_supply *supply = &planner->supplies.items[i];
         if (supply->replica && needs_old_bytes)
-            fetch(planner, buffer->id, supply, replica, after);
+            yk_directory_note_copy(replica, &supply->region,
+                                   yk_placement_carry(planner, supply, replica, after),
+                                   supply->replica, &planner->emitter);
         else if (supply->replica)
             *access = YK_ACCESS_REPLACE;
     }
@@ -150,26 +198,28 @@ struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct
 bool yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,
                          struct yk_dependencies *dependencies)
 {
+    if (use->access == YK_ACCESS_VIEW)
+        return false;
     struct yk_region region = tracked(use);
     bool writes = use->access != YK_ACCESS_READ;
     return yk_directory_depend(replica, &region, writes, dependencies) && !writes;
 }
 
-/* Otherwise a program's first contents would fill the host's memory for the buffer's whole life. */
-static void discard_stale_seed(struct yk_planner *planner, struct yk_buffer_entry *buffer)
+bool yk_placement_discard_if_stale(struct yk_planner *planner, struct yk_replica *replica)
 {
-    struct yk_replica *seed = yk_directory_find_replica(buffer, HOST_MEMORY);
-    if (!yk_directory_is_stale(seed))
-        return;
-    struct yk_region whole = yk_region_of(0, buffer->size);
-    uint64_t discard = emit_whole(planner, YK_OP_DISCARD, buffer, HOST_MEMORY);
-    yk_directory_note_copy(seed, &whole, discard, NULL, &planner->emitter);
-    buffer->host_is_seed = false;
+    if (!yk_directory_is_stale(replica))
+        return false;
+    struct yk_region whole = yk_region_of(0, replica->buffer->size);
+    yk_directory_note_copy(replica, &whole, emit_whole(planner, YK_OP_DISCARD, replica), NULL,
+                           &planner->emitter);
+    return true;
 }
 
 void yk_placement_note(struct yk_planner *planner, struct yk_replica *replica,
                        const struct yk_use *use, uint64_t instruction, uint64_t chain)
 {
+    if (use->access == YK_ACCESS_VIEW)
+        return;
     struct yk_region region = tracked(use);
     if (use->access == YK_ACCESS_READ) {
         yk_directory_note_read(replica, &region, instruction, chain, &planner->emitter);
@@ -177,6 +227,8 @@ void yk_placement_note(struct yk_planner *planner, struct yk_replica *replica,
     }
     struct yk_buffer_entry *buffer = yk_placement_buffer(planner, use->buffer);
     yk_directory_note_write(buffer, replica, &region, instruction, &planner->emitter);
+    /* Otherwise a program's first contents would fill the host's memory for the buffer's life. */
     if (buffer->host_is_seed)
-        discard_stale_seed(planner, buffer);
+        buffer->host_is_seed =
+            !yk_placement_discard_if_stale(planner, yk_directory_find_replica(buffer, HOST_MEMORY));
 }

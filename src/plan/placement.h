@@ -12,7 +12,20 @@ void yk_placement_settle(struct yk_planner *planner, const struct yk_record *out
 
 struct yk_buffer_entry *yk_placement_buffer(const struct yk_planner *planner, uint64_t id);
 
-/* Allocates it if the memory has none. */
+/* A number that no other buffer has had. */
+uint64_t yk_placement_new_alias(struct yk_planner *planner);
+
+/* A replica that holds only these bytes, in a memory that has none. */
+struct yk_replica *yk_placement_allocate(struct yk_planner *planner, struct yk_buffer_entry *buffer,
+                                         struct yk_memory memory, uint64_t start, uint64_t end);
+
+/* Frees it after all its uses. Whatever only it has is gone. */
+void yk_placement_release(struct yk_planner *planner, struct yk_replica *replica);
+
+/* Gives back the pages of a replica on the host, if none of its bytes is current. */
+bool yk_placement_discard_if_stale(struct yk_planner *planner, struct yk_replica *replica);
+
+/* Allocates it, whole, if the memory has none. */
 struct yk_replica *yk_placement_replica(struct yk_planner *planner, struct yk_buffer_entry *buffer,
                                         struct yk_memory memory);
 
@@ -21,6 +34,10 @@ struct yk_replica *yk_placement_replica(struct yk_planner *planner, struct yk_bu
 struct yk_replica *yk_placement_prepare(struct yk_planner *planner, const struct yk_use *use,
                                         struct yk_memory memory, uint64_t after,
                                         enum yk_access *access);
+
+/* Emits the transfer of a supply to the same bytes of `target`, and returns the receive. */
+uint64_t yk_placement_carry(struct yk_planner *planner, const struct yk_supply *supply,
+                            struct yk_replica *target, uint64_t after);
 
 /* Returns whether the use reads a copy that is not confirmed, and leaves it a copy. */
 bool yk_placement_depend(const struct yk_replica *replica, const struct yk_use *use,

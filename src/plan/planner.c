@@ -1,6 +1,8 @@
 #include "plan/planner.h"
 
 #include "plan/collectives.h"
+#include "plan/commands.h"
+#include "plan/housing.h"
 #include "plan/placement.h"
 
 #include <assert.h>
@@ -12,12 +14,20 @@ static const struct yk_memory HOST_MEMORY = {YK_HOST, 0};
 void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruction_sink *sink,
                      void *owner)
 {
-    *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}};
+    *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}, .sink = sink, .owner = owner};
     planner->emitter.last_numbers = yk_alloc_array((size_t)node_count + 1, sizeof(uint64_t));
     planner->lost_nodes = yk_alloc_array((size_t)node_count + 1, sizeof *planner->lost_nodes);
     planner->rooms = yk_alloc_array((size_t)node_count + 1, sizeof *planner->rooms);
     for (uint32_t node = 0; node <= node_count; node++)
         planner->rooms[node].limit = UINT64_MAX;
+}
+
+void yk_planner_set_shelves(struct yk_planner *planner, const struct yk_shelf *shelves,
+                            uint32_t count)
+{
+    assert(!planner->shelves);
+    planner->shelves = yk_duplicate(shelves, count * sizeof *shelves);
+    planner->shelf_count = count;
 }
 
 static void destroy_entry(void *buffer)
@@ -31,6 +41,7 @@ void yk_planner_free(struct yk_planner *planner)
     free(planner->supplies.items);
     free(planner->lost_nodes);
     free(planner->rooms);
+    free(planner->shelves);
     free(planner->emitter.last_numbers);
 }
 
@@ -44,6 +55,8 @@ struct yk_shortfall yk_planner_shortfall(const struct yk_planner *planner,
 {
     if (record->kind == YK_RECORD_COLLECTIVE)
         return yk_collectives_shortfall(planner, record->collective);
+    if ((record->flags & YK_IS_SPREAD) && works_on_its_device(record->kind))
+        return yk_housing_shortfall(planner, record);
     struct yk_room room = planner->rooms[record->where.node];
     uint64_t added = 0;
     if (room.limit == UINT64_MAX || !works_on_its_device(record->kind))
@@ -65,12 +78,10 @@ bool yk_planner_is_stranded(const struct yk_planner *planner, const struct yk_re
     for (uint32_t i = 0; collective && i < yk_collective_target_count(collective); i++)
         if (planner->lost_nodes[collective->memories[i].node])
             return true;
+    for (uint32_t i = 0; i < record->part_count; i++)
+        if (planner->lost_nodes[record->parts[i].where.node])
+            return true;
     return planner->lost_nodes[record->where.node];
-}
-
-static uint32_t reporting_flags(const struct yk_record *record)
-{
-    return YK_REPORTS | (record->flags & (YK_OBSERVED | YK_TIMED));
 }
 
 static void depend_on_edges(const struct yk_record *record, struct yk_dependencies *dependencies)
@@ -84,7 +95,7 @@ static void depend_on_edges(const struct yk_record *record, struct yk_dependenci
 
 /* The program's memory is outside the directory, so an instruction that touches it waits until all
  * that its command waits for has ended, on every node. */
-static uint64_t emit_turn(struct yk_planner *planner, const struct yk_record *record)
+uint64_t yk_commands_emit_turn(struct yk_planner *planner, const struct yk_record *record)
 {
     if (record->edge_count == 0)
         return 0;
@@ -94,15 +105,15 @@ static uint64_t emit_turn(struct yk_planner *planner, const struct yk_record *re
     return yk_emitter_emit(&none, &turn);
 }
 
-static void send_user_memory(struct yk_planner *planner, const struct yk_record *record,
-                             struct yk_dependencies *before_receive, struct yk_instruction *receive)
+void yk_commands_send_user_memory(const struct yk_record *part, uint64_t turn,
+                                  struct yk_dependencies *before_receive,
+                                  struct yk_instruction *receive)
 {
-    struct yk_use source = {YK_USER_MEMORY, record->user_region, YK_ACCESS_READ};
+    struct yk_use source = {YK_USER_MEMORY, part->user_region, YK_ACCESS_READ};
     struct yk_instruction send = {.use_count = 1, .uses = &source};
     struct yk_dependencies before_send;
-    yk_dependencies_init(&before_send, &planner->emitter, YK_HOST);
-    if (!(record->flags & YK_SOURCE_READY))
-        yk_dependencies_add(&before_send, emit_turn(planner, record), true);
+    yk_dependencies_init(&before_send, before_receive->emitter, YK_HOST);
+    yk_dependencies_add(&before_send, turn, true);
     yk_emitter_transfer(&before_send, &send, before_receive, receive);
 }
 
@@ -129,12 +140,12 @@ static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_recor
     for (uint32_t i = 0; i < count; i++)
         if (yk_placement_depend(replicas[i], &uses[i], dependencies))
             planner->doubt = (struct yk_doubt){true, memory};
-    instruction->flags = reporting_flags(record);
+    instruction->flags = yk_commands_reporting_flags(record);
     instruction->device = memory.device;
     instruction->use_count = count;
     instruction->uses = uses;
     if (record->kind == YK_RECORD_WRITE)
-        send_user_memory(planner, record, dependencies, instruction);
+        yk_commands_send_user_memory(record, record->flags & YK_SOURCE_READY ? 0 : yk_commands_emit_turn(planner, record), dependencies, instruction);
     else
         yk_emitter_emit(dependencies, instruction);
     instruction->uses = NULL;
@@ -149,15 +160,24 @@ static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_recor
     return instruction->number;
 }
 
-static struct yk_place plan_on_device(struct yk_planner *planner, const struct yk_record *record,
-                                      enum yk_operation operation)
+struct yk_instruction yk_commands_work_of(const struct yk_record *record)
 {
-    struct yk_instruction instruction = {.operation = operation,
-                                         .lane = operation == YK_OP_RECEIVE ? 0 : record->lane,
-                                         .image_count = record->image_count,
-                                         .images = record->images,
-                                         .pattern = record->pattern,
-                                         .launch = record->launch};
+    static const enum yk_operation OPERATIONS[] = {
+        [YK_RECORD_MARK] = YK_OP_JOIN,     [YK_RECORD_WRITE] = YK_OP_RECEIVE,
+        [YK_RECORD_COPY] = YK_OP_COPY,     [YK_RECORD_FILL] = YK_OP_FILL,
+        [YK_RECORD_LAUNCH] = YK_OP_LAUNCH, [YK_RECORD_PAINT] = YK_OP_PAINT};
+    return (struct yk_instruction){.operation = OPERATIONS[record->kind],
+                                   .device = record->where.device,
+                                   .lane = record->kind == YK_RECORD_WRITE ? 0 : record->lane,
+                                   .image_count = record->image_count,
+                                   .images = record->images,
+                                   .pattern = record->pattern,
+                                   .launch = record->launch};
+}
+
+static struct yk_place plan_in_one_place(struct yk_planner *planner, const struct yk_record *record)
+{
+    struct yk_instruction instruction = yk_commands_work_of(record);
     struct yk_dependencies dependencies;
     yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
     depend_on_edges(record, &dependencies);
@@ -166,26 +186,44 @@ static struct yk_place plan_on_device(struct yk_planner *planner, const struct y
     return (struct yk_place){done, done};
 }
 
+static struct yk_place plan_on_device(struct yk_planner *planner, const struct yk_record *record)
+{
+    if (record->flags & YK_IS_SPREAD)
+        yk_housing_provide(planner, record);
+    if (record->part_count == 0)
+        return plan_in_one_place(planner, record);
+    if (record->part_count > 1)
+        return yk_parts_plan(planner, record);
+    struct yk_record narrowed = *record;
+    narrowed.use_count = record->parts->use_count;
+    narrowed.uses = record->parts->uses;
+    narrowed.images = record->parts->images;
+    narrowed.launch = record->parts->launch;
+    return plan_in_one_place(planner, &narrowed);
+}
+
 /* The device's next command need not wait for the host to get its bytes: the directory orders what
  * they share, and the gate shows their ends in queue order. A join stands in for the command in its
  * lane, and makes the node tell at once when the commands before it have ended. */
+struct yk_point yk_commands_stand_in(struct yk_planner *planner, const struct yk_record *record)
+{
+    struct yk_instruction stand_in = {.operation = YK_OP_JOIN,
+                                      .flags = YK_OBSERVED,
+                                      .device = record->where.device,
+                                      .lane = record->lane};
+    struct yk_dependencies dependencies;
+    yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
+    for (uint32_t i = 0; i < record->edge_count; i++)
+        yk_dependencies_add_point(&dependencies, record->edges[i].place.order, false);
+    if (dependencies.count == 0)
+        return (struct yk_point){0};
+    return (struct yk_point){record->where.node, yk_emitter_emit(&dependencies, &stand_in)};
+}
+
 static struct yk_place place_at_host(struct yk_planner *planner, const struct yk_record *record,
                                      uint64_t done)
 {
-    struct yk_place place = {.done = {YK_HOST, done}};
-    if (record->edge_count > 0) {
-        struct yk_instruction stand_in = {.operation = YK_OP_JOIN,
-                                          .flags = YK_OBSERVED,
-                                          .device = record->where.device,
-                                          .lane = record->lane};
-        struct yk_dependencies dependencies;
-        yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
-        for (uint32_t i = 0; i < record->edge_count; i++)
-            yk_dependencies_add_point(&dependencies, record->edges[i].place.order, false);
-        if (dependencies.count > 0)
-            place.order =
-                (struct yk_point){record->where.node, yk_emitter_emit(&dependencies, &stand_in)};
-    }
+    struct yk_place place = {{YK_HOST, done}, yk_commands_stand_in(planner, record)};
     /* Profiling times of one queue must not overlap. */
     if (record->flags & YK_TIMED)
         place.order = place.done;
@@ -196,7 +234,7 @@ static struct yk_place plan_touch(struct yk_planner *planner, const struct yk_re
 {
     struct yk_instruction touch = {.operation = YK_OP_JOIN};
     struct yk_dependencies dependencies;
-    uint64_t turn = emit_turn(planner, record);
+    uint64_t turn = yk_commands_emit_turn(planner, record);
     yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
     yk_dependencies_add(&dependencies, turn, true);
     return place_at_host(planner, record,
@@ -208,9 +246,9 @@ static struct yk_place plan_reclaim(struct yk_planner *planner, const struct yk_
     const struct yk_region *run = &record->uses[0].region;
     struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[0].buffer);
     struct yk_replica *replica = yk_directory_find_replica(buffer, HOST_MEMORY);
-    struct yk_instruction reclaim = {.operation = YK_OP_JOIN, .flags = reporting_flags(record)};
+    struct yk_instruction reclaim = {.operation = YK_OP_JOIN, .flags = yk_commands_reporting_flags(record)};
     struct yk_dependencies dependencies;
-    uint64_t turn = emit_turn(planner, record);
+    uint64_t turn = yk_commands_emit_turn(planner, record);
     yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
     yk_dependencies_add(&dependencies, turn, true);
     yk_directory_depend(replica, run, true, &dependencies);
@@ -253,16 +291,16 @@ static uint64_t read_run(struct yk_planner *planner, const struct yk_record *rec
         struct yk_region target = supplies->items[i].region;
         target.offset = target.offset - run.offset + record->user_region.offset;
         if (supplies->count == 1)
-            return deliver(planner, record, supplies->items, target, turn, reporting_flags(record));
+            return deliver(planner, record, supplies->items, target, turn, yk_commands_reporting_flags(record));
         yk_dependencies_add(&parts, deliver(planner, record, &supplies->items[i], target, turn, 0),
                             true);
     }
-    struct yk_instruction join = {.operation = YK_OP_JOIN, .flags = reporting_flags(record)};
+    struct yk_instruction join = {.operation = YK_OP_JOIN, .flags = yk_commands_reporting_flags(record)};
     return yk_emitter_emit(&parts, &join);
 }
 
 /* A rectangle travels as one transfer, from a replica that has all of it. If there is none, the
- * queue's device gathers it first. */
+ * queue's device gathers it first; for the spanning device, the host's store. */
 static uint64_t read_rectangle(struct yk_planner *planner, const struct yk_record *record,
                                uint64_t turn)
 {
@@ -278,15 +316,16 @@ static uint64_t read_rectangle(struct yk_planner *planner, const struct yk_recor
     }
     enum yk_access access;
     if (!supply.replica) {
-        supply.replica = yk_placement_prepare(planner, use, record->where, 0, &access);
-        planner->doubt = (struct yk_doubt){true, record->where};
+        struct yk_memory gatherer = record->flags & YK_IS_SPREAD ? YK_STORE_MEMORY : record->where;
+        supply.replica = yk_placement_prepare(planner, use, gatherer, 0, &access);
+        planner->doubt = (struct yk_doubt){true, gatherer};
     }
-    return deliver(planner, record, &supply, record->user_region, turn, reporting_flags(record));
+    return deliver(planner, record, &supply, record->user_region, turn, yk_commands_reporting_flags(record));
 }
 
 static struct yk_place plan_read(struct yk_planner *planner, const struct yk_record *record)
 {
-    uint64_t turn = emit_turn(planner, record);
+    uint64_t turn = yk_commands_emit_turn(planner, record);
     bool is_run = yk_region_is_contiguous(&record->uses[0].region) &&
                   yk_region_is_contiguous(&record->user_region);
     return place_at_host(planner, record,
@@ -297,11 +336,13 @@ static struct yk_place plan_read(struct yk_planner *planner, const struct yk_rec
 static struct yk_place plan_collective(struct yk_planner *planner, const struct yk_record *record)
 {
     struct yk_dependencies edges;
+    if (record->flags & YK_IS_SPREAD)
+        yk_housing_provide(planner, record);
     yk_dependencies_init(&edges, &planner->emitter, record->where.node);
     depend_on_edges(record, &edges);
     struct yk_point start = {record->where.node, edges.count > 0 ? yk_emitter_join(&edges) : 0};
     struct yk_point done =
-        yk_collectives_plan(planner, record->collective, start, reporting_flags(record));
+        yk_collectives_plan(planner, record->collective, start, yk_commands_reporting_flags(record));
     return (struct yk_place){done, done};
 }
 
@@ -323,22 +364,17 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
     case YK_RECORD_OUTCOME:
         yk_placement_settle(planner, record);
         break;
-    case YK_RECORD_MARK:
-        return plan_on_device(planner, record, YK_OP_JOIN);
     case YK_RECORD_TOUCH:
         return plan_touch(planner, record);
     case YK_RECORD_READ:
         return plan_read(planner, record);
+    case YK_RECORD_MARK:
     case YK_RECORD_WRITE:
-        return plan_on_device(planner, record, YK_OP_RECEIVE);
     case YK_RECORD_COPY:
-        return plan_on_device(planner, record, YK_OP_COPY);
     case YK_RECORD_FILL:
-        return plan_on_device(planner, record, YK_OP_FILL);
     case YK_RECORD_LAUNCH:
-        return plan_on_device(planner, record, YK_OP_LAUNCH);
     case YK_RECORD_PAINT:
-        return plan_on_device(planner, record, YK_OP_PAINT);
+        return plan_on_device(planner, record);
     case YK_RECORD_COLLECTIVE:
         return plan_collective(planner, record);
     case YK_RECORD_RECLAIM:

@@ -91,7 +91,7 @@ static void code_instruction(struct yk_codec *codec, struct yk_message *message)
     it->uses = yk_codec_array(codec, it->uses, &it->use_count, YK_WIRE_MAX_ITEMS, sizeof *it->uses);
     for (uint32_t i = 0; i < it->use_count; i++) {
         yk_codec_number(codec, &it->uses[i].buffer, UINT64_MAX / YK_MAX_DEVICES);
-        it->uses[i].access = code_choice(codec, it->uses[i].access, YK_ACCESS_REPLACE);
+        it->uses[i].access = code_choice(codec, it->uses[i].access, YK_ACCESS_VIEW);
         code_region(codec, &it->uses[i].region);
     }
     if (it->operation == YK_OP_SEND || it->operation == YK_OP_RECEIVE) {
