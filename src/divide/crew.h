@@ -1,0 +1,78 @@
+/* What the files of the divider share of the members, and of where buffers lie among them. */
+#ifndef YK_DIVIDE_CREW_H
+#define YK_DIVIDE_CREW_H
+
+#include "divide/divide.h"
+#include "partition/octave.h"
+
+/* Shares are parts of this. */
+enum { YK_ALL_SHARES = 1 << 20 };
+
+struct yk_crew_member {
+    uint64_t speed;
+    uint64_t flowed_bytes, flow_time; /* over its link, lately */
+};
+
+/* Of a buffer that was divided at some time. */
+struct yk_layout {
+    /* Its divided writes, and what whole launches have paid to gather them, lately. */
+    uint64_t writes, gather_time;
+    bool has_bounds;
+    uint64_t ends[]; /* of the run that each member works on */
+};
+
+struct yk_crew {
+    const struct yk_planner *planner;
+    bool divides_always;
+    uint32_t count;
+    struct yk_crew_member *members;
+    /* Kernels keep to these while they can, since the same shares keep data in place. */
+    uint32_t *shares;
+    uint64_t shares_era;
+    struct yk_table layouts; /* by buffer */
+    uint64_t winnings, stakes; /* of dividing, against running whole */
+    struct yk_supplies supplies;
+    struct yk_touches touches;
+};
+
+/* value * numerator / denominator, at most a time that many of which can still be added up. */
+static inline uint64_t yk_scale(uint64_t value, uint64_t numerator, uint64_t denominator)
+{
+    const uint64_t most = UINT64_C(1) << 56;
+    yk_wide scaled = (yk_wide)value * numerator / (denominator ? denominator : 1);
+    return scaled < most ? (uint64_t)scaled : most;
+}
+
+static inline struct yk_memory yk_crew_memory(const struct yk_crew *crew, uint32_t member)
+{
+    return crew->planner->shelves[member].memory;
+}
+
+/* `count` if the memory is no member's. */
+uint32_t yk_crew_member_at(const struct yk_crew *crew, struct yk_memory memory);
+
+/* Whether it is not lost, and has the kernel if `forms` is given. */
+bool yk_crew_can_use(const struct yk_crew *crew, const struct yk_form *forms, uint32_t member);
+
+/* The best member that can be used; `count` if there is none. */
+uint32_t yk_crew_home(const struct yk_crew *crew, const struct yk_form *forms);
+
+/* Whether the member holds only windows of one of the record's buffers. */
+bool yk_crew_is_tight(const struct yk_crew *crew, uint32_t member, const struct yk_record *record);
+
+/* Fills `shares` with what is nearest to `wished` among the members that can be used, within their
+ * memory. Without `wished`, they follow the memory alone. */
+void yk_crew_fit_shares(const struct yk_crew *crew, const struct yk_form *forms,
+                        const struct yk_record *record, const uint32_t *wished, uint32_t *shares);
+
+/* How long these bytes take over the link of a member. */
+uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t bytes);
+
+/* layout.c */
+
+struct yk_layout *yk_layout_find(const struct yk_crew *crew, uint64_t buffer);
+
+/* Notes where the parts of a decided launch leave its buffers. */
+void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record);
+
+#endif

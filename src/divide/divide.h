@@ -1,0 +1,88 @@
+/* Decides how the members of the spanning device share a command, and gives its record those parts.
+ * Pure: integers only, and all that it knows of time is told to it. Times are in nanoseconds. */
+#ifndef YK_DIVIDE_DIVIDE_H
+#define YK_DIVIDE_DIVIDE_H
+
+#include "base/arena.h"
+#include "footprint/footprint.h"
+#include "model/build.h"
+#include "plan/planner.h"
+
+/* ---- The members, in the order of the planner's shelves. The first is the best. */
+
+struct yk_crew;
+
+/* `speeds` are guesses, in simple operations a microsecond. The planner outlasts the crew. */
+struct yk_crew *yk_crew_create(const struct yk_planner *planner, const uint64_t *speeds,
+                               bool divides_always);
+void yk_crew_destroy(struct yk_crew *crew);
+
+/* Bytes have flowed between two memories in this time. Either may be the host's. */
+void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_node, uint64_t bytes,
+                       uint64_t time);
+void yk_crew_forget(struct yk_crew *crew, uint64_t buffer);
+
+/* ---- One kernel */
+
+enum yk_readiness { YK_FORM_UNBUILT, YK_FORM_READY, YK_FORM_REFUSED };
+
+/* A kernel on one member. */
+struct yk_form {
+    uint64_t build; /* 0 if the member lacks it */
+    uint32_t kernel;
+    const struct yk_parameter *parameters;
+    uint64_t group_limit;                 /* in work-items */
+    const struct yk_footprint *footprint; /* or NULL, and then `failure` says why */
+    const char *failure;
+    /* Its divisible form: see footprint/analysis.h. */
+    enum yk_readiness readiness;
+    uint64_t divisible_build;
+    uint32_t divisible_kernel;
+};
+
+/* What its launches have taught. */
+struct yk_habit;
+
+/* `forms` has one for each member. It outlasts the habit, and its owner keeps it up to date. */
+struct yk_habit *yk_habit_create(const struct yk_form *forms,
+                                 uint64_t build_time);
+void yk_habit_destroy(struct yk_habit *habit);
+
+/* Whether the divisible forms are worth building. */
+bool yk_habit_wants_divisible(const struct yk_habit *habit);
+
+/* ---- One command */
+
+/* All zeros before the decision. It lasts until the command has ended. */
+struct yk_division {
+    struct yk_arena arena;    /* has the record's parts */
+    const char *whole_reason; /* why a launch is not divided */
+    /* Only of a launch that is to be timed: for each member, the sum of its parts' times. */
+    uint64_t *times;
+    uint32_t *shares;
+    uint64_t work, bytes;
+};
+
+struct yk_occasion {
+    const uint32_t *lanes; /* the queue's, for each member */
+    uint64_t elapsed;      /* since the crew was made */
+    uint64_t waiting;      /* launches of the same kernel that are known to follow */
+};
+
+/* For a command that is no launch. */
+void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uint32_t *lanes,
+                       struct yk_division *division);
+
+/* Returns false if the decision has to wait for times of earlier launches, or for a build. */
+bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
+                      const struct yk_occasion *occasion, struct yk_division *division);
+
+/* Once for each launch that was to be timed, when it has ended. */
+void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
+                    const struct yk_division *division, bool succeeded);
+
+/* For an ordinary device: gives a launch one part, which uses only what the kernel touches. */
+void yk_divide_narrow(const struct yk_form *form, struct yk_record *record,
+                      struct yk_division *division);
+
+#endif

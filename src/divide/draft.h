@@ -1,0 +1,73 @@
+/* One way to run a launch: its parts, made from slabs of its range, and what they would cost. */
+#ifndef YK_DIVIDE_DRAFT_H
+#define YK_DIVIDE_DRAFT_H
+
+#include "divide/crew.h"
+
+/* What is being decided. */
+struct yk_subject {
+    struct yk_crew *crew;
+    const struct yk_form *forms;
+    const struct yk_record *record;
+    const uint32_t *lanes;
+};
+
+/* All zeros is none. */
+struct yk_draft {
+    struct yk_arena arena;
+    struct yk_record record; /* the subject's, with these parts */
+    uint32_t dimension;
+    uint32_t *shares;    /* of the range, as it was really cut */
+    uint32_t grain;      /* the least of its writes */
+    uint64_t rows;       /* in all its uses */
+    const char *refusal; /* why it cannot run so */
+    bool lacks_forms;    /* it could, with divisible forms that are not built yet */
+};
+
+/* draft.c */
+
+/* With `shifts`, the kernel's pointers may be shifted to spare memory. */
+void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shifts,
+                    struct yk_draft *draft);
+
+/* If `edge` is not 0, a member's slab has up to three parts: its interior first, and then so many
+ * granules on each side where it has a neighbour. The draft has no merges yet. */
+void yk_draft_divided(const struct yk_subject *subject, uint32_t dimension, const uint32_t *shares,
+                      uint64_t edge, struct yk_draft *draft);
+
+void yk_draft_free(struct yk_draft *draft);
+
+/* Gives the draft's parts to the record, and its memory to the division. */
+void yk_draft_adopt(struct yk_draft *draft, struct yk_record *record, struct yk_division *division);
+
+/* chunk.c */
+
+struct yk_chunk {
+    const struct yk_form *form;
+    struct yk_slab slab;
+    const uint64_t *local;                 /* NULL for the launch's own */
+    const struct yk_planner *planner;      /* with the next, NULL if all buffers are held whole */
+    const struct yk_shelf *shelf;
+    bool shifts;
+};
+
+/* Appends the part that runs the chunk, but for its place and lane, and returns it. */
+struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *chunk,
+                               struct yk_touches *touches);
+
+/* overlap.c: adds merges for the bytes that several members may write. */
+void yk_draft_find_merges(struct yk_draft *draft);
+
+/* cost.c */
+
+/* How long the busiest link takes to bring the parts what they lack. */
+uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, uint32_t count);
+
+/* What dividing costs at every launch: planning and messages; and merges and later gathers. */
+uint64_t yk_cost_of_parts(const struct yk_crew *crew, const struct yk_draft *draft);
+uint64_t yk_cost_of_writes(const struct yk_crew *crew, const struct yk_draft *draft);
+
+/* Charges the buffers that a whole launch has to gather to the divided launches that write them. */
+void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part);
+
+#endif

@@ -1,0 +1,244 @@
+#include "divide/habit.h"
+
+#include "partition/partition.h"
+
+#include <string.h>
+
+enum {
+    UNIT = 1024,
+    /* So many timed launches may be open: while it is learning, and afterwards. */
+    LEARNING_ROUNDS = 6,
+    LEARNING_DEPTH = 2,
+    DEPTH = 16,
+    /* Timing costs a driver's event and a message for each part. */
+    TIMING_PERIOD_NS = 4 * 1000 * 1000,
+    MOST_UNTIMED = 1024,
+    /* Shorter times say more about waking up than about speed. */
+    SHORTEST_BALANCED_NS = 200 * 1000,
+    /* A first divided launch also pays for new pages, unless it is as long as this. */
+    SHORTEST_FIRST_NS = 200 * 1000 * 1000,
+    /* Shares stay while they take less than this many UNITs longer than the best. */
+    DEAD_BAND = UNIT / 14,
+    GROSS_IMBALANCE = UNIT / 2,
+    IMBALANCED_ROUNDS = 4,
+    MOVE_PAYBACK = 2,
+};
+
+struct yk_habit *yk_habit_create(const struct yk_form *forms,
+                                 uint64_t build_time)
+{
+    struct yk_habit *habit = yk_alloc(sizeof *habit);
+    habit->forms = forms;
+    habit->build_time = build_time;
+    return habit;
+}
+
+void yk_habit_destroy(struct yk_habit *habit)
+{
+    if (habit->balancer)
+        yk_partition_destroy(habit->balancer);
+    free(habit->shares);
+    free(habit);
+}
+
+bool yk_habit_wants_divisible(const struct yk_habit *habit)
+{
+    return habit->wants_divisible;
+}
+
+bool yk_habit_awaits_times(const struct yk_habit *habit, const struct yk_crew *crew)
+{
+    uint32_t rounds = habit->is_divided ? habit->divided_rounds : habit->rounds;
+    if (habit->rounds == 0 && !habit->is_divided && !crew->divides_always)
+        return habit->timed_open > 0;
+    return habit->timed_open >= (rounds < LEARNING_ROUNDS ? LEARNING_DEPTH : DEPTH);
+}
+
+static uint64_t home_speed(const struct yk_habit *habit, const struct yk_crew *crew)
+{
+    return crew->members[yk_crew_home(crew, habit->forms) % crew->count].speed;
+}
+
+uint64_t yk_habit_whole_time(const struct yk_habit *habit, const struct yk_crew *crew,
+                             uint64_t work)
+{
+    return habit->work ? yk_scale(habit->whole_time, work, habit->work)
+                       : yk_scale(work, 1000, home_speed(habit, crew));
+}
+
+/* Of a draft, against shares that are just as wished. */
+static uint64_t unevenness(const struct yk_crew *crew, const uint32_t *shares,
+                           const uint32_t *wished)
+{
+    uint64_t most = UNIT;
+    for (uint32_t i = 0; i < crew->count; i++)
+        most = YK_MAX(most, yk_scale(shares[i], UNIT, YK_MAX(1, wished[i])));
+    return most;
+}
+
+uint64_t yk_habit_divided_time(const struct yk_habit *habit, const struct yk_crew *crew,
+                               uint64_t work, const uint32_t *shares)
+{
+    const uint32_t *wished = yk_habit_shares(habit, crew);
+    uint64_t even = habit->divided_time
+                        ? yk_scale(habit->divided_time, work, habit->work)
+                        : yk_scale(yk_habit_whole_time(habit, crew, work),
+                                   wished[yk_crew_home(crew, habit->forms)], YK_ALL_SHARES);
+    return yk_scale(even, unevenness(crew, shares, wished), UNIT);
+}
+
+void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
+                              uint32_t *shares, struct yk_division *division)
+{
+    uint64_t time = yk_habit_whole_time(habit, crew, work);
+    uint32_t rounds = shares ? habit->divided_rounds : habit->rounds;
+    bool is_learning = rounds + habit->timed_open < (time < SHORTEST_BALANCED_NS ? 1 : LEARNING_ROUNDS);
+    habit->untimed_time += shares ? time / crew->count : time;
+    if (!is_learning && habit->untimed_time < TIMING_PERIOD_NS && ++habit->untimed < MOST_UNTIMED)
+        return;
+    habit->untimed = habit->untimed_time = 0;
+    habit->timed_open++;
+    division->times = yk_arena_take(&division->arena, crew->count, sizeof *division->times);
+    division->shares = shares;
+    division->work = work;
+}
+
+/* Disturbances only ever add time, so a shorter time is believed sooner than a longer one. */
+static uint64_t blend(uint64_t known, uint64_t measured)
+{
+    if (known == 0)
+        return YK_MAX(1, measured);
+    return measured < known ? known - (known - measured) * 3 / 4 : known + (measured - known) / 4;
+}
+
+static void rescale(struct yk_habit *habit, uint64_t work)
+{
+    habit->whole_time = yk_scale(habit->whole_time, work, habit->work);
+    habit->divided_time = yk_scale(habit->divided_time, work, habit->work);
+    habit->work = work;
+}
+
+/* The time that a divided launch would take changes with the whole time, and the reverse. */
+static void learn_whole(struct yk_habit *habit, uint64_t time)
+{
+    uint64_t whole = blend(habit->has_run_whole ? habit->whole_time : 0, time);
+    if (habit->has_run_whole)
+        habit->divided_time = yk_scale(habit->divided_time, whole, habit->whole_time);
+    habit->whole_time = whole;
+    habit->has_run_whole = true;
+}
+
+static uint64_t learn_divided(struct yk_habit *habit, const struct yk_crew *crew,
+                              const struct yk_division *division)
+{
+    uint64_t longest = 0, sum = 0;
+    for (uint32_t i = 0; i < crew->count; i++) {
+        longest = YK_MAX(longest, division->times[i]);
+        sum += yk_scale(division->times[i], crew->members[i].speed, home_speed(habit, crew));
+    }
+    habit->divided_rounds++;
+    uint64_t even = yk_scale(longest, UNIT, unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
+    if (habit->divided_rounds > 1 || longest >= SHORTEST_FIRST_NS)
+        habit->divided_time = blend(habit->divided_time, even);
+    /* Members that share cores or a bus slow each other down. */
+    if (habit->has_run_whole && habit->divided_rounds <= LEARNING_ROUNDS)
+        habit->crowding = blend(habit->crowding, yk_scale(sum, UNIT, habit->whole_time));
+    else
+        habit->whole_time =
+            blend(habit->whole_time, yk_scale(sum, UNIT, habit->crowding ? habit->crowding : UNIT));
+    return longest;
+}
+
+/* The balancer follows its own shares freely. It is told what they would have taken. */
+static void ask_balancer(struct yk_habit *habit, const struct yk_crew *crew,
+                         const struct yk_division *division, uint64_t longest, uint32_t *wished)
+{
+    struct yk_report *reports = yk_alloc_array(crew->count, sizeof *reports);
+    for (uint32_t i = 0; i < crew->count; i++) {
+        uint64_t size = yk_partition_share(habit->balancer, i).size;
+        uint64_t time = division->shares[i] && division->times[i]
+                            ? yk_scale(division->times[i], size, division->shares[i])
+                            : longest;
+        reports[i] = (struct yk_report){.part_count = 1, .parts = {{size, YK_MAX(1, time)}}};
+    }
+    yk_partition_advance(habit->balancer, reports);
+    free(reports);
+    for (uint32_t i = 0; i < crew->count; i++)
+        wished[i] = (uint32_t)YK_MAX(1, yk_partition_share(habit->balancer, i).size);
+}
+
+static uint64_t time_to_move(const struct yk_crew *crew, const uint32_t *from, const uint32_t *to,
+                             uint64_t bytes)
+{
+    uint64_t moved = 0;
+    int64_t shift = 0;
+    for (uint32_t i = 0; i < crew->count; i++) {
+        shift += (int64_t)to[i] - from[i];
+        moved += (uint64_t)yk_magnitude(shift);
+    }
+    return yk_crew_flow_time(crew, 0, yk_scale(bytes, YK_MIN(moved, YK_ALL_SHARES), YK_ALL_SHARES));
+}
+
+/* A kernel gives the crew its shares, unless another has since put its own in their place. */
+static void adopt_shares(struct yk_habit *habit, struct yk_crew *crew, const uint32_t *wished)
+{
+    size_t size = crew->count * sizeof *wished;
+    if (!habit->shares && (habit->crew_era == 0 || habit->crew_era == crew->shares_era)) {
+        memcpy(crew->shares, wished, size);
+        habit->crew_era = ++crew->shares_era;
+    } else {
+        free(habit->shares);
+        habit->shares = yk_duplicate(wished, size);
+    }
+    habit->imbalance = habit->imbalanced_rounds = 0;
+    habit->moved_at = habit->spell;
+}
+
+/* Shares change only once an imbalance has lasted, and has cost more than the move will. */
+static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
+                      const struct yk_division *division, uint64_t longest)
+{
+    const uint32_t *shares = yk_habit_shares(habit, crew);
+    if (!habit->balancer) {
+        habit->balancer = yk_partition_create(crew->count, YK_ALL_SHARES, 1);
+        if (!habit->balancer)
+            return;
+        yk_partition_start(habit->balancer, shares, 0);
+    }
+    uint32_t *wished = yk_alloc_array(crew->count, sizeof *wished);
+    ask_balancer(habit, crew, division, longest, wished);
+    uint64_t excess = unevenness(crew, shares, wished) - UNIT;
+    if (excess < DEAD_BAND) {
+        habit->imbalance = habit->imbalanced_rounds = 0;
+    } else {
+        uint64_t loss = yk_scale(longest, excess - DEAD_BAND / 2, excess + UNIT);
+        habit->imbalance += YK_MAX(loss, yk_scale(loss, TIMING_PERIOD_NS, longest));
+        habit->imbalanced_rounds +=
+            excess >= GROSS_IMBALANCE && habit->divided_rounds <= LEARNING_ROUNDS ? IMBALANCED_ROUNDS : 1;
+        if (habit->imbalanced_rounds >= IMBALANCED_ROUNDS &&
+            habit->imbalance >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes))
+            adopt_shares(habit, crew, wished);
+    }
+    free(wished);
+}
+
+void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
+                    const struct yk_division *division, bool succeeded)
+{
+    habit->timed_open--;
+    if (!succeeded)
+        return;
+    habit->rounds++;
+    rescale(habit, division->work);
+    if (!division->shares) {
+        uint64_t time = 0;
+        for (uint32_t i = 0; i < crew->count; i++)
+            time += division->times[i];
+        learn_whole(habit, time);
+        return;
+    }
+    uint64_t longest = learn_divided(habit, crew, division);
+    if (division->bytes != UINT64_MAX &&
+        longest >= (habit->divided_rounds > 1 ? SHORTEST_BALANCED_NS : SHORTEST_FIRST_NS))
+        rebalance(habit, crew, division, longest);
+}

@@ -1,0 +1,56 @@
+/* What the launches of one kernel have taught: how fast it runs, and in which shares. */
+#ifndef YK_DIVIDE_HABIT_H
+#define YK_DIVIDE_HABIT_H
+
+#include "divide/crew.h"
+
+struct yk_habit {
+    const struct yk_form *forms;
+    uint64_t build_time;
+    bool wants_divisible;
+
+    /* habit.c's. Times are for `work`, which is 0 until a launch has been timed. */
+    uint64_t work, whole_time, divided_time;
+    bool has_run_whole;
+    uint64_t crowding; /* the members' summed times, in 1024ths of the whole time; 0 if unknown */
+    uint32_t rounds, divided_rounds, timed_open;
+    uint64_t untimed, untimed_time;
+    struct yk_partition *balancer;
+    uint32_t *shares; /* NULL while it keeps to the crew's */
+    uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
+    uint64_t imbalance;
+    uint32_t imbalanced_rounds;
+
+    /* choice.c's. */
+    bool is_divided;
+    uint64_t spell;      /* the launches since that last changed */
+    uint64_t regret;     /* what the other choice would have saved */
+    uint64_t recurring;  /* the moves of a divided launch once the data lies as it will */
+    uint64_t forgone;    /* for want of divisible forms */
+    uint64_t rest, rest_work; /* launches to run whole without a second thought, and their size */
+    const char *rest_reason;
+    uint32_t dimension;
+    uint64_t global[3];  /* for which that was chosen */
+    uint64_t edge;       /* in granules; 0 if interiors need halos too */
+    uint64_t moved_at;   /* the spell's launch at which the shares last changed */
+};
+
+static inline const uint32_t *yk_habit_shares(const struct yk_habit *habit,
+                                              const struct yk_crew *crew)
+{
+    return habit->shares ? habit->shares : crew->shares;
+}
+
+/* Whether so many timed launches are open that the next should wait for what they teach. */
+bool yk_habit_awaits_times(const struct yk_habit *habit, const struct yk_crew *crew);
+
+uint64_t yk_habit_whole_time(const struct yk_habit *habit, const struct yk_crew *crew,
+                             uint64_t work);
+uint64_t yk_habit_divided_time(const struct yk_habit *habit, const struct yk_crew *crew,
+                               uint64_t work, const uint32_t *shares);
+
+/* Has the launch timed, if that would teach enough. `shares` is NULL for a whole one. */
+void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
+                              uint32_t *shares, struct yk_division *division);
+
+#endif
