@@ -1,4 +1,5 @@
 /* Builds on the nodes, from the client's side. */
+#include "client/recipe.h"
 #include "client/state.h"
 
 #include "base/clock.h"
@@ -24,12 +25,27 @@ static bool is_within_limits(const struct yk_build_request *request)
     return fits && text <= YK_WIRE_MAX_TEXT_BYTES;
 }
 
+static void destroy_build(struct yk_client *client, struct yk_build *build)
+{
+    for (uint32_t i = 0; build->recipes && i < build->result.kernel_count; i++)
+        yk_recipe_destroy(client, build->recipes[i], build);
+    yk_client_release_build(client, build->divisible);
+    if (build->result.status == YK_OK)
+        yk_exchange_post(client->exchange, build->node,
+                         &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
+    yk_arena_free(&build->arena);
+    free(build);
+}
+
 static void end_build(struct yk_client *client, struct yk_build *build)
 {
     yk_table_remove(&client->builds, build->id);
     yk_exchange_expect(client->exchange, build->node, -1);
     build->has_ended = true;
-    client->progress.has_news = true;
+    build->duration = yk_clock_now() - build->asked_at;
+    client->progress.has_news = client->span.has_news = true;
+    if (build->references == 0)
+        destroy_build(client, build);
 }
 
 struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
@@ -78,6 +94,7 @@ yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct y
         yk_timeline_note_build(client, build);
     build->result = kept.built;
     build->largest_groups = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(uint64_t));
+    build->recipes = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(void *));
     end_build(client, build);
     return YK_OK;
 }
@@ -93,13 +110,9 @@ void yk_builds_fail_on_node(struct yk_client *client, uint32_t node)
     }
 }
 
+/* One that is still under way goes when it ends. */
 void yk_client_release_build(struct yk_client *client, struct yk_build *build)
 {
-    if (!build || --build->references > 0)
-        return;
-    if (build->result.status == YK_OK)
-        yk_exchange_post(client->exchange, build->node,
-                         &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
-    yk_arena_free(&build->arena);
-    free(build);
+    if (build && --build->references == 0 && build->has_ended)
+        destroy_build(client, build);
 }

@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/options.h"
+#include "divide/divide.h"
 #include "model/build.h"
 #include "model/question.h"
 #include "plan/gate.h"
@@ -76,7 +77,10 @@ struct yk_job {
     void (*progressed)(struct yk_job *); /* after it is planned, and after it has ended */
     uint64_t times[YK_TIME_ENDED + 1];   /* of a YK_TIMED record, on the host's clock */
     bool spans_its_wait; /* it counts as started when the timed commands before it have ended */
+    const uint32_t *lanes;    /* on the spanning device: the queue's on each member */
+    struct yk_recipe *recipe; /* of a LAUNCH there, or one that is to be narrowed: see spread.h */
     /* The client's own. */
+    struct yk_division division;
     struct yk_list_node in_changers;
     struct yk_task *turn;
     uint64_t not_before; /* the latest end among the timed commands that it waits for */
@@ -108,11 +112,13 @@ uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name);
 struct yk_build {
     uint64_t id;
     uint32_t node, references;
-    uint64_t asked_at;
+    uint64_t asked_at, duration;
     bool has_ended;
     struct yk_build_result result;
     uint64_t *largest_groups; /* for each kernel, the caller's note of what has run; starts as 0 */
     bool has_run_uneven;      /* the caller's too */
+    struct yk_recipe **recipes; /* for each kernel, NULL at first */
+    struct yk_build *divisible; /* the same program's divisible form, once that is wanted */
     struct yk_arena arena;
 };
 

@@ -1,5 +1,6 @@
 /* The shell around the log and the host's engine: sends the nodes their instructions, carries out
  * the host's own, and brings outcomes back to the gate. */
+#include "client/recipe.h"
 #include "client/state.h"
 
 #include "base/clock.h"
@@ -20,11 +21,6 @@ struct fact {
     struct yk_use whole;
 };
 
-static struct yk_job *job_of(struct yk_command *command)
-{
-    return command ? YK_CONTAINER_OF(command, struct yk_job, command) : NULL;
-}
-
 static bool is_timed(const struct yk_job *job)
 {
     return job->command.record.flags & YK_TIMED;
@@ -36,14 +32,11 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     if (instruction->operation == YK_OP_SEND && instruction->use_count > 0)
         yk_tally_transfer(client->tally, node, instruction->peer,
                           yk_region_bytes(&instruction->uses->region));
-    if (instruction->operation == YK_OP_LAUNCH && client->tally) {
-        yk_tally_launch(client->tally,
-                        job_of(yk_log_find(&client->log, instruction->record))->tally_kernel, false,
-                        NULL);
+    if (instruction->operation == YK_OP_LAUNCH)
         yk_tally_chunk(client->tally, node);
-    }
     struct yk_instruction traced;
-    if (client->keeps_times && yk_timeline_wants(instruction)) {
+    if ((client->keeps_times && yk_timeline_wants(instruction)) ||
+ (client->span.crew && yk_spread_wants_times(client, instruction))) {
         traced = *instruction;
         traced.flags |= YK_TRACED;
         instruction = &traced;
@@ -68,9 +61,13 @@ bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintpt
 }
 
 /* Only once, since a program may well try again and again until there is room. */
-static void explain_refusal(struct yk_client *client, const struct yk_record *record)
+static void explain_refusal(struct yk_client *client, const struct yk_job *job)
 {
-    struct yk_shortfall shortfall = yk_planner_shortfall(&client->log.planner, record);
+    struct yk_shortfall shortfall = yk_planner_shortfall(&client->log.planner, &job->command.record);
+    if (job->lanes) {
+        yk_spread_explain_refusal(client, job, shortfall.bytes);
+        return;
+    }
     struct yk_client_node *node = &client->nodes[shortfall.node];
     struct yk_room room = client->log.planner.rooms[shortfall.node];
     if (node->has_met_limit)
@@ -81,14 +78,24 @@ static void explain_refusal(struct yk_client *client, const struct yk_record *re
     free(text);
 }
 
+static bool may_plan(void *owner, struct yk_command *command)
+{
+    return yk_spread_decide(owner, yk_job_of(command));
+}
+
 /* A released write's source can still change only through another command, since the program must
  * leave it alone. If no open command writes there, the bytes may leave without a round trip. */
 static void on_sealing(void *owner, struct yk_command *command)
 {
+    struct yk_client *client = owner;
+    const struct yk_job *job = yk_job_of(command);
     struct yk_record *record = &command->record;
-    uintptr_t base = (uintptr_t)job_of(command)->user_memory;
+    uintptr_t base = (uintptr_t)job->user_memory;
     if (command->status == YK_ERR_NO_ROOM)
-        explain_refusal(owner, record);
+        explain_refusal(client, job);
+    if (record->kind == YK_RECORD_LAUNCH && command->status == YK_OK)
+        yk_tally_launch(client->tally, job->tally_kernel, record->part_count > 1,
+                        job->division.whole_reason);
     if (record->kind == YK_RECORD_WRITE &&
         !yk_client_may_change(owner, base + record->user_region.offset,
                               base + yk_region_end(&record->user_region)))
@@ -98,7 +105,7 @@ static void on_sealing(void *owner, struct yk_command *command)
 static void on_planned(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
-    struct yk_job *job = job_of(command);
+    struct yk_job *job = yk_job_of(command);
     if (is_timed(job))
         job->times[YK_TIME_SUBMITTED] = yk_clock_now();
     yk_exchange_expect(client->exchange, command->record.where.node, 1);
@@ -110,7 +117,7 @@ static void on_planned(void *owner, struct yk_command *command)
 static void on_turn(void *owner, struct yk_command *command, yk_status status)
 {
     struct yk_client *client = owner;
-    struct yk_job *job = job_of(command);
+    struct yk_job *job = yk_job_of(command);
     if (job->turn)
         yk_engine_complete(&client->engine, job->turn, status, false);
     job->turn = NULL;
@@ -129,7 +136,7 @@ static void confine_times(uint64_t times[YK_TIME_ENDED + 1], uint64_t not_before
 static void on_ended(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
-    struct yk_job *job = job_of(command);
+    struct yk_job *job = yk_job_of(command);
     if (command->order)
         yk_exchange_expect(client->exchange, command->record.where.node, -1);
     if (job->changes_to != 0)
@@ -141,7 +148,9 @@ static void on_ended(void *owner, struct yk_command *command)
     uint64_t ended_at = is_timed(job) ? job->times[YK_TIME_ENDED] : job->not_before;
     for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
          edge = edge->next_follower)
-        job_of(edge->to)->not_before = YK_MAX(job_of(edge->to)->not_before, ended_at);
+        yk_job_of(edge->to)->not_before = YK_MAX(yk_job_of(edge->to)->not_before, ended_at);
+    if (job->division.arena.blocks)
+        yk_spread_end(client, job);
     client->progress.has_news = true;
     job->progressed(job);
 }
@@ -149,7 +158,7 @@ static void on_ended(void *owner, struct yk_command *command)
 void yk_jobs_init(struct yk_client *client)
 {
     static const struct yk_log_hooks HOOKS = {
-        {on_turn, on_ended}, on_instruction, on_sealing, on_planned, NULL};
+        {on_turn, on_ended}, on_instruction, on_sealing, on_planned, NULL, may_plan};
     yk_log_init(&client->log, client->node_count, WINDOW, &HOOKS, client);
 }
 
@@ -159,11 +168,19 @@ yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
     struct yk_command *command = yk_log_find(&client->log, report->record);
     if (!command || command->has_outcome || command->place.done.node != node)
         return YK_ERR_PROTOCOL;
-    struct yk_job *job = job_of(command);
+    struct yk_job *job = yk_job_of(command);
     job->times[YK_TIME_STARTED] = report->start_time - client->nodes[node].clock.lead;
     job->times[YK_TIME_ENDED] = report->end_time - client->nodes[node].clock.lead;
     yk_gate_report(&client->log.gate, command, report->status);
     return YK_OK;
+}
+
+yk_status yk_jobs_hear_span(struct yk_client *client, uint32_t node,
+                            const struct yk_work_span *span)
+{
+    if (client->span.crew)
+        yk_spread_hear(client, node, span);
+    return client->keeps_times ? yk_timeline_hear(client, node, span) : YK_OK;
 }
 
 void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
@@ -177,7 +194,7 @@ void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_st
     }
     if ((flags & YK_TRACED) && started && status == YK_OK) {
         struct yk_work_span span = yk_task_span(task, yk_clock_now());
-        yk_timeline_hear(client, YK_HOST, &span);
+        yk_jobs_hear_span(client, YK_HOST, &span);
     }
     report.status = yk_engine_complete(&client->engine, task, status, started);
     if (flags & YK_REPORTS)
@@ -201,9 +218,11 @@ void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node)
 static uint8_t *memory_of(const struct yk_client *client, const struct yk_instruction *instruction)
 {
     if (instruction->uses->buffer == YK_USER_MEMORY) {
-        const struct yk_job *job = job_of(yk_log_find(&client->log, instruction->record));
+        const struct yk_job *job = yk_job_of(yk_log_find(&client->log, instruction->record));
         return job ? job->user_memory : NULL;
     }
+    if (instruction->device == YK_HOST_STORE)
+        return yk_table_find(&client->store, instruction->uses->buffer);
     const struct yk_buffer *buffer = yk_table_find(&client->buffers, instruction->uses->buffer);
     return buffer ? buffer->host : NULL;
 }
@@ -219,7 +238,7 @@ static void await_turn(struct yk_client *client, struct yk_task *task)
 {
     struct yk_command *command = yk_log_find(&client->log, task->instruction.record);
     if (command && command->waiting_on > 0)
-        job_of(command)->turn = task;
+        yk_job_of(command)->turn = task;
     else
         yk_engine_complete(&client->engine, task, command ? command->status : YK_ERR_LINK, false);
 }
@@ -245,7 +264,10 @@ static void start_task(struct yk_client *client, struct yk_task *task)
             memset(task->memory + region->offset, instruction->pattern.data[0], region->width);
         if (runs && operation == YK_OP_DISCARD)
             discard_pages(task->memory, region->width);
-        yk_jobs_complete_task(client, task, YK_OK, false);
+        if (instruction->device == YK_HOST_STORE)
+            yk_jobs_complete_task(client, task, yk_store_run(client, task), operation == YK_OP_MERGE);
+        else
+            yk_jobs_complete_task(client, task, YK_OK, false);
     }
 }
 
@@ -261,10 +283,11 @@ bool yk_jobs_advance(struct yk_client *client)
     }
 }
 
+/* While the log is held, the commands that gather behind it tell the divider what is to come. */
 static bool has_room(const void *subject)
 {
     const struct yk_client *client = subject;
-    return client->log.gate.released_count == 0;
+    return client->log.gate.released_count <= (client->log.is_held ? WINDOW : 0);
 }
 
 static void end_in_forked_child(struct yk_job *job, yk_status status)
@@ -287,6 +310,8 @@ void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_or
     }
     if (job->changes_to != 0)
         yk_list_append(&client->changers, &job->in_changers);
+    if (job->recipe)
+        job->recipe->waiting++;
     yk_gate_admit(&client->log.gate, &job->command, order, wait_list, wait_count);
     if (will_wait)
         return;

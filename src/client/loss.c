@@ -59,7 +59,7 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause)
     yk_jobs_fail_on_node(client, node);
     yk_builds_fail_on_node(client, node);
     yk_questions_fail_on_node(client, node);
-    client->progress.has_news = true;
+    client->progress.has_news = client->span.has_news = true;
 }
 
 static void list_as_relayed(struct yk_client *client, uint32_t node, uint32_t other)

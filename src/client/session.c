@@ -56,7 +56,7 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
     case YK_MESSAGE_REPORT:
         return yk_jobs_hear_report(client, node, &message->report);
     case YK_MESSAGE_SPAN:
-        return yk_timeline_hear(client, node, &message->span);
+        return yk_jobs_hear_span(client, node, &message->span);
     case YK_MESSAGE_BUILT:
         return yk_builds_hear(client, node, message);
     case YK_MESSAGE_RESPONSE:

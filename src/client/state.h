@@ -45,6 +45,13 @@ struct yk_callbacks {
     bool is_catching, has_thread;
 };
 
+struct yk_span_state {
+    struct yk_crew *crew; /* NULL until the spanning device has a queue */
+    uint64_t formed_at;
+    bool has_news; /* that may end a hold of the log */
+    bool has_warned;
+};
+
 struct yk_client {
     struct yk_options options;
     struct yk_client_node *nodes; /* from 1 */
@@ -58,6 +65,8 @@ struct yk_client {
     struct yk_pulses *pulses;
     yk_loss_listener *loss_listener;
     struct yk_table buffers, builds;
+    struct yk_table store; /* the bytes of each buffer there */
+    struct yk_span_state span;
     struct yk_list questions;
     struct yk_list changers; /* open jobs that write the program's memory */
     uint64_t last_id;
@@ -70,7 +79,14 @@ struct yk_client {
     bool is_forked, has_lost_job, has_warned_of_relay;
 };
 
+static inline struct yk_job *yk_job_of(struct yk_command *command)
+{
+    return command ? YK_CONTAINER_OF(command, struct yk_job, command) : NULL;
+}
+
 /* jobs.c */
+yk_status yk_jobs_hear_span(struct yk_client *client, uint32_t node,
+                            const struct yk_work_span *span);
 void yk_jobs_init(struct yk_client *client);
 bool yk_jobs_advance(struct yk_client *client);
 yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
@@ -78,6 +94,17 @@ yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
 void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
                            bool started);
 void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* spread.c */
+/* Gives the job that is next in the log its parts. Returns false if that must wait. */
+bool yk_spread_decide(struct yk_client *client, struct yk_job *job);
+bool yk_spread_wants_times(const struct yk_client *client, const struct yk_instruction *instruction);
+void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_work_span *span);
+void yk_spread_end(struct yk_client *client, struct yk_job *job);
+void yk_spread_explain_refusal(struct yk_client *client, const struct yk_job *job, uint64_t bytes);
+
+/* store.c: does an ALLOCATE, FREE or MERGE in the host's store, and nothing for anything else. */
+yk_status yk_store_run(struct yk_client *client, const struct yk_task *task);
 
 /* builds.c */
 yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);

@@ -59,6 +59,7 @@ cl_event yk_enqueue_create(const struct yk_enqueue *call, enum yk_record_kind ki
     command->queue = yk_handle_hold(queue);
     command->type = call->type;
     command->job.progressed = yk_event_progressed;
+    command->job.lanes = queue->lanes;
     record->kind = kind;
     record->where = queue->device->remote->memory;
     record->lane = queue->lane;

@@ -2,6 +2,7 @@
  * returns before any driver has seen it. */
 #include "icd/enqueue.h"
 #include "icd/program.h"
+#include "icd/spread.h"
 
 #include <string.h>
 
@@ -95,12 +96,13 @@ static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
                : CL_OUT_OF_RESOURCES;
 }
 
-/* `const` proves nothing, since a kernel can cast it away. */
-static enum yk_access access_of(const struct yk_kernel_argument *argument)
+/* `const` proves nothing, since a kernel can cast it away. Nor does CL_MEM_READ_ONLY on the spanning
+ * device: on the one device that the program was written for, it gets away with writing there. */
+static enum yk_access access_of(cl_event command, const struct yk_kernel_argument *argument)
 {
     enum yk_parameter_kind kind = argument->parameter->kind;
     return kind == YK_PARAMETER_CONSTANT || kind == YK_PARAMETER_READ_ONLY_IMAGE ||
-                   (argument->memory->flags & CL_MEM_READ_ONLY)
+                   ((argument->memory->flags & CL_MEM_READ_ONLY) && !command->job.lanes)
                ? YK_ACCESS_READ
                : YK_ACCESS_UPDATE;
 }
@@ -125,10 +127,10 @@ static void capture_arguments(cl_event command, cl_kernel kernel, const struct n
             launch->values.size += argument->size;
         } else if (argument->kind == YK_ARGUMENT_BUFFER) {
             captured[i].number = yk_enqueue_add_use(command, memory, yk_region_of(0, memory->size),
-                                                    access_of(argument));
+                                                    access_of(command, argument));
         } else if (argument->kind == YK_ARGUMENT_IMAGE) {
             captured[i].number = record->image_count;
-            yk_enqueue_add_image(command, memory, access_of(argument),
+            yk_enqueue_add_image(command, memory, access_of(command, argument),
                                  &images[record->image_count]);
         }
     }
@@ -139,6 +141,7 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
 {
     struct needs needs = {0};
     YK_LOCKED();
+    struct yk_recipe *recipe = yk_spread_recipe(kernel, part); /* first, since it may wait */
     cl_int status = check_arguments(call, kernel, part, &needs);
     if (status != CL_SUCCESS)
         return status;
@@ -161,6 +164,7 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
                           &extra);
     command->job.command.record.launch = *launch;
     command->job.tally_kernel = kernel->tally_number;
+    command->job.recipe = recipe;
     command->build = part->build;
     part->build->references++;
     capture_arguments(command, kernel, &needs, extra);

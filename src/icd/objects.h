@@ -40,6 +40,7 @@ struct _cl_platform_id {
     struct yk_handle handle;
     struct yk_client *client; /* NULL until devices are first asked for */
     enum yk_span_mode span;
+    bool has_formed_span;
     cl_uint device_count;
     cl_device_id *devices; /* with --span, only the spanning device */
     struct yk_list contexts;
@@ -98,6 +99,7 @@ struct _cl_command_queue {
     struct yk_order order;
     uint64_t chain;
     uint32_t lane;
+    uint32_t *lanes;        /* on each member of the spanning device; else NULL */
     yk_status late_failure; /* for the next call that waits on the queue */
     uint64_t late_count;    /* of the failures that it stands for, which the program has not seen */
     uint64_t late_number;   /* counts the late failures that there have been */

@@ -2,6 +2,7 @@
 #include "icd/api.h"
 #include "icd/reply.h"
 #include "icd/sharing.h"
+#include "icd/spread.h"
 
 static const cl_command_queue_properties HOST_FLAGS =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
@@ -9,7 +10,10 @@ static const cl_command_queue_properties HOST_FLAGS =
 static void destroy(void *object)
 {
     cl_command_queue queue = object;
-    yk_client_give_lane(queue->device->remote, queue->lane);
+    if (queue->lanes)
+        yk_spread_give_lanes(queue);
+    else
+        yk_client_give_lane(queue->device->remote, queue->lane);
     free((void *)queue->properties.data);
     yk_handle_drop(queue->context);
 }
@@ -26,8 +30,11 @@ static void adopt_flags(cl_command_queue queue, cl_command_queue_properties flag
     queue->flags = flags;
     queue->order.out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->chain = queue->order.out_of_order ? 0 : yk_client_new_id(yk_platform.client);
-    queue->lane = yk_client_take_lane(yk_platform.client, queue->device->remote,
-                                      flags & CL_QUEUE_PROFILING_ENABLE);
+    if (queue->device->member_count == 0)
+        queue->lane = yk_client_take_lane(yk_platform.client, queue->device->remote,
+                                          flags & CL_QUEUE_PROFILING_ENABLE);
+    else if (!queue->lanes)
+        yk_spread_take_lanes(queue);
 }
 
 cl_command_queue yk_clCreateCommandQueue(cl_context context, cl_device_id device,
@@ -192,7 +199,8 @@ cl_int yk_clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_pro
     while (changes_order && (queue->order.open.first || queue->owed_count > 0))
         if (!drain(queue))
             return CL_OUT_OF_RESOURCES;
-    yk_client_give_lane(queue->device->remote, queue->lane);
+    if (!queue->lanes)
+        yk_client_give_lane(queue->device->remote, queue->lane);
     adopt_flags(queue, flags);
     return CL_SUCCESS;
 }

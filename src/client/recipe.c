@@ -1,0 +1,129 @@
+#include "client/recipe.h"
+
+#include <CL/cl.h>
+#include <string.h>
+
+static const char *name_of(const struct yk_kernel_description *description)
+{
+    return yk_answers_text(&description->answers, CL_KERNEL_FUNCTION_NAME);
+}
+
+static const struct yk_kernel_description *description_of(const struct yk_ingredient *ingredient)
+{
+    return &ingredient->build->result.kernels[ingredient->kernel];
+}
+
+static struct yk_form describe_form(const struct yk_source *source)
+{
+    const struct yk_kernel_description *description = description_of(&source->of);
+    const struct yk_analysis *analysis = source->analysis;
+    struct yk_form form = {
+        .build = source->of.build->id,
+        .kernel = source->of.kernel,
+        .parameters = description->parameters,
+        .group_limit = yk_answers_number(&description->answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
+        .failure = !analysis           ? "its program was not built from one source text"
+                   : analysis->failure ? analysis->failure
+                                       : "the analysis found no kernel of this name",
+        .readiness = analysis && analysis->divisible.size > 0 ? YK_FORM_UNBUILT : YK_FORM_REFUSED};
+    for (uint32_t i = 0; analysis && i < analysis->kernel_count; i++)
+        if (strcmp(analysis->kernels[i].name, name_of(description)) == 0)
+            form.footprint = &analysis->kernels[i];
+    return form;
+}
+
+struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_study *study,
+                                        const struct yk_ingredient *ingredients, uint32_t count)
+{
+    struct yk_source *sources = yk_alloc_array(count, sizeof *sources);
+    const struct yk_ingredient *first = ingredients;
+    while (!first->build)
+        first++;
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i].of = ingredients[i];
+        if (study && ingredients[i].build)
+            sources[i].analysis = yk_study_finish(client, study, ingredients[i].device);
+    }
+    struct yk_recipe **slot = &first->build->recipes[first->kernel];
+    if (*slot) { /* another thread was quicker */
+        free(sources);
+        return *slot;
+    }
+    struct yk_recipe *recipe = *slot = yk_alloc(sizeof *recipe);
+    *recipe = (struct yk_recipe){.name = name_of(description_of(first)),
+                                 .study = study ? yk_study_hold(study) : NULL,
+                                 .count = count,
+                                 .forms = yk_alloc_array(count, sizeof *recipe->forms),
+                                 .sources = sources};
+    for (uint32_t i = 0; i < count; i++) {
+        if (!ingredients[i].build)
+            continue;
+        recipe->forms[i] = describe_form(&sources[i]);
+        ingredients[i].build->references += ingredients[i].build != first->build;
+    }
+    recipe->habit = yk_habit_create(recipe->forms, first->build->duration);
+    return recipe;
+}
+
+void yk_recipe_destroy(struct yk_client *client, struct yk_recipe *recipe,
+                       const struct yk_build *owner)
+{
+    if (!recipe)
+        return;
+    for (uint32_t i = 0; i < recipe->count; i++)
+        if (recipe->sources[i].of.build != owner)
+            yk_client_release_build(client, recipe->sources[i].of.build);
+    yk_study_release(client, recipe->study);
+    yk_habit_destroy(recipe->habit);
+    free(recipe->sources);
+    free(recipe->forms);
+    free(recipe);
+}
+
+/* The driver's word on the parameters must agree with the rewriter's, and the form must take the
+ * same work-groups as the kernel. */
+static void adopt_divisible(const struct yk_source *source, struct yk_form *form)
+{
+    const struct yk_kernel_description *plain = description_of(&source->of);
+    const struct yk_build *build = source->of.build->divisible;
+    uint32_t parameter_count = plain->parameter_count + 1;
+    for (uint32_t i = 0; i < plain->parameter_count; i++)
+        parameter_count += plain->parameters[i].kind == YK_PARAMETER_GLOBAL;
+    form->readiness = YK_FORM_REFUSED;
+    for (uint32_t i = 0; build->result.status == YK_OK && i < build->result.kernel_count; i++) {
+        const struct yk_kernel_description *kernel = &build->result.kernels[i];
+        if (strcmp(name_of(kernel), name_of(plain)) != 0 ||
+            kernel->parameter_count != parameter_count ||
+            yk_answers_number(&kernel->answers, CL_KERNEL_WORK_GROUP_SIZE, 1) < form->group_limit)
+            continue;
+        form->readiness = YK_FORM_READY;
+        form->divisible_build = build->id;
+        form->divisible_kernel = i;
+    }
+}
+
+/* All kernels of a program share one build of its divisible form on each device. */
+bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
+{
+    bool has_changed = false, lacks_any = false;
+    for (uint32_t i = 0; !recipe->has_all_forms && i < recipe->count; i++) {
+        const struct yk_source *source = &recipe->sources[i];
+        struct yk_build *build = source->of.build;
+        if (!build || recipe->forms[i].readiness != YK_FORM_UNBUILT)
+            continue;
+        if (!build->divisible && yk_habit_wants_divisible(recipe->habit))
+            build->divisible = yk_client_build(
+                client, source->of.device,
+                (struct yk_build_request){.step = YK_BUILD_WHOLE,
+                                          .text = source->analysis->divisible,
+                                          .options = yk_study_sources(recipe->study)->options,
+                                          .folder = yk_span_of_text("/")});
+        bool has_ended = build->divisible && build->divisible->has_ended;
+        if (has_ended)
+            adopt_divisible(source, &recipe->forms[i]);
+        has_changed |= has_ended;
+        lacks_any |= !has_ended;
+    }
+    recipe->has_all_forms = !lacks_any;
+    return has_changed;
+}
