@@ -76,8 +76,8 @@ struct yk_job {
     uint32_t tally_kernel;               /* of a LAUNCH */
     void (*progressed)(struct yk_job *); /* after it is planned, and after it has ended */
     uint64_t times[YK_TIME_ENDED + 1];   /* of a YK_TIMED record, on the host's clock */
-    bool spans_its_wait; /* it counts as started when the timed commands before it have ended */
-    const uint32_t *lanes;    /* on the spanning device: the queue's on each member */
+    bool spans_its_wait;   /* it counts as started when the timed commands before it have ended */
+    const uint32_t *lanes; /* on the spanning device: the queue's on each member */
     struct yk_recipe *recipe; /* of a LAUNCH there, or one that is to be narrowed: see spread.h */
     /* The client's own. */
     struct yk_division division;

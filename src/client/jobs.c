@@ -36,7 +36,7 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
         yk_tally_chunk(client->tally, node);
     struct yk_instruction traced;
     if ((client->keeps_times && yk_timeline_wants(instruction)) ||
- (client->span.crew && yk_spread_wants_times(client, instruction))) {
+        (client->span.crew && yk_spread_wants_times(client, instruction))) {
         traced = *instruction;
         traced.flags |= YK_TRACED;
         instruction = &traced;
@@ -63,7 +63,8 @@ bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintpt
 /* Only once, since a program may well try again and again until there is room. */
 static void explain_refusal(struct yk_client *client, const struct yk_job *job)
 {
-    struct yk_shortfall shortfall = yk_planner_shortfall(&client->log.planner, &job->command.record);
+    struct yk_shortfall shortfall =
+        yk_planner_shortfall(&client->log.planner, &job->command.record);
     if (job->lanes) {
         yk_spread_explain_refusal(client, job, shortfall.bytes);
         return;
@@ -157,8 +158,8 @@ static void on_ended(void *owner, struct yk_command *command)
 
 void yk_jobs_init(struct yk_client *client)
 {
-    static const struct yk_log_hooks HOOKS = {
-        {on_turn, on_ended}, on_instruction, on_sealing, on_planned, NULL, may_plan};
+    static const struct yk_log_hooks HOOKS = {{on_turn, on_ended}, on_instruction, on_sealing,
+                                              on_planned,          NULL,           may_plan};
     yk_log_init(&client->log, client->node_count, WINDOW, &HOOKS, client);
 }
 
@@ -265,7 +266,8 @@ static void start_task(struct yk_client *client, struct yk_task *task)
         if (runs && operation == YK_OP_DISCARD)
             discard_pages(task->memory, region->width);
         if (instruction->device == YK_HOST_STORE)
-            yk_jobs_complete_task(client, task, yk_store_run(client, task), operation == YK_OP_MERGE);
+            yk_jobs_complete_task(client, task, yk_store_run(client, task),
+                                  operation == YK_OP_MERGE);
         else
             yk_jobs_complete_task(client, task, YK_OK, false);
     }

@@ -15,7 +15,7 @@ struct yk_recipe {
     struct yk_source {
         struct yk_ingredient of;
         const struct yk_analysis *analysis;
-    } *sources;
+    } * sources;
 };
 
 /* Starts the builds of the divisible forms if they are wanted, and notes those that have ended.

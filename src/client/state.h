@@ -98,7 +98,8 @@ void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
 /* spread.c */
 /* Gives the job that is next in the log its parts. Returns false if that must wait. */
 bool yk_spread_decide(struct yk_client *client, struct yk_job *job);
-bool yk_spread_wants_times(const struct yk_client *client, const struct yk_instruction *instruction);
+bool yk_spread_wants_times(const struct yk_client *client,
+                           const struct yk_instruction *instruction);
 void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_work_span *span);
 void yk_spread_end(struct yk_client *client, struct yk_job *job);
 void yk_spread_explain_refusal(struct yk_client *client, const struct yk_job *job, uint64_t bytes);

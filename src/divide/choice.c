@@ -141,13 +141,15 @@ static void draft_divided(struct choice *choice)
     choice->shares = yk_alloc_array(subject->crew->count, sizeof *choice->shares);
     for (int by_memory = 0; by_memory < 2; by_memory++) {
         yk_crew_fit_shares(subject->crew, subject->forms, subject->record,
-                           by_memory ? NULL : yk_habit_shares(habit, subject->crew), choice->shares);
+                           by_memory ? NULL : yk_habit_shares(habit, subject->crew),
+                           choice->shares);
         if (is_settled)
             try_dimension(choice, habit->dimension, choice->shares);
         is_settled = is_settled && !choice->divided.refusal;
         for (uint32_t dimension = launch->dimensions; !is_settled && dimension-- > 0;)
             try_dimension(choice, dimension, choice->shares);
-        if (!choice->divided.refusal || !yk_crew_is_tight(subject->crew, choice->home, subject->record))
+        if (!choice->divided.refusal ||
+            !yk_crew_is_tight(subject->crew, choice->home, subject->record))
             return;
     }
 }
@@ -226,11 +228,14 @@ static const char *weigh_dividing(struct choice *choice, uint64_t computing, uin
     if (*saving <= computing / MARGIN_DIVISOR) {
         habit->rest = REST_LAUNCHES;
         habit->rest_work = choice->work;
-        habit->rest_reason = choice->steady * 2 > computing && computing < 2 * yk_cost_of_parts(choice->subject.crew, &choice->divided)
-                                 ? TOO_SMALL
-                             : yk_habit_divided_time(habit, choice->subject.crew, choice->work, choice->divided.shares) >= computing - computing / 4
-                                 ? "the other members would add too little speed"
-                                 : MOVES_TOO_MUCH;
+        habit->rest_reason =
+            choice->steady * 2 > computing &&
+                    computing < 2 * yk_cost_of_parts(choice->subject.crew, &choice->divided)
+                ? TOO_SMALL
+            : yk_habit_divided_time(habit, choice->subject.crew, choice->work,
+                                    choice->divided.shares) >= computing - computing / 4
+                ? "the other members would add too little speed"
+                : MOVES_TOO_MUCH;
         return habit->rest_reason;
     }
     uint64_t price = excess(now, whole);

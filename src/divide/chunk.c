@@ -45,7 +45,8 @@ static void touch_untouched(const struct yk_record *record, struct yk_record *pa
 {
     for (uint32_t i = 0; i < record->launch.argument_count; i++) {
         const struct yk_argument *argument = &record->launch.arguments[i];
-        struct yk_use *view = &part->uses[argument->kind == YK_ARGUMENT_BUFFER ? argument->number : 0];
+        struct yk_use *view =
+            &part->uses[argument->kind == YK_ARGUMENT_BUFFER ? argument->number : 0];
         if (argument->kind != YK_ARGUMENT_BUFFER || view->access == YK_ACCESS_VIEW)
             continue;
         view->access = YK_ACCESS_VIEW;

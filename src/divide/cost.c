@@ -29,7 +29,8 @@ static const struct yk_supplies *find_lacking(struct yk_crew *crew, const struct
 static uint64_t time_of(const struct yk_crew *crew, uint32_t from, uint32_t to, uint64_t bytes)
 {
     uint64_t time = yk_crew_flow_time(crew, to, bytes);
-    return TRANSFER_NS + YK_MAX(time, from < crew->count ? yk_crew_flow_time(crew, from, bytes) : 0);
+    return TRANSFER_NS +
+           YK_MAX(time, from < crew->count ? yk_crew_flow_time(crew, from, bytes) : 0);
 }
 
 uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, uint32_t count)
@@ -90,7 +91,8 @@ void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part)
         if (!layout || layout->writes == 0)
             continue;
         const struct yk_supplies *lacking = find_lacking(crew, &part->uses[u], part->where);
-        for (const struct yk_supply *it = lacking->items; it != lacking->items + lacking->count; it++)
+        for (const struct yk_supply *it = lacking->items; it != lacking->items + lacking->count;
+             it++)
             if (it->replica && it->replica->memory.node != YK_HOST)
                 layout->gather_time += time_of(crew, yk_crew_member_at(crew, it->replica->memory),
                                                to, yk_region_bytes(&it->region));

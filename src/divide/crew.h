@@ -29,7 +29,7 @@ struct yk_crew {
     /* Kernels keep to these while they can, since the same shares keep data in place. */
     uint32_t *shares;
     uint64_t shares_era;
-    struct yk_table layouts; /* by buffer */
+    struct yk_table layouts;   /* by buffer */
     uint64_t winnings, stakes; /* of dividing, against running whole */
     struct yk_supplies supplies;
     struct yk_touches touches;

@@ -44,8 +44,7 @@ struct yk_form {
 struct yk_habit;
 
 /* `forms` has one for each member. It outlasts the habit, and its owner keeps it up to date. */
-struct yk_habit *yk_habit_create(const struct yk_form *forms,
-                                 uint64_t build_time);
+struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time);
 void yk_habit_destroy(struct yk_habit *habit);
 
 /* Whether the divisible forms are worth building. */

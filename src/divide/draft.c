@@ -54,9 +54,10 @@ void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shif
                     struct yk_draft *draft)
 {
     begin(subject->record, 1, draft);
-    add_chunk(subject, member,
-              (struct yk_chunk){.slab = {0, 0, subject->record->launch.global[0]}, .shifts = shifts},
-              draft);
+    add_chunk(
+        subject, member,
+        (struct yk_chunk){.slab = {0, 0, subject->record->launch.global[0]}, .shifts = shifts},
+        draft);
 }
 
 void yk_divide_narrow(const struct yk_form *form, struct yk_record *record,
@@ -91,7 +92,8 @@ static struct grid grid_of(const struct yk_subject *subject, uint32_t dimension,
         bool is_good = group >= SMALLEST_PICKED_GROUP || group == launch->global[0];
         return (struct grid){1, size, 0, {is_good ? group : 0, is_good, is_good}};
     }
-    while (group > 1 && size / group < members * (group > SMALLEST_PICKED_GROUP ? GRANULES_PER_MEMBER : 1))
+    while (group > 1 &&
+           size / group < members * (group > SMALLEST_PICKED_GROUP ? GRANULES_PER_MEMBER : 1))
         group /= 2;
     return (struct grid){group, size / group, size % group, {group, 1, 1}};
 }
@@ -128,11 +130,12 @@ static void add_granules(const struct yk_subject *subject, const struct grid *gr
     uint64_t left = subject->record->launch.global[draft->dimension] - start;
     if (count == 0)
         return;
-    add_chunk(subject, member,
-              (struct yk_chunk){.slab = {draft->dimension, start, YK_MIN(left, count * grid->granule)},
-                                .local = grid->local[0] ? grid->local : NULL,
-                                .shifts = true},
-              draft);
+    add_chunk(
+        subject, member,
+        (struct yk_chunk){.slab = {draft->dimension, start, YK_MIN(left, count * grid->granule)},
+                          .local = grid->local[0] ? grid->local : NULL,
+                          .shifts = true},
+        draft);
 }
 
 void yk_draft_divided(const struct yk_subject *subject, uint32_t dimension, const uint32_t *shares,

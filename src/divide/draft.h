@@ -45,8 +45,8 @@ void yk_draft_adopt(struct yk_draft *draft, struct yk_record *record, struct yk_
 struct yk_chunk {
     const struct yk_form *form;
     struct yk_slab slab;
-    const uint64_t *local;                 /* NULL for the launch's own */
-    const struct yk_planner *planner;      /* with the next, NULL if all buffers are held whole */
+    const uint64_t *local;            /* NULL for the launch's own */
+    const struct yk_planner *planner; /* with the next, NULL if all buffers are held whole */
     const struct yk_shelf *shelf;
     bool shifts;
 };

@@ -24,8 +24,7 @@ enum {
     MOVE_PAYBACK = 2,
 };
 
-struct yk_habit *yk_habit_create(const struct yk_form *forms,
-                                 uint64_t build_time)
+struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time)
 {
     struct yk_habit *habit = yk_alloc(sizeof *habit);
     habit->forms = forms;
@@ -92,7 +91,8 @@ void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew
 {
     uint64_t time = yk_habit_whole_time(habit, crew, work);
     uint32_t rounds = shares ? habit->divided_rounds : habit->rounds;
-    bool is_learning = rounds + habit->timed_open < (time < SHORTEST_BALANCED_NS ? 1 : LEARNING_ROUNDS);
+    bool is_learning =
+        rounds + habit->timed_open < (time < SHORTEST_BALANCED_NS ? 1 : LEARNING_ROUNDS);
     habit->untimed_time += shares ? time / crew->count : time;
     if (!is_learning && habit->untimed_time < TIMING_PERIOD_NS && ++habit->untimed < MOST_UNTIMED)
         return;
@@ -137,7 +137,8 @@ static uint64_t learn_divided(struct yk_habit *habit, const struct yk_crew *crew
         sum += yk_scale(division->times[i], crew->members[i].speed, home_speed(habit, crew));
     }
     habit->divided_rounds++;
-    uint64_t even = yk_scale(longest, UNIT, unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
+    uint64_t even =
+        yk_scale(longest, UNIT, unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
     if (habit->divided_rounds > 1 || longest >= SHORTEST_FIRST_NS)
         habit->divided_time = blend(habit->divided_time, even);
     /* Members that share cores or a bus slow each other down. */
@@ -214,7 +215,9 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
         uint64_t loss = yk_scale(longest, excess - DEAD_BAND / 2, excess + UNIT);
         habit->imbalance += YK_MAX(loss, yk_scale(loss, TIMING_PERIOD_NS, longest));
         habit->imbalanced_rounds +=
-            excess >= GROSS_IMBALANCE && habit->divided_rounds <= LEARNING_ROUNDS ? IMBALANCED_ROUNDS : 1;
+            excess >= GROSS_IMBALANCE && habit->divided_rounds <= LEARNING_ROUNDS
+                ? IMBALANCED_ROUNDS
+                : 1;
         if (habit->imbalanced_rounds >= IMBALANCED_ROUNDS &&
             habit->imbalance >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes))
             adopt_shares(habit, crew, wished);

@@ -16,23 +16,23 @@ struct yk_habit {
     uint32_t rounds, divided_rounds, timed_open;
     uint64_t untimed, untimed_time;
     struct yk_partition *balancer;
-    uint32_t *shares; /* NULL while it keeps to the crew's */
+    uint32_t *shares;  /* NULL while it keeps to the crew's */
     uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
     uint64_t imbalance;
     uint32_t imbalanced_rounds;
 
     /* choice.c's. */
     bool is_divided;
-    uint64_t spell;      /* the launches since that last changed */
-    uint64_t regret;     /* what the other choice would have saved */
-    uint64_t recurring;  /* the moves of a divided launch once the data lies as it will */
-    uint64_t forgone;    /* for want of divisible forms */
+    uint64_t spell;           /* the launches since that last changed */
+    uint64_t regret;          /* what the other choice would have saved */
+    uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
+    uint64_t forgone;         /* for want of divisible forms */
     uint64_t rest, rest_work; /* launches to run whole without a second thought, and their size */
     const char *rest_reason;
     uint32_t dimension;
-    uint64_t global[3];  /* for which that was chosen */
-    uint64_t edge;       /* in granules; 0 if interiors need halos too */
-    uint64_t moved_at;   /* the spell's launch at which the shares last changed */
+    uint64_t global[3]; /* for which that was chosen */
+    uint64_t edge;      /* in granules; 0 if interiors need halos too */
+    uint64_t moved_at;  /* the spell's launch at which the shares last changed */
 };
 
 static inline const uint32_t *yk_habit_shares(const struct yk_habit *habit,

@@ -65,7 +65,8 @@ static void find_bounds(const struct yk_crew *crew, const struct yk_record *reco
         end = yk_parts_end_of_memory(record->parts, record->part_count, first);
         struct reach own = reach_of(&record->parts[first], end - first, buffer);
         uint64_t bound = first == 0 ? 0 : before.end / 2 + own.start / 2;
-        layout->has_bounds &= own.start >= before.start / 2 + before.end / 2 && own.end >= before.end;
+        layout->has_bounds &=
+            own.start >= before.start / 2 + before.end / 2 && own.end >= before.end;
         /* The member before ends here, and so do those between, which have no part. */
         for (uint32_t member = yk_crew_member_at(crew, record->parts[first].where); next < member;)
             layout->ends[next++] = bound;
@@ -80,7 +81,8 @@ void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record)
     for (uint32_t i = 0; record->part_count > 0 && i < record->use_count; i++) {
         uint64_t buffer = record->uses[i].buffer;
         struct reach all = reach_of(record->parts, record->part_count, buffer);
-        bool is_telling = all.end - all.start > yk_placement_buffer(crew->planner, buffer)->size / 2;
+        bool is_telling =
+            all.end - all.start > yk_placement_buffer(crew->planner, buffer)->size / 2;
         struct yk_layout *layout =
             record->part_count > 1 ? layout_of(crew, buffer) : yk_layout_find(crew, buffer);
         if (record->part_count == 1) {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    MAX_RUNS = 16, /* of one buffer; more are merged as one */
+    MAX_RUNS = 16,              /* of one buffer; more are merged as one */
     MAX_MERGED_BYTES = 1 << 30, /* the copies that the host holds for one launch */
 };
 

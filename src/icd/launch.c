@@ -96,8 +96,9 @@ static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
                : CL_OUT_OF_RESOURCES;
 }
 
-/* `const` proves nothing, since a kernel can cast it away. Nor does CL_MEM_READ_ONLY on the spanning
- * device: on the one device that the program was written for, it gets away with writing there. */
+/* `const` proves nothing, since a kernel can cast it away. Nor does CL_MEM_READ_ONLY on the
+ * spanning device: on the one device that the program was written for, it gets away with writing
+ * there. */
 static enum yk_access access_of(cl_event command, const struct yk_kernel_argument *argument)
 {
     enum yk_parameter_kind kind = argument->parameter->kind;

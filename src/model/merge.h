@@ -7,6 +7,7 @@
 
 /* `copies` has `count` runs of `size` bytes, each of which began as `bytes`. Every piece of `grain`
  * bytes is taken from the first copy in which it differs, so that racing writes are never torn. */
-void yk_merge_copies(uint8_t *bytes, size_t size, const uint8_t *copies, size_t count, size_t grain);
+void yk_merge_copies(uint8_t *bytes, size_t size, const uint8_t *copies, size_t count,
+                     size_t grain);
 
 #endif

@@ -140,7 +140,8 @@ static struct need widened(const struct yk_planner *planner, const struct yk_she
     if (!yk_housing_is_tight(planner, shelf, size))
         return (struct need){need.buffer, 0, size};
     if (old && old->start <= need.end && need.start <= old->end)
-        need = (struct need){need.buffer, YK_MIN(need.start, old->start), YK_MAX(need.end, old->end)};
+        need =
+            (struct need){need.buffer, YK_MIN(need.start, old->start), YK_MAX(need.end, old->end)};
     uint64_t slack = (need.end - need.start) / SLACK_DIVISOR;
     return (struct need){need.buffer, aligned(need.start - YK_MIN(need.start, slack)),
                          need.end + YK_MIN(size - need.end, slack)};

@@ -14,7 +14,8 @@ static const struct yk_memory HOST_MEMORY = {YK_HOST, 0};
 void yk_planner_init(struct yk_planner *planner, uint32_t node_count, yk_instruction_sink *sink,
                      void *owner)
 {
-    *planner = (struct yk_planner){.emitter = {.sink = sink, .owner = owner}, .sink = sink, .owner = owner};
+    *planner = (struct yk_planner){
+        .emitter = {.sink = sink, .owner = owner}, .sink = sink, .owner = owner};
     planner->emitter.last_numbers = yk_alloc_array((size_t)node_count + 1, sizeof(uint64_t));
     planner->lost_nodes = yk_alloc_array((size_t)node_count + 1, sizeof *planner->lost_nodes);
     planner->rooms = yk_alloc_array((size_t)node_count + 1, sizeof *planner->rooms);
@@ -145,7 +146,9 @@ static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_recor
     instruction->use_count = count;
     instruction->uses = uses;
     if (record->kind == YK_RECORD_WRITE)
-        yk_commands_send_user_memory(record, record->flags & YK_SOURCE_READY ? 0 : yk_commands_emit_turn(planner, record), dependencies, instruction);
+        yk_commands_send_user_memory(
+            record, record->flags & YK_SOURCE_READY ? 0 : yk_commands_emit_turn(planner, record),
+            dependencies, instruction);
     else
         yk_emitter_emit(dependencies, instruction);
     instruction->uses = NULL;
@@ -246,7 +249,8 @@ static struct yk_place plan_reclaim(struct yk_planner *planner, const struct yk_
     const struct yk_region *run = &record->uses[0].region;
     struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[0].buffer);
     struct yk_replica *replica = yk_directory_find_replica(buffer, HOST_MEMORY);
-    struct yk_instruction reclaim = {.operation = YK_OP_JOIN, .flags = yk_commands_reporting_flags(record)};
+    struct yk_instruction reclaim = {.operation = YK_OP_JOIN,
+                                     .flags = yk_commands_reporting_flags(record)};
     struct yk_dependencies dependencies;
     uint64_t turn = yk_commands_emit_turn(planner, record);
     yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
@@ -291,11 +295,13 @@ static uint64_t read_run(struct yk_planner *planner, const struct yk_record *rec
         struct yk_region target = supplies->items[i].region;
         target.offset = target.offset - run.offset + record->user_region.offset;
         if (supplies->count == 1)
-            return deliver(planner, record, supplies->items, target, turn, yk_commands_reporting_flags(record));
+            return deliver(planner, record, supplies->items, target, turn,
+                           yk_commands_reporting_flags(record));
         yk_dependencies_add(&parts, deliver(planner, record, &supplies->items[i], target, turn, 0),
                             true);
     }
-    struct yk_instruction join = {.operation = YK_OP_JOIN, .flags = yk_commands_reporting_flags(record)};
+    struct yk_instruction join = {.operation = YK_OP_JOIN,
+                                  .flags = yk_commands_reporting_flags(record)};
     return yk_emitter_emit(&parts, &join);
 }
 
@@ -320,7 +326,8 @@ static uint64_t read_rectangle(struct yk_planner *planner, const struct yk_recor
         supply.replica = yk_placement_prepare(planner, use, gatherer, 0, &access);
         planner->doubt = (struct yk_doubt){true, gatherer};
     }
-    return deliver(planner, record, &supply, record->user_region, turn, yk_commands_reporting_flags(record));
+    return deliver(planner, record, &supply, record->user_region, turn,
+                   yk_commands_reporting_flags(record));
 }
 
 static struct yk_place plan_read(struct yk_planner *planner, const struct yk_record *record)
@@ -341,8 +348,8 @@ static struct yk_place plan_collective(struct yk_planner *planner, const struct 
     yk_dependencies_init(&edges, &planner->emitter, record->where.node);
     depend_on_edges(record, &edges);
     struct yk_point start = {record->where.node, edges.count > 0 ? yk_emitter_join(&edges) : 0};
-    struct yk_point done =
-        yk_collectives_plan(planner, record->collective, start, yk_commands_reporting_flags(record));
+    struct yk_point done = yk_collectives_plan(planner, record->collective, start,
+                                               yk_commands_reporting_flags(record));
     return (struct yk_place){done, done};
 }
 
