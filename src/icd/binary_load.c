@@ -55,7 +55,8 @@ static struct yk_span choose_for(cl_device_id device, const struct yk_binary *bi
 {
     for (uint32_t i = 0; i < binary->count; i++) {
         struct yk_span kind = binary->of_drivers[i].name;
-        if (kind.size == strlen(device->kind) && memcmp(kind.data, device->kind, kind.size) == 0)
+        if (kind.data && kind.size == strlen(device->kind) &&
+            memcmp(kind.data, device->kind, kind.size) == 0)
             return binary->of_drivers[i].text;
     }
     return binary->has_sources ? (struct yk_span){0} : binary->of_drivers[0].text;

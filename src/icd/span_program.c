@@ -92,7 +92,7 @@ char *yk_span_log(cl_program program)
 
 static bool has(struct yk_span text, const char *name)
 {
-    return text.size > 0 && memmem(text.data, text.size, name, strlen(name));
+    return text.data && memmem(text.data, text.size, name, strlen(name));
 }
 
 static bool mentions(const struct yk_build_request *request, const char *name)

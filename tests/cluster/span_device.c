@@ -98,6 +98,30 @@ static void like_a_collective_works_among_its_queues(NO_STATE)
         ASSERT_HOLDS(rig.queues[i], targets[i], bytes, KIB);
 }
 
+/* ---- Two standing nodes, of which the script kills the first */
+
+static void CL_CALLBACK count_notice(const char *text, const void *details, size_t size,
+                                     void *count)
+{
+    (void)text, (void)details, (void)size;
+    ++*(atomic_int *)count;
+}
+
+static void lost_members_leave_a_device_that_builds_and_runs(NO_STATE)
+{
+    static atomic_int notices;
+    cl_context listening = clCreateContext(NULL, 1, rig.devices, count_notice, &notices, NULL);
+    fputs("ready\n", stderr);
+    assert_true(eventually(&notices, 1));
+    OK(clReleaseContext(listening));
+    EXPECT(CL_TRUE, query_uint(of_device, rig.devices[0], CL_DEVICE_AVAILABLE));
+    rig_context(1);
+    uint8_t *model = rig_bytes(KIB, 1);
+    cl_mem buffer = rig_buffer_of(model, KIB);
+    change_on_device(0, buffer, model, KIB);
+    ASSERT_HOLDS(rig.queues[0], buffer, model, KIB);
+}
+
 /* ---- The devices of shim/motley.c */
 
 static void unlike_it_promises_what_all_members_have(NO_STATE)
@@ -136,7 +160,7 @@ static void unlike_kernels_keep_the_limits_and_the_macros_of_all(NO_STATE)
                                      "#else\n"
                                      "#define ITEMS 64\n"
                                      "#endif\n"
-                                     "kernel void line_9(global int *out) {\n"
+                                     "kernel void gather(global int *out) {\n"
                                      "    _Static_assert(__LINE__ == 10, \"lines are kept\");\n"
                                      "    local int kept[ITEMS];\n"
                                      "    kept[out[0]] = 1;\n"
@@ -144,7 +168,7 @@ static void unlike_kernels_keep_the_limits_and_the_macros_of_all(NO_STATE)
                                      "    out[1] = kept[out[2]];\n"
                                      "}\n");
     OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    cl_kernel kernel = rig_kernel(program, "line_9");
+    cl_kernel kernel = rig_kernel(program, "gather");
     EXPECT(OTHER_GROUP, query_size(of_work_group, kernel, CL_KERNEL_WORK_GROUP_SIZE));
     EXPECT(1024 * sizeof(cl_int), query_ulong(of_work_group, kernel, CL_KERNEL_LOCAL_MEM_SIZE));
 }
@@ -177,6 +201,7 @@ int main(int argc, char **argv)
         TEST(like_a_buffer_may_fill_all_members_and_an_image_only_one),
         TEST(like_a_failed_build_has_one_log),
         TEST(like_a_collective_works_among_its_queues),
+        TEST(lost_members_leave_a_device_that_builds_and_runs),
         TEST(unlike_it_promises_what_all_members_have),
         TEST(unlike_kernels_keep_the_limits_and_the_macros_of_all),
         TEST(unlike_a_member_that_alone_fails_to_build_is_left_out),

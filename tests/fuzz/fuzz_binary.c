@@ -31,6 +31,8 @@ static void read_and_write(struct yk_span input, struct yk_bytes *output)
 static void check(struct yk_span input)
 {
     struct yk_bytes first = {0}, second = {0};
+    if (!input.data)
+        return;
     uint8_t *exact = yk_alloc(input.size); /* so that a read beyond it is seen */
     read_and_write((struct yk_span){memcpy(exact, input.data, input.size), input.size}, &first);
     if (yk_bytes_size(&first) > 0) {
