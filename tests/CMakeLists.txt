@@ -1,6 +1,7 @@
 # Tests are found by where they lie, so adding one needs no change here:
 #   unit/test_X.c      a cmocka program on the static layers                        label core
 #   sim/*.c            together, the simulator                                      label core
+#   divide/*.c         together, the divider on a simulated cluster                 label core
 #   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
@@ -61,6 +62,9 @@ file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)
 if(sim_sources)
   yoke_core_test(test_sim ${sim_sources})
 endif()
+
+file(GLOB divide_sources CONFIGURE_DEPENDS divide/*.c)
+yoke_core_test(test_divide ${divide_sources})
 
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 file(GLOB api_support CONFIGURE_DEPENDS api/*.c)

@@ -2,6 +2,7 @@
  * so that bytes go straight to where the next launch will want them. */
 #include "divide/crew.h"
 
+#include "plan/housing.h"
 #include "plan/placement.h"
 
 enum {
@@ -237,6 +238,13 @@ void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uin
     const struct yk_use *guide;
     const struct yk_layout *layout =
         can_be_cut(record) ? choose_layout(crew, record, home, &guide) : NULL;
-    if (layout)
-        follow_layout(crew, record, layout, &guide->region, lanes, &division->arena);
+    if (!layout)
+        return;
+    struct yk_record uncut = *record;
+    follow_layout(crew, record, layout, &guide->region, lanes, &division->arena);
+    if (yk_housing_shortfall(crew->planner, record).bytes == 0)
+        return;
+    *record = uncut;
+    follow_layout(crew, record, spread_by_shares(crew, record, guide->buffer), &guide->region,
+                  lanes, &division->arena);
 }

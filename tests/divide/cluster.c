@@ -1,0 +1,180 @@
+/* Carries out the instructions of every node, and checks that each stays within its memory. */
+#include "divide/rig.h"
+
+#include "footprint/analysis.h"
+#include "model/merge.h"
+
+#include <string.h>
+
+struct block {
+    uint64_t size;
+    uint8_t bytes[];
+};
+
+static struct rig_job *job_of(struct rig *rig, const struct yk_task *task)
+{
+    return (struct rig_job *)yk_log_find(&rig->log, task->instruction.record);
+}
+
+void rig_submit(void *owner, uint32_t node, const struct yk_instruction *instruction)
+{
+    struct rig *rig = owner;
+    assert_non_null(yk_engine_submit(&rig->nodes[node].engine, instruction));
+}
+
+static uint8_t *bytes_of(struct rig *rig, uint32_t node, const struct yk_task *task, uint64_t index)
+{
+    const struct yk_use *use = &task->instruction.uses[index];
+    if (use->buffer == YK_USER_MEMORY)
+        return job_of(rig, task)->user_memory;
+    struct block *block = yk_table_find(&rig->nodes[node].memory, use->buffer);
+    assert_non_null(block);
+    assert_true(yk_region_fits(&use->region, block->size));
+    return block->bytes;
+}
+
+static void move(const struct yk_region *from, const uint8_t *source, const struct yk_region *to,
+                 uint8_t *target)
+{
+    uint64_t size = yk_region_bytes(from);
+    uint8_t *packed = yk_alloc(size);
+    assert_int_equal(size, yk_region_bytes(to));
+    yk_region_pack(from, source, 0, packed, size);
+    yk_region_unpack(to, target, 0, packed, size);
+    free(packed);
+}
+
+static void launch(struct rig *rig, uint32_t node, const struct yk_task *task)
+{
+    const struct yk_launch *it = &task->instruction.launch;
+    struct window windows[2];
+    for (size_t i = 0; i < 2; i++) {
+        const struct yk_region *view = &task->instruction.uses[it->arguments[i].number].region;
+        uint64_t base = 0;
+        if (it->argument_count > 2)
+            memcpy(&base, it->values.data + sizeof(struct yk_whole) + i * sizeof base, sizeof base);
+        assert_int_equal(view->offset % 4096, 0);
+        void *cells = bytes_of(rig, node, task, it->arguments[i].number) + view->offset;
+        windows[i] = (struct window){cells, base / 4, (base + view->width) / 4};
+    }
+    kernel_run(it->kernel, windows[0], windows[1], rig->cells, it->offset[0], it->global[0]);
+    uint64_t time = it->global[0] * rig->formulas[it->kernel].work * 1000 / rig->speeds[node - 1];
+    if (job_of(rig, task)->division.times)
+        job_of(rig, task)->division.times[node - 1] += time;
+    rig->elapsed += time / YK_MAX(1, job_of(rig, task)->command.record.part_count);
+}
+
+static void work(struct rig *rig, uint32_t number, const struct yk_task *task)
+{
+    const struct yk_instruction *it = &task->instruction;
+    struct rig_node *node = &rig->nodes[number];
+    uint64_t width = it->use_count > 0 ? it->uses->region.width : 0;
+    if (it->operation == YK_OP_ALLOCATE) {
+        struct block *block = yk_alloc(sizeof *block + width);
+        block->size = width;
+        yk_table_insert(&node->memory, it->uses->buffer, block);
+        node->used += width;
+        node->most_used = YK_MAX(node->most_used, node->used);
+    } else if (it->operation == YK_OP_FREE) {
+        bytes_of(rig, number, task, 0);
+        free(yk_table_remove(&node->memory, it->uses->buffer));
+        node->used -= width;
+    } else if (it->operation == YK_OP_FILL) {
+        for (uint64_t i = 0; i < width; i++)
+            bytes_of(rig, number, task, 0)[it->uses->region.offset + i] =
+                it->pattern.data[i % it->pattern.size];
+    } else if (it->operation == YK_OP_DISCARD) {
+        memset(bytes_of(rig, number, task, 0), 0, width);
+    } else if (it->operation == YK_OP_COPY) {
+        move(&it->uses[0].region, bytes_of(rig, number, task, 0), &it->uses[1].region,
+             bytes_of(rig, number, task, 1));
+    } else if (it->operation == YK_OP_MERGE) {
+        rig->merges++;
+        yk_merge_copies(bytes_of(rig, number, task, 0) + it->uses->region.offset, width,
+                        bytes_of(rig, number, task, 1), it->uses[1].region.width / width,
+                        it->grain);
+    } else if (it->operation == YK_OP_LAUNCH) {
+        launch(rig, number, task);
+    }
+}
+
+static void complete(struct rig *rig, size_t place)
+{
+    struct yk_task *task = rig->running[place];
+    uint32_t node = rig->running_nodes[place], flags = task->instruction.flags;
+    struct rig_job *job = job_of(rig, task);
+    size_t behind = --rig->running_count - place;
+    memmove(&rig->running[place], &rig->running[place + 1], behind * sizeof(void *));
+    memmove(&rig->running_nodes[place], &rig->running_nodes[place + 1], behind * sizeof node);
+    assert_int_equal(yk_engine_complete(&rig->nodes[node].engine, task, YK_OK, true), YK_OK);
+    if (flags & YK_REPORTS)
+        yk_gate_report(&rig->log.gate, &job->command, YK_OK);
+}
+
+static bool try_transfer(struct rig *rig, size_t send)
+{
+    const struct yk_task *sender = rig->running[send];
+    for (size_t i = 0; i < rig->running_count; i++) {
+        const struct yk_task *receiver = rig->running[i];
+        uint32_t from = rig->running_nodes[send], to = rig->running_nodes[i];
+        if (i == send || receiver->instruction.tag != sender->instruction.tag)
+            continue;
+        if (sender->instruction.use_count > 0) {
+            uint64_t bytes = yk_region_bytes(&sender->instruction.uses->region);
+            move(&sender->instruction.uses->region, bytes_of(rig, from, sender, 0),
+                 &receiver->instruction.uses->region, bytes_of(rig, to, receiver, 0));
+            rig->link_bytes += from == to ? 0 : bytes;
+            rig->elapsed += bytes * rig->flow_ns_per_kib / 1024;
+            yk_crew_note_flow(rig->crew, from, to, bytes, bytes * rig->flow_ns_per_kib / 1024);
+        }
+        complete(rig, YK_MAX(i, send));
+        complete(rig, YK_MIN(i, send));
+        return true;
+    }
+    return false;
+}
+
+static bool try_task(struct rig *rig, size_t place)
+{
+    const struct yk_task *task = rig->running[place];
+    enum yk_operation operation = task->instruction.operation;
+    if (operation == YK_OP_SEND)
+        return try_transfer(rig, place);
+    if (operation == YK_OP_RECEIVE ||
+        (operation == YK_OP_TURN && job_of(rig, task)->command.waiting_on > 0))
+        return false;
+    for (size_t i = 0; task->instruction.lane != 0 && i < place; i++)
+        if (rig->running_nodes[i] == rig->running_nodes[place] && rig->running[i]->instruction.lane)
+            return false;
+    work(rig, rig->running_nodes[place], task);
+    complete(rig, place);
+    return true;
+}
+
+bool rig_step(struct rig *rig)
+{
+    yk_log_advance(&rig->log);
+    for (uint32_t node = 0; node <= rig->members; node++) {
+        for (struct yk_task *task; (task = yk_engine_next(&rig->nodes[node].engine));) {
+            size_t place = rig->running_count++;
+            rig->running = yk_grow(rig->running, &rig->running_capacity, place + 1, sizeof(void *));
+            rig->running_nodes =
+                yk_grow(rig->running_nodes, &rig->running_nodes_capacity, place + 1, sizeof node);
+            rig->running[place] = task;
+            rig->running_nodes[place] = node;
+        }
+    }
+    size_t count = rig->running_count, start = count > 0 ? rig_random(rig, count) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (try_task(rig, (start + i) % count))
+            return true;
+    return false;
+}
+
+void rig_finish(struct rig *rig)
+{
+    while (rig_step(rig))
+        continue;
+    assert_int_equal(rig->running_count, 0);
+    assert_null(rig->order.open.first);
+}

@@ -1,0 +1,221 @@
+/* The divider and the planner together, on a simulated cluster. */
+#include "divide/rig.h"
+
+#include <string.h>
+
+enum { KIB = 1024 };
+
+static struct yk_region all_of(const struct rig *rig)
+{
+    return yk_region_of(0, rig->cells * 4);
+}
+
+static struct yk_region some_run(struct rig *rig)
+{
+    uint64_t first = rig_random(rig, rig->cells);
+    return rig_random(rig, 2)
+               ? all_of(rig)
+               : yk_region_of(first * 4, (1 + rig_random(rig, rig->cells - first)) * 4);
+}
+
+static struct yk_region some_region(struct rig *rig)
+{
+    struct yk_region run = some_run(rig);
+    uint64_t rows = 8 + rig_random(rig, 20), pitch = run.width / rows;
+    if (pitch < 2 || rig_random(rig, 3) > 0)
+        return run;
+    return (struct yk_region){run.offset, 1 + rig_random(rig, pitch - 1), rows, 1, pitch, 0};
+}
+
+static void run_random_program(struct rig *rig, const enum kernel *kernels, size_t kernel_count)
+{
+    for (int i = 0; i < 40; i++) {
+        uint64_t one = 1 + rig_random(rig, MAX_BUFFERS), choice = rig_random(rig, 10);
+        uint64_t other = 1 + (one + rig_random(rig, MAX_BUFFERS - 1)) % MAX_BUFFERS;
+        if (choice == 0)
+            rig_write(rig, one, some_region(rig));
+        else if (choice == 1)
+            rig_fill(rig, one, some_run(rig));
+        else if (choice == 2)
+            rig_copy(rig, one, other, some_region(rig));
+        else if (choice == 3)
+            rig_read(rig, one, some_region(rig));
+        else
+            rig_launch(rig, kernels[rig_random(rig, kernel_count)], one, other);
+        for (uint64_t steps = rig_random(rig, 40); steps > 0; steps--)
+            rig_step(rig);
+    }
+    for (uint64_t buffer = 1; buffer <= MAX_BUFFERS; buffer++)
+        rig_read(rig, buffer, all_of(rig));
+    rig_close(rig);
+    assert_int_equal(rig->refused, 0);
+}
+
+static void random_programs_give_the_bytes_of_one_device(void **state)
+{
+    (void)state;
+    static const enum kernel ALL[] = {MAP, STENCIL, TRANSPOSE, REVERSE, FLAG, GATHER, HISTOGRAM};
+    uint64_t divided = 0, merges = 0;
+    for (uint64_t seed = 0; seed < 36; seed++) {
+        struct rig rig = {.dice = seed, .members = 1 + seed % MAX_MEMBERS, .cells = 4 * KIB};
+        /* Room for all six buffers, for three, or for the two of a launch. */
+        rig_open(&rig, MAX_BUFFERS, (uint64_t[]){6, 3, 2}[seed % 3] * rig.cells * 4, seed % 5 > 1);
+        rig_write(&rig, 1, all_of(&rig));
+        run_random_program(&rig, ALL, KERNEL_COUNT);
+        divided += rig.divided;
+        merges += rig.merges;
+    }
+    assert_true(divided > 300 && merges > 50);
+}
+
+static void members_stay_within_memory_that_holds_no_whole_buffer(void **state)
+{
+    (void)state;
+    static const enum kernel LOCAL[] = {MAP, STENCIL, FLAG};
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        struct rig rig = {.dice = seed, .members = 4 + seed % 4, .cells = 16 * KIB};
+        uint64_t limit = rig.cells * 4 * 7 / 8;
+        rig_open(&rig, MAX_BUFFERS, limit, seed % 2);
+        rig_write(&rig, 1, all_of(&rig));
+        run_random_program(&rig, LOCAL, YK_COUNT_OF(LOCAL));
+        for (uint32_t node = 1; node <= rig.members; node++)
+            assert_in_range(rig.nodes[node].most_used, 1, limit);
+    }
+}
+
+static void a_whole_launch_that_fits_nowhere_is_refused(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 4, .cells = 16 * KIB};
+    rig_open(&rig, 2, rig.cells * 3, true);
+    rig_write(&rig, 1, all_of(&rig));
+    rig_launch(&rig, HISTOGRAM, 2, 1);
+    rig_read(&rig, 1, all_of(&rig));
+    rig_close(&rig);
+    assert_int_equal(rig.refused, 1);
+    assert_string_equal(rig.whole_reason, "atomics");
+}
+
+static void run_steps(struct rig *rig, enum kernel kernel, uint64_t steps, bool waits)
+{
+    for (uint64_t i = 0; i < steps; i++) {
+        rig_launch(rig, kernel, 2 - i % 2, 1 + i % 2);
+        if (waits)
+            rig_finish(rig);
+    }
+    rig_finish(rig);
+}
+
+static void a_stencil_moves_only_halos_and_works_on_interiors_meanwhile(void **state)
+{
+    (void)state;
+    for (int is_tight = 0; is_tight < 2; is_tight++) {
+        struct rig rig = {.members = 4, .cells = 64 * KIB};
+        rig_open(&rig, 2, is_tight ? rig.cells * 8 / 3 : UINT64_MAX, false);
+        rig_write(&rig, 1, all_of(&rig));
+        run_steps(&rig, STENCIL, 6, false);
+        rig.link_bytes = 0;
+        run_steps(&rig, STENCIL, 10, false);
+        assert_int_equal(rig.link_bytes, 10 * 6 * ROW_CELLS * 4);
+        assert_int_equal(rig.most_parts, 4 + 6);
+        rig_read(&rig, 1, all_of(&rig));
+        rig_close(&rig);
+    }
+}
+
+static void shares_follow_measured_speeds(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = 16 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.speeds[1] *= 2;
+    rig.speeds[2] *= 5;
+    run_steps(&rig, MAP, 20, false);
+    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
+    assert_in_range(rig.items[1], 3.6 * KIB, 4.4 * KIB);
+    /* Another kernel starts from what this one has found. */
+    run_steps(&rig, STENCIL, 1, false);
+    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
+    rig_close(&rig);
+}
+
+static void auto_mode_leaves_small_launches_whole(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.formulas[MAP].work = 10;
+    run_steps(&rig, MAP, 100, false);
+    assert_int_equal(rig.divided, 0);
+    assert_non_null(strstr(rig.whole_reason, "too small"));
+    rig_close(&rig);
+}
+
+/* Each launch computes for 1.6 ms, and a buffer takes 6.5 ms over the link. */
+static void open_on_slow_link(struct rig *rig)
+{
+    *rig = (struct rig){.members = 2, .cells = 16 * KIB};
+    rig_open(rig, 3, UINT64_MAX, false);
+    rig->flow_ns_per_kib = 100 * KIB;
+    for (size_t i = 0; i < KERNEL_COUNT; i++)
+        rig->formulas[i].work = 100;
+    rig_write(rig, 1, all_of(rig));
+    rig_finish(rig);
+    rig->link_bytes = 0;
+}
+
+static void auto_mode_moves_data_once_enough_launches_win_that_back(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_on_slow_link(&rig);
+    run_steps(&rig, MAP, 3, false);
+    assert_int_equal(rig.link_bytes, 0);
+    assert_non_null(strstr(rig.whole_reason, "transfers"));
+    run_steps(&rig, MAP, 40, false);
+    assert_in_range(rig.divided, 38, 40);
+    rig_close(&rig);
+
+    open_on_slow_link(&rig);
+    run_steps(&rig, MAP, 100, true);
+    assert_in_range(rig.divided, 50, 95);
+    rig_close(&rig);
+}
+
+static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
+{
+    (void)state;
+    for (int waits = 0; waits < 2; waits++) {
+        struct rig rig;
+        open_on_slow_link(&rig);
+        run_steps(&rig, GATHER, 150, waits);
+        assert_in_range(rig.divided, 0, 5);
+        rig_close(&rig);
+
+        open_on_slow_link(&rig);
+        for (int i = 0; i < 100; i++) {
+            rig_launch(&rig, MAP, 2, 1);
+            rig_launch(&rig, HISTOGRAM, 3, 2);
+            if (waits)
+                rig_finish(&rig);
+        }
+        rig_finish(&rig);
+        assert_in_range(rig.divided, 0, 5);
+        rig_close(&rig);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_programs_give_the_bytes_of_one_device),
+        cmocka_unit_test(members_stay_within_memory_that_holds_no_whole_buffer),
+        cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
+        cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
+        cmocka_unit_test(shares_follow_measured_speeds),
+        cmocka_unit_test(auto_mode_leaves_small_launches_whole),
+        cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
+        cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
