@@ -215,6 +215,17 @@ static const char *weigh_going_whole(struct choice *choice, uint64_t computing, 
     return choice->moves * 2 > now ? MOVES_TOO_MUCH : TOO_SMALL;
 }
 
+static const char *explain_no_saving(const struct choice *choice, uint64_t computing)
+{
+    const struct yk_crew *crew = choice->subject.crew;
+    const struct yk_draft *draft = &choice->divided;
+    uint64_t gain =
+        excess(computing, yk_habit_divided_time(choice->habit, crew, choice->work, draft->shares));
+    if (gain < computing / 4)
+        return "the other members would add too little speed";
+    return gain < 2 * yk_cost_of_parts(crew, draft) ? TOO_SMALL : MOVES_TOO_MUCH;
+}
+
 /* While it runs whole. Sets what each launch would save. */
 static const char *weigh_dividing(struct choice *choice, uint64_t computing, uint64_t gathering,
                                   uint64_t *saving)
@@ -228,14 +239,7 @@ static const char *weigh_dividing(struct choice *choice, uint64_t computing, uin
     if (*saving <= computing / MARGIN_DIVISOR) {
         habit->rest = REST_LAUNCHES;
         habit->rest_work = choice->work;
-        habit->rest_reason =
-            choice->steady * 2 > computing &&
-                    computing < 2 * yk_cost_of_parts(choice->subject.crew, &choice->divided)
-                ? TOO_SMALL
-            : yk_habit_divided_time(habit, choice->subject.crew, choice->work,
-                                    choice->divided.shares) >= computing - computing / 4
-                ? "the other members would add too little speed"
-                : MOVES_TOO_MUCH;
+        habit->rest_reason = explain_no_saving(choice, computing);
         return habit->rest_reason;
     }
     uint64_t price = excess(now, whole);

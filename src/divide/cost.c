@@ -2,6 +2,7 @@
  * local link, where a node's messages take time from its kernels. */
 #include "divide/draft.h"
 
+#include "plan/parts.h"
 #include "plan/placement.h"
 
 enum {
@@ -44,7 +45,11 @@ uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, u
                 const struct yk_supply *supply = &lacking->items[i];
                 if (!supply->replica)
                     continue;
-                uint32_t from = yk_crew_member_at(crew, supply->replica->memory);
+                bool is_passed =
+                    part > parts && supply->region.width >= YK_SMALLEST_PASSED &&
+                    yk_parts_is_passed(parts, count, (uint32_t)(part - parts), &part->uses[u]);
+                uint32_t from =
+                    yk_crew_member_at(crew, is_passed ? part[-1].where : supply->replica->memory);
                 uint64_t time = time_of(crew, from, to, yk_region_bytes(&supply->region));
                 loads[from] += time;
                 loads[to] += time;

@@ -190,7 +190,6 @@ static void follow_layout(const struct yk_crew *crew, struct yk_record *record,
                           const uint32_t *lanes, struct yk_arena *arena)
 {
     struct steps steps = steps_of(guide, YK_MAX(1, record->pattern.size));
-    uint64_t step_bytes = yk_region_bytes(guide) / steps.count;
     record->parts = yk_arena_take(arena, crew->count, sizeof *record->parts);
     uint64_t done = 0;
     for (uint32_t member = 0; done < steps.count; member++) {
@@ -200,7 +199,7 @@ static void follow_layout(const struct yk_crew *crew, struct yk_record *record,
                            : YK_MIN(steps.count, (bound - guide->offset - 1) / steps.pitch + 1);
         if (end <= done)
             continue;
-        if ((steps.count - end) * step_bytes < SMALLEST_PIECE)
+        if ((steps.count - end) * steps.pitch < SMALLEST_PIECE)
             end = steps.count;
         add_part(crew, record, member, lanes[member], (struct yk_slab){0, done, end - done}, arena);
         done = end;

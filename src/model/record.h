@@ -5,6 +5,8 @@
 #include "model/collective.h"
 #include "model/instruction.h"
 
+#include <string.h>
+
 struct yk_memory {
     uint32_t node, device;
 };
@@ -106,6 +108,17 @@ static inline const struct yk_record *yk_record_parts(const struct yk_record *re
 {
     *count = record->part_count ? record->part_count : 1;
     return record->part_count ? record->parts : record;
+}
+
+static inline bool yk_record_has_use(const struct yk_record *record, const struct yk_use *wanted)
+{
+    for (uint32_t i = 0; i < record->use_count; i++) {
+        const struct yk_use *use = &record->uses[i];
+        if (use->buffer == wanted->buffer && use->access == wanted->access &&
+            memcmp(&use->region, &wanted->region, sizeof use->region) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Where the parts that share a memory with parts[first] end. */

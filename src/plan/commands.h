@@ -18,7 +18,4 @@ void yk_commands_send_user_memory(const struct yk_record *part, uint64_t turn,
                                   struct yk_instruction *receive);
 struct yk_point yk_commands_stand_in(struct yk_planner *planner, const struct yk_record *record);
 
-/* parts.c: a record with several parts. */
-struct yk_place yk_parts_plan(struct yk_planner *planner, const struct yk_record *record);
-
 #endif

@@ -1,13 +1,12 @@
-/* Plans a command whose parts run in several memories.
- *
- * A part waits only for its bytes and for the command's wait list. The directory keeps the order of
+/* A part waits only for its bytes and for the command's wait list. The directory keeps the order of
  * the queue wherever that can be seen, so members run ahead of each other, and a transfer starts as
  * soon as its bytes are made. The host hears from every memory, and reports the command. */
-#include "plan/commands.h"
+#include "plan/parts.h"
 
+#include "plan/commands.h"
 #include "plan/placement.h"
 
-#include <string.h>
+enum { PASSED_BLOCK = 1 << 20, MOST_PASSED_BLOCKS = 64 };
 
 struct placed_part {
     const struct yk_record *part;
@@ -15,10 +14,47 @@ struct placed_part {
     uint64_t number;
 };
 
+bool yk_parts_is_passed(const struct yk_record *parts, uint32_t count, uint32_t index,
+                        const struct yk_use *use)
+{
+    return count > 2 && use->access == YK_ACCESS_READ && use->region.width >= YK_SMALLEST_PASSED &&
+           yk_record_has_use(&parts[index > 0 ? index - 1 : 1], use);
+}
+
 static struct yk_replica *replica_for(const struct yk_planner *planner, const struct yk_use *use,
                                       struct yk_memory memory)
 {
     return yk_directory_find_replica(yk_placement_buffer(planner, use->buffer), memory);
+}
+
+/* What several members read is passed from each to the next, block by block, so that it takes about
+ * as long as one transfer and no link carries it twice. */
+static void pass_along(struct yk_planner *planner, const struct yk_record *record, uint32_t index,
+                       const struct yk_use *use)
+{
+    const struct yk_record *part = &record->parts[index];
+    struct yk_replica *target =
+        yk_placement_replica(planner, yk_placement_buffer(planner, use->buffer), part->where);
+    struct yk_replica *before = index > 0 ? replica_for(planner, use, part[-1].where) : NULL;
+    struct yk_supplies *supplies = &planner->supplies;
+    yk_directory_locate(target->buffer, &use->region, part->where.node, target, supplies);
+    for (size_t i = 0; i < supplies->count; i++) {
+        struct yk_supply whole = supplies->items[i];
+        uint64_t size = yk_region_bytes(&whole.region);
+        if (!whole.replica || size < YK_SMALLEST_PASSED || whole.region.rows > 1)
+            continue;
+        if (before && whole.replica->memory.node != part->where.node &&
+            yk_directory_holds(before, &whole.region))
+            whole.replica = before;
+        uint64_t step = YK_MAX(PASSED_BLOCK, size / MOST_PASSED_BLOCKS);
+        for (uint64_t done = 0; done < size; done += step) {
+            struct yk_supply block = {
+                whole.replica, yk_region_of(whole.region.offset + done, YK_MIN(step, size - done))};
+            yk_directory_note_copy(target, &block.region,
+                                   yk_placement_carry(planner, &block, target, 0), block.replica,
+                                   &planner->emitter);
+        }
+    }
 }
 
 /* Every part must get the bytes as they were before the command, so this comes before any write is
@@ -29,6 +65,10 @@ static void fetch_all(struct yk_planner *planner, const struct yk_record *record
     enum yk_access access;
     for (uint32_t i = 0; i < record->merge_count; i++)
         yk_placement_prepare(planner, &record->merges[i].use, YK_STORE_MEMORY, 0, &access);
+    for (uint32_t i = 0; i < record->part_count; i++)
+        for (uint32_t u = 0; u < record->parts[i].use_count; u++)
+            if (yk_parts_is_passed(record->parts, record->part_count, i, &record->parts[i].uses[u]))
+                pass_along(planner, record, i, &record->parts[i].uses[u]);
     for (int overwrites = 0; overwrites < 2; overwrites++) {
         for (uint32_t i = 0; i < record->part_count; i++) {
             const struct yk_record *part = placed[i].part;
@@ -93,23 +133,12 @@ static void signal_host(const struct placed_part *placed, uint32_t count,
     yk_dependencies_add(ends, receipt.number, true);
 }
 
-static bool has_use(const struct yk_record *part, const struct yk_use *wanted)
-{
-    for (uint32_t i = 0; i < part->use_count; i++) {
-        const struct yk_use *use = &part->uses[i];
-        if (use->buffer == wanted->buffer && use->access == wanted->access &&
-            memcmp(&use->region, &wanted->region, sizeof use->region) == 0)
-            return true;
-    }
-    return false;
-}
-
 static uint32_t list_writers(const struct yk_record *record, const struct yk_merge *merge,
                              struct yk_memory *writers)
 {
     uint32_t count = 0;
     for (uint32_t i = 0; i < record->part_count; i++)
-        if (has_use(&record->parts[i], &merge->use) &&
+        if (yk_record_has_use(&record->parts[i], &merge->use) &&
             (count == 0 || !yk_memory_is(writers[count - 1], record->parts[i].where)))
             writers[count++] = record->parts[i].where;
     return count;

@@ -3,6 +3,7 @@
 #include "plan/collectives.h"
 #include "plan/commands.h"
 #include "plan/housing.h"
+#include "plan/parts.h"
 #include "plan/placement.h"
 
 #include <assert.h>

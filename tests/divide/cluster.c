@@ -123,6 +123,7 @@ static bool try_transfer(struct rig *rig, size_t send)
             uint64_t bytes = yk_region_bytes(&sender->instruction.uses->region);
             move(&sender->instruction.uses->region, bytes_of(rig, from, sender, 0),
                  &receiver->instruction.uses->region, bytes_of(rig, to, receiver, 0));
+            rig->nodes[from].sent += bytes;
             rig->link_bytes += from == to ? 0 : bytes;
             rig->elapsed += bytes * rig->flow_ns_per_kib / 1024;
             yk_crew_note_flow(rig->crew, from, to, bytes, bytes * rig->flow_ns_per_kib / 1024);

@@ -52,7 +52,7 @@ struct rig_job {
 struct rig_node {
     struct yk_engine engine;
     struct yk_table memory; /* of struct block, by buffer */
-    uint64_t used, most_used;
+    uint64_t used, most_used, sent;
 };
 
 struct rig {

@@ -123,6 +123,19 @@ static void a_stencil_moves_only_halos_and_works_on_interiors_meanwhile(void **s
     }
 }
 
+static void what_all_members_read_crosses_no_link_twice(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 5, .cells = UINT64_C(640) * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig_write(&rig, 1, all_of(&rig));
+    run_steps(&rig, GATHER, 1, false);
+    for (uint32_t node = 0; node <= rig.members; node++)
+        assert_int_equal(rig.nodes[node].sent, node < rig.members ? rig.cells * 4 : 0);
+    rig_read(&rig, 2, all_of(&rig));
+    rig_close(&rig);
+}
+
 static void shares_follow_measured_speeds(void **state)
 {
     (void)state;
@@ -212,6 +225,7 @@ int main(void)
         cmocka_unit_test(members_stay_within_memory_that_holds_no_whole_buffer),
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
+        cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
         cmocka_unit_test(shares_follow_measured_speeds),
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
