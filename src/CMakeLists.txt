@@ -50,4 +50,5 @@ target_include_directories(yoke_ext PUBLIC $<BUILD_INTERFACE:${CMAKE_SOURCE_DIR}
                            PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(yoke_ext PUBLIC OpenCL::OpenCL)
 
+add_subdirectory(kernel)
 add_subdirectory(rank)

@@ -1,29 +1,120 @@
-#include "footprint/footprint.h"
-
 #include "base/alloc.h"
+#include "footprint/cover.h"
+#include "footprint/evaluation.h"
+
+#include <string.h>
+
+enum {
+    MOST_PATHS = 48,       /* of one site */
+    STEPS_FOR_BOX = 8,     /* about what one costs, in terms evaluated */
+    STEPS_TO_FORK = 24000, /* with fewer left, each site gets one path */
+};
+
+struct survey {
+    struct yk_evaluation evaluation;
+    struct yk_shapes shapes;
+    uint64_t size;
+    bool is_unbounded; /* a write of the site at hand may be anywhere */
+};
+
+static uint32_t grain_of(const struct yk_site *site, const struct yk_form *offset)
+{
+    uint64_t bits = site->grain | (uint64_t)offset->constant;
+    YK_FORM_EACH (variable, offset->used)
+        bits |= (uint64_t)offset->factors[variable];
+    return (uint32_t)(bits & -bits);
+}
+
+static void touch_all(struct survey *survey, const struct yk_site *site, uint32_t grain)
+{
+    struct yk_shape shape = {.grain = grain};
+    shape.access = site->kind == YK_PATTERN_READ ? YK_ACCESS_READ : YK_ACCESS_UPDATE;
+    yk_shape_span(&shape, &(struct yk_axis){1, survey->size}, 1);
+    yk_shapes_add(&survey->shapes, shape);
+    survey->is_unbounded |= site->kind != YK_PATTERN_READ;
+}
+
+static void follow_path(struct survey *survey, const struct yk_site *site)
+{
+    static const enum yk_access accesses[] = {[YK_PATTERN_READ] = YK_ACCESS_READ,
+                                              [YK_PATTERN_MAY_WRITE] = YK_ACCESS_UPDATE,
+                                              [YK_PATTERN_MUST_WRITE] = YK_ACCESS_OVERWRITE};
+    struct yk_evaluation *evaluation = &survey->evaluation;
+    struct yk_domain *domain = &evaluation->domain;
+    enum yk_truth happens = yk_evaluate_truth(evaluation, site->guard, YK_YES);
+    if (!domain->is_lost && (happens == YK_NO || domain->is_empty))
+        return;
+    domain->is_widened |= happens == YK_MAYBE;
+
+    struct yk_form address, byte;
+    yk_form_copy(&address, yk_evaluate(evaluation, site->offset));
+    yk_evaluation_refresh(evaluation, &address);
+    struct yk_shape like = {.access = accesses[site->kind], .grain = grain_of(site, &address)};
+    if (site->precision == YK_PRECISION_UNKNOWN) {
+        touch_all(survey, site, domain->is_lost ? 1 : like.grain);
+        return;
+    }
+    struct yk_range range = yk_evaluation_unwrap(evaluation, &address, 64, true);
+    yk_domain_add_variable(domain, (struct yk_range){0, site->bytes - 1}, &byte);
+    yk_form_add(domain, &address, &byte, 1);
+    if (domain->is_lost) {
+        touch_all(survey, site, 1);
+    } else if (!domain->is_empty) {
+        /* Nothing but a value that was given up on spans 32 bits and both ends of the buffer. */
+        survey->is_unbounded |= site->kind != YK_PATTERN_READ && domain->is_widened &&
+                                range.high - range.low >= UINT32_MAX && range.low <= 0 &&
+                                range.high >= survey->size;
+        uint32_t boxes = yk_cover(domain, &address, survey->size, like, &survey->shapes);
+        evaluation->steps_left -= YK_MIN(evaluation->steps_left, boxes * STEPS_FOR_BOX);
+    }
+}
+
+static bool follow_each_path(struct survey *survey, const struct yk_site *site)
+{
+    struct yk_evaluation *evaluation = &survey->evaluation;
+    yk_evaluation_first_path(evaluation, true);
+    for (uint32_t i = 0; i < MOST_PATHS && evaluation->steps_left > STEPS_TO_FORK; i++) {
+        follow_path(survey, site);
+        if (!yk_evaluation_next_path(evaluation))
+            return true;
+    }
+    return false;
+}
+
+/* Paths that were followed before the forks ran out stay: each is within the last, wide one. */
+static void survey_site(struct survey *survey, const struct yk_site *site)
+{
+    if (follow_each_path(survey, site))
+        return;
+    yk_evaluation_first_path(&survey->evaluation, false);
+    follow_path(survey, site);
+}
 
 const char *yk_footprint_touches(const struct yk_footprint *footprint,
                                  const struct yk_launch *launch, const uint64_t *sizes,
                                  struct yk_slab slab, struct yk_touches *touches)
 {
-    (void)slab;
+    const struct yk_formulas *formulas = footprint->formulas;
+    bool agrees = formulas->parameter_count == launch->argument_count;
+    struct survey survey;
+    survey.is_unbounded = false;
+    yk_evaluation_begin(&survey.evaluation, formulas, launch, slab);
+    const struct yk_site *site = formulas->sites, *end = site + formulas->site_count;
     for (uint32_t i = 0; i < launch->argument_count; i++) {
-        if (launch->arguments[i].kind != YK_ARGUMENT_BUFFER)
-            continue;
-        touches->items = yk_grow(touches->items, &touches->capacity, touches->count + 1,
-                                 sizeof *touches->items);
-        touches->items[touches->count++] =
-            (struct yk_touch){i, YK_ACCESS_UPDATE, yk_region_of(0, sizes[i]), 1};
+        bool has_bytes = launch->arguments[i].kind == YK_ARGUMENT_BUFFER && sizes[i] > 0;
+        survey.shapes.count = 0;
+        survey.size = has_bytes ? sizes[i] : 0;
+        if (has_bytes && !(agrees && formulas->parameters[i].is_buffer))
+            touch_all(&survey, &(struct yk_site){.kind = YK_PATTERN_MAY_WRITE}, 1);
+        for (; site != end && site->argument == i; site++)
+            if (has_bytes && agrees)
+                survey_site(&survey, site);
+        yk_shapes_finish(&survey.shapes, i, touches);
     }
-    return footprint->obstacle ? footprint->obstacle : "its writes are unknown";
-}
-
-uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk_launch *launch)
-{
-    (void)footprint;
-    uint64_t work = 1;
-    for (uint32_t i = 0; i < launch->dimensions; i++)
-        if (__builtin_mul_overflow(work, launch->global[i], &work))
-            return UINT64_MAX;
-    return work ? work : 1;
+    yk_evaluation_end(&survey.evaluation);
+    if (footprint->obstacle)
+        return footprint->obstacle;
+    if (!agrees)
+        return "the analysis saw other parameters than the driver";
+    return survey.is_unbounded ? "with these sizes and arguments, a write may be anywhere" : NULL;
 }

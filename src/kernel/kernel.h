@@ -9,7 +9,8 @@
 /* What clang 16 needs, after the program's own options and beside "-target spir64" (or "spir") and
  * "-x cl". Its optimiser must not run, since it drops accesses that a driver may make. */
 #define YK_KERNEL_CLANG_FLAGS                                                                      \
-    "-c", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes", "-fwrapv", "-gline-tables-only", \
+    "-c", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes", "-fwrapv", "-Xclang",            \
+        "-disable-lifetime-markers", "-Xclang", "-fpreserve-vec3-type", "-gline-tables-only",      \
         "-cl-kernel-arg-info"
 
 /* Sets `kernels` and `kernel_count`, in the order of the source, or else `failure`; all of it lies

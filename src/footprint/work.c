@@ -1,0 +1,67 @@
+#include "base/alloc.h"
+#include "footprint/evaluation.h"
+
+/* Rounds are counted in halves, since that is what a mean of two can have. */
+enum { PARTS = 2, MOST_NESTING = 8 };
+
+static uint64_t multiply(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+static void enter(struct yk_evaluation *evaluation, uint32_t loop, uint32_t nesting)
+{
+    const struct yk_loop *loops = evaluation->formulas->loops;
+    if (loop == 0 || nesting == MOST_NESTING)
+        return;
+    enter(evaluation, loops[loop].parent, nesting + 1);
+    yk_evaluate_truth(evaluation, loops[loop].runs, YK_YES);
+}
+
+/* Halfway between the fewest rounds and the most. */
+static uint64_t parts_of(struct yk_evaluation *evaluation, const struct yk_loop *loop)
+{
+    const struct yk_term *terms = evaluation->formulas->terms, *runs = &terms[loop->runs];
+    if (runs->kind != YK_TERM_BELOW_TRIPS)
+        return PARTS;
+    yk_evaluation_first_path(evaluation, false);
+    enter(evaluation, loop->parent, 0);
+    struct yk_form distance;
+    int64_t step;
+    if (!yk_evaluate_distance(evaluation, &terms[runs->operands[1]], &distance, &step))
+        return PARTS;
+    struct yk_range range = yk_evaluation_refresh(evaluation, &distance);
+    const struct yk_domain *domain = &evaluation->domain;
+    if (domain->is_lost || domain->is_empty || range.high > YK_MOST_ROUNDS ||
+        (domain->is_widened && range.high - range.low >= INT32_MAX))
+        return PARTS;
+    yk_wide rounds =
+        yk_wide_ceiling(YK_MAX(range.low, 0), step) + yk_wide_ceiling(YK_MAX(range.high, 0), step);
+    return (uint64_t)rounds;
+}
+
+uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk_launch *launch)
+{
+    const struct yk_formulas *formulas = footprint->formulas;
+    uint64_t items = 1;
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        items = multiply(items, launch->global[i]);
+    if (formulas->loop_count == 1)
+        return YK_MAX(multiply(items, formulas->loops[0].cost), 1);
+
+    struct yk_evaluation evaluation;
+    yk_evaluation_begin(&evaluation, formulas, launch, (struct yk_slab){0, 0, launch->global[0]});
+    uint64_t *rounds = yk_alloc_array(formulas->loop_count, sizeof *rounds), work = 0;
+    for (uint32_t i = 0; i < formulas->loop_count; i++) {
+        const struct yk_loop *loop = &formulas->loops[i];
+        rounds[i] = i ? multiply(rounds[loop->parent], parts_of(&evaluation, loop)) : items;
+        if (i && rounds[i] != UINT64_MAX)
+            rounds[i] /= PARTS;
+        if (__builtin_add_overflow(work, multiply(rounds[i], loop->cost), &work))
+            work = UINT64_MAX;
+    }
+    free(rounds);
+    yk_evaluation_end(&evaluation);
+    return YK_MAX(work, 1);
+}

@@ -1,0 +1,70 @@
+#include "kernel/prepare.h"
+
+#include "kernel/walk.h"
+
+#include <llvm-c/Transforms/PassBuilder.h>
+#include <string.h>
+
+static unsigned attribute_named(const char *name)
+{
+    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+}
+
+static bool is_in_buffer_space(LLVMValueRef pointer)
+{
+    unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
+    return space == YK_GLOBAL || space == YK_CONSTANT;
+}
+
+/* A driver that does not optimise makes a load whose value goes unused, so that must stay. */
+static void prepare_instruction(LLVMValueRef instruction)
+{
+    if (LLVMIsALoadInst(instruction) && is_in_buffer_space(LLVMGetOperand(instruction, 0)))
+        LLVMSetVolatile(instruction, true);
+    if (LLVMIsACallInst(instruction))
+        LLVMRemoveCallSiteEnumAttribute(instruction, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
+                                        attribute_named("noinline"));
+}
+
+static void for_each_instruction(LLVMModuleRef module, void (*visit)(LLVMValueRef instruction))
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block;
+             block = LLVMGetNextBasicBlock(block))
+            for (LLVMValueRef at = LLVMGetFirstInstruction(block); at;
+                 at = LLVMGetNextInstruction(at))
+                visit(at);
+}
+
+/* A helper that is private goes once it is inlined, and is not itself worked on. */
+static void prepare_function(LLVMValueRef function)
+{
+    LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_named("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_named("noinline"));
+    LLVMAddAttributeAtIndex(function, whole,
+                            LLVMCreateEnumAttribute(context, attribute_named("alwaysinline"), 0));
+    if (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+}
+
+const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function))
+        if (!LLVMIsDeclaration(function))
+            prepare_function(function);
+    for_each_instruction(module, prepare_instruction);
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error =
+        LLVMRunPasses(module, "function(sroa),always-inline,function(sroa)", NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!error)
+        return NULL;
+    char *message = LLVMGetErrorMessage(error);
+    const char *failure = (const char *)yk_arena_copy(arena, yk_span_of_text(message)).data;
+    LLVMDisposeErrorMessage(message);
+    return failure;
+}

@@ -1,0 +1,13 @@
+/* Readies a module for the walk. */
+#ifndef YK_KERNEL_PREPARE_H
+#define YK_KERNEL_PREPARE_H
+
+#include "base/arena.h"
+
+#include <llvm-c/Core.h>
+
+/* Inlines every call that can be, and turns variables into values. It runs no pass that reasons
+ * from undefined behaviour, and no access to a buffer is lost. Returns why it failed, or NULL. */
+const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena);
+
+#endif
