@@ -6,6 +6,8 @@ PREFIX ?= /usr/local
 BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-opencl-dev \
                   libjansson-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
+ANALYSER_PACKAGES := clang-16 llvm-16-dev libclang-16-dev
+OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES)
 DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
                  iproute2 jq groff-base $(DEB_PACKAGES)
@@ -18,37 +20,37 @@ DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 .NOTPARALLEL:
 
 all:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 
 demo:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(DRIVER_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(DRIVER_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	"$(BUILD)/bin/yoke" run -n 2 -- "$(BUILD)/examples/nbody"
 
 # Not every shell expands the tilde of PREFIX=~/folder.
 install:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES)
 	@scripts/build.sh "$(BUILD)" product
 	DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX:~/%=$(HOME)/%)"
 
 package:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(DEB_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(DEB_PACKAGES)
 	@scripts/build.sh "$(BUILD)" deb
 
 bench:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) pocl-opencl-icd
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) pocl-opencl-icd
 	@scripts/build.sh "$(BUILD)" all
 	"$(BUILD)/bin/yoke-bench"
 
 test:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES)
 	@scripts/test.sh "$(BUILD)"
 
 # Jobs through a real sshd and a real Slurm, in namespaces. Needs root, and does not install those
 # two, since Debian would start them on this machine.
 test-sites:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(MPI_PACKAGES) $(TEST_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_cuts.sh "$(BUILD)"
@@ -56,7 +58,7 @@ test-sites:
 
 # The fault tests at full length, which is three quarters of an hour.
 test-faults:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(TEST_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(TEST_PACKAGES)
 	@scripts/build.sh "$(BUILD)" fault_tests
 	tests/faults/campaign.sh "$(BUILD)"
 	tests/faults/churn.sh "$(BUILD)"
@@ -65,7 +67,7 @@ test-faults:
 
 # OPTIONS and SUITES are those of `tests/conformance/run.sh --help`.
 conformance:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(CONFORMANCE_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(CONFORMANCE_PACKAGES)
 	@scripts/build.sh "$(BUILD)" all
 	@tests/conformance/run.sh $(OPTIONS) "$(BUILD)" $(SUITES)
 
@@ -78,7 +80,7 @@ fuzz:
 	@scripts/fuzz.sh "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(LINT_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(LINT_PACKAGES)
 	@scripts/lint.sh "$(BUILD)"
 
 format:

@@ -17,7 +17,7 @@ _yoke_offer_files() {
 _yoke_offer_value() {
     local earlier=${1%"${1##*,}"}
     case $2 in
-    FILE*) _yoke_offer_files ;;
+    FILE* | FOLDER) _yoke_offer_files ;;
     HOST*) _yoke_offer "${1##*,}" -A hostname -P "$earlier" ;;
     [[:upper:]]*'|'*) _yoke_offer "$1" -W "${2#*|}" ;; # SIZE|off
     *'|'*) _yoke_offer "${1##*,}" -W "${2//|/ }" -P "$earlier" ;;
@@ -66,7 +66,7 @@ _yoke() {
     help=$("$yoke" "${COMP_WORDS[1]}" --help 2>/dev/null) || return
     while read -r flag shape; do
         shapes[$flag]=$shape
-    done < <(sed -nE 's/^  (-[-a-z]+)( [^ ([][^ ]*)?.*/\1\2/p' <<<"$help")
+    done < <(sed -nE 's/^  (-[-a-zDI]+)( [^ ([][^ ]*)?.*/\1\2/p' <<<"$help")
 
     operand=$(_yoke_first_operand)
     if ((operand <= COMP_CWORD)); then

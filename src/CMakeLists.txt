@@ -19,11 +19,12 @@ yoke_layer(divide divide yoke_plan yoke_footprint)
 yoke_layer(balancer balancer yoke_partition)
 yoke_layer(engine engine yoke_model)
 yoke_layer(wire wire yoke_model)
+yoke_layer(study study yoke_footprint yoke_wire)
 yoke_layer(net "net;net/shm;net/tcp" yoke_model OpenSSL::SSL)
 yoke_layer(exchange exchange yoke_engine yoke_wire yoke_net)
 yoke_layer(device device/opencl yoke_model OpenCL::OpenCL)
 yoke_layer(node node yoke_exchange yoke_device)
-yoke_layer(client client yoke_divide yoke_exchange)
+yoke_layer(client client yoke_divide yoke_study yoke_exchange)
 
 # Programs may call OpenCL from exit handlers, and the client's threads never end, so the library
 # must stay loaded. Binding its own symbols keeps a loader's functions of the same names out.
@@ -52,3 +53,4 @@ target_link_libraries(yoke_ext PUBLIC OpenCL::OpenCL)
 
 add_subdirectory(kernel)
 add_subdirectory(rank)
+add_subdirectory(analyser)

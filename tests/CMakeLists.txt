@@ -7,6 +7,7 @@
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
+#   study/             a client on the static layers, and sources, for the analyser's scripts
 #   mock/              a driver and links for the node of test_node and fuzz_node
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
@@ -169,6 +170,12 @@ foreach(source ${fuzz_targets})
     target_include_directories(${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(${name} PRIVATE yoke_node yoke_client)
   endif()
+endforeach()
+
+yoke_layered_program(study_client study/study_client.c)
+# The parts of the analyser that need no LLVM.
+foreach(part conditionals expand names options)
+  target_sources(fuzz_study PRIVATE ${CMAKE_SOURCE_DIR}/src/analyser/${part}.c)
 endforeach()
 
 # Its OpenCL functions take the place of the loader's, and its wrappers that of the functions named.

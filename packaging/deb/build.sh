@@ -46,10 +46,16 @@ stage_documents() {
 
 dependencies() {
     local libraries
-    libraries=$(binaries | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
+    libraries=$(binaries | grep -zv '/yoke-analyser$' | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
     echo -n "${libraries#shlibs:Depends=}, adduser"
     # mpirun comes apart from the library.
     [[ $libraries != *libopenmpi* ]] || echo -n ", openmpi-bin"
+}
+
+# A node has no use for the analyser, whose libraries come with clang-16.
+recommendations() {
+    echo -n "pocl-opencl-icd | opencl-icd"
+    [[ ! -e usr/libexec/yoke/yoke-analyser ]] || echo -n ", clang-16"
 }
 
 stage_control() {
@@ -62,6 +68,7 @@ Architecture: $architecture
 Maintainer: $maintainer
 Installed-Size: $(du -sk . | cut -f1)
 Depends: $depends
+Recommends: $(recommendations)
 EOF
     find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles
     find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums

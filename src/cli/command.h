@@ -12,6 +12,7 @@ struct yk_command {
     const char *operands;    /* as the usage line shows them */
     const char *description; /* for the command's own --help */
     enum yk_scope scope;     /* of its options; 0 if it has none */
+    bool reads_own_flags;    /* all but --help and --version reach `main`, with no `options` */
 
     /* Returns the exit status. `operands` ends with NULL. May change `options`. */
     int (*main)(struct yk_options *options, char **operands);
@@ -22,7 +23,7 @@ struct yk_command {
 
 extern const struct yk_command yk_command_run, yk_command_serve, yk_command_keygen,
     yk_command_devices, yk_command_print_devices, yk_command_status, yk_command_doctor,
-    yk_command_examine;
+    yk_command_examine, yk_command_analyze;
 
 /* Writes one line to standard error, whatever the user's text in it holds, and returns `status`. */
 int yk_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -178,6 +178,7 @@ static int doctor(struct yk_options *options, char **operands)
     bool has_loader = yk_doctor_check_loader(&drivers);
     bool has_mpi = check_mpi(options, has_drivers && has_loader);
     bool has_key = check_key(options);
+    yk_doctor_check_analyser(options->span != YK_SPAN_OFF);
 
     if (!has_loader || !has_mpi || !has_key || (needs_drivers && !has_drivers))
         yk_finding_report(YK_FINDING_WARNING, "node",
@@ -212,7 +213,7 @@ static int refuse(char **arguments, const struct yk_error *error)
 
 const struct yk_command yk_command_doctor = {
     .name = "doctor",
-    .summary = "Check drivers, loader, MPI, key, nodes and links",
+    .summary = "Check drivers, loader, MPI, key, analyser, nodes and links",
     .operands = "",
     .description = "Checks all that 'yoke run' with the same options would need, measures the\n"
                    "links, and says how to mend each fault. Exits with status 1 if there is a\n"

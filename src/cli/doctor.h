@@ -20,6 +20,8 @@ struct yk_doctor_drivers yk_doctor_check_drivers(bool are_needed);
 /* Returns whether a program below `yoke run` would find Yoke. */
 bool yk_doctor_check_loader(const struct yk_doctor_drivers *drivers);
 
+void yk_doctor_check_analyser(bool is_needed);
+
 /* ---- Of the nodes. These run within a trial. */
 
 /* Sets `can_serve` for each of `options->nodes`. The process must not fork afterwards. */

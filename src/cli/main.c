@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 static const struct yk_command *const commands[] = {
-    &yk_command_run,   &yk_command_devices, &yk_command_status,        &yk_command_doctor,
-    &yk_command_serve, &yk_command_keygen,  &yk_command_print_devices, &yk_command_examine,
+    &yk_command_run,    &yk_command_devices,       &yk_command_status,
+    &yk_command_doctor, &yk_command_analyze,       &yk_command_serve,
+    &yk_command_keygen, &yk_command_print_devices, &yk_command_examine,
 };
 
 int yk_command_fail(int status, const char *format, ...)
@@ -57,8 +58,21 @@ static int print_help(const struct yk_command *command)
     return EXIT_SUCCESS;
 }
 
+static int hand_over(const struct yk_command *command, char **arguments)
+{
+    for (char **at = arguments; *at && strcmp(*at, "--") != 0; at++) {
+        if (strcmp(*at, "--help") == 0 || strcmp(*at, "-h") == 0)
+            return print_help(command);
+        if (strcmp(*at, "--version") == 0)
+            return print_version();
+    }
+    return command->main(NULL, arguments);
+}
+
 static int perform(const struct yk_command *command, char **arguments)
 {
+    if (command->reads_own_flags)
+        return hand_over(command, arguments);
     struct yk_options options;
     struct yk_error error;
     char **operands;

@@ -243,11 +243,15 @@ static void report_directive(struct scanner *scanner)
     }
 }
 
+static size_t skip_byte_order_mark(struct yk_span source)
+{
+    return source.size >= 3 && memcmp(source.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 bool yk_include_scan(struct yk_span source, yk_directive_visitor *visit, void *context)
 {
     struct scanner scanner = {.source = source, .visit = visit, .context = context};
-    if (source.size >= 3 && memcmp(source.data, "\xef\xbb\xbf", 3) == 0)
-        scanner.at = 3;
+    scanner.at = skip_byte_order_mark(source);
     while (scanner.at < source.size) {
         read_line(&scanner);
         if (scanner.size > 0)
@@ -256,4 +260,19 @@ bool yk_include_scan(struct yk_span source, yk_directive_visitor *visit, void *c
     free(scanner.line);
     free(scanner.offsets);
     return scanner.once;
+}
+
+void yk_include_scan_lines(struct yk_span source, void (*visit)(void *context, const char *line),
+                           void *context)
+{
+    struct scanner scanner = {.source = source, .at = skip_byte_order_mark(source)};
+    while (scanner.at < source.size) {
+        read_line(&scanner);
+        if (scanner.size == 0)
+            continue;
+        keep(&scanner, '\0', scanner.at);
+        visit(context, scanner.line);
+    }
+    free(scanner.line);
+    free(scanner.offsets);
 }

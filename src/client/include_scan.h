@@ -30,6 +30,10 @@ typedef void yk_directive_visitor(void *context, const struct yk_directive *dire
  * the source has a `#pragma once`. */
 bool yk_include_scan(struct yk_span source, yk_directive_visitor *visit, void *context);
 
+/* Visits every directive, as a string of what follows its #, with a space for each comment. */
+void yk_include_scan_lines(struct yk_span source, void (*visit)(void *context, const char *line),
+                           void *context);
+
 /* Whether a byte can be part of an identifier or a number. */
 static inline bool yk_include_is_word(char byte)
 {

@@ -1,12 +1,38 @@
+/* A study has a thread while some device waits for its analysis. It takes one device at a time, so
+ * that a like device finds the work done. */
 #include "client/study.h"
 
-#include "base/alloc.h"
+#include "base/thread.h"
+#include "client/state.h"
+#include "client/study_inquire.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+/* Over all studies. A program that builds hundreds at once must not start as many compilers. */
+enum { MAX_AT_WORK = 4 };
+
+struct subject {
+    struct yk_list_node in_study;
+    const struct yk_client_device *device;
+    const struct yk_analysis *analysis; /* NULL until it is known */
+};
 
 struct yk_study {
-    uint32_t references;
+    uint32_t references; /* the thread has one */
     struct yk_build_request sources;
     struct yk_arena arena;
+    struct yk_list subjects;
+    bool is_prepared, has_thread;
+    struct yk_analysis unable; /* with a failure, if nothing can be analysed */
+    struct yk_inquirer inquirer;
 };
+
+static const struct yk_analysis FORKED = {.failure = "the program has forked"},
+                                THREADLESS = {.failure = "no thread could be started for the "
+                                                         "analysis; raise 'ulimit -u'"};
+
+static unsigned at_work; /* under the client's lock */
 
 static struct yk_named_text *copy_texts(struct yk_arena *arena, const struct yk_named_text *texts,
                                         uint32_t count)
@@ -46,6 +72,7 @@ void yk_study_release(struct yk_client *client, struct yk_study *study)
     (void)client;
     if (!study || --study->references > 0)
         return;
+    yk_inquirer_free(&study->inquirer);
     yk_arena_free(&study->arena);
     free(study);
 }
@@ -55,16 +82,118 @@ const struct yk_build_request *yk_study_sources(const struct yk_study *study)
     return &study->sources;
 }
 
+static void warn_of_absence(const struct yk_client *client, const char *cause)
+{
+    static bool has_warned;
+    if (client->options.span == YK_SPAN_OFF || has_warned)
+        return;
+    has_warned = true;
+    yk_warn("every kernel runs whole: %s", cause);
+}
+
+/* The file that holds this code. */
+static const char *find_library(void)
+{
+    Dl_info facts;
+    struct link_map *map = NULL;
+    dladdr1(&at_work, &facts, (void **)&map, RTLD_DL_LINKMAP);
+    return map && *map->l_name ? map->l_name : "/proc/self/exe";
+}
+
+static void prepare(struct yk_client *client, struct yk_study *study)
+{
+    struct yk_error error;
+    study->is_prepared = true;
+    study->inquirer = (struct yk_inquirer){
+        .client = client, .sources = &study->sources, .cache = yk_cache_folder()};
+    if (yk_analyser_find(find_library(), &study->arena, &study->inquirer.analyser, &error) == YK_OK)
+        return;
+    study->unable.failure =
+        (const char *)yk_arena_copy(&study->arena, yk_span_of_text(error.text)).data;
+    warn_of_absence(client, error.text);
+}
+
+static bool has_room(const void *unused)
+{
+    (void)unused;
+    return at_work < MAX_AT_WORK;
+}
+
+static void tell_waiters(struct yk_client *client)
+{
+    client->progress.has_news = true;
+    yk_client_flush(client);
+}
+
+static void *work(void *argument)
+{
+    struct yk_study *study = argument;
+    struct yk_client *client = study->inquirer.client;
+    yk_client_lock(client);
+    if (!has_room(NULL))
+        yk_client_wait(client, has_room, NULL);
+    at_work++;
+    YK_LIST_EACH (node, &study->subjects) {
+        struct subject *subject = YK_CONTAINER_OF(node, struct subject, in_study);
+        if (subject->analysis || study->references == 1)
+            continue;
+        yk_client_unlock(client);
+        const struct yk_analysis *analysis = yk_inquirer_analyse(&study->inquirer, subject->device);
+        yk_client_lock(client);
+        subject->analysis = analysis;
+        if (study->inquirer.absence)
+            warn_of_absence(client, study->inquirer.absence);
+        tell_waiters(client);
+    }
+    at_work--;
+    study->has_thread = false;
+    yk_study_release(client, study);
+    tell_waiters(client);
+    yk_client_unlock(client);
+    return NULL;
+}
+
+static struct subject *begin(struct yk_client *client, struct yk_study *study,
+                             const struct yk_client_device *device)
+{
+    YK_LIST_EACH (node, &study->subjects) {
+        struct subject *known = YK_CONTAINER_OF(node, struct subject, in_study);
+        if (known->device == device)
+            return known;
+    }
+    struct subject *subject = yk_arena_take(&study->arena, 1, sizeof *subject);
+    subject->device = device;
+    yk_list_append(&study->subjects, &subject->in_study);
+    if (client->is_forked)
+        return subject;
+    if (!study->is_prepared)
+        prepare(client, study);
+    if (study->unable.failure) {
+        subject->analysis = &study->unable;
+    } else if (!study->has_thread) {
+        study->has_thread = yk_thread_start(work, study, "yoke-study");
+        study->references += study->has_thread;
+        subject->analysis = study->has_thread ? NULL : &THREADLESS;
+    }
+    return subject;
+}
+
 void yk_study_begin(struct yk_client *client, struct yk_study *study,
                     const struct yk_client_device *device)
 {
-    (void)client, (void)study, (void)device;
+    begin(client, study, device);
+}
+
+static bool is_analysed(const void *subject)
+{
+    return ((const struct subject *)subject)->analysis;
 }
 
 const struct yk_analysis *yk_study_finish(struct yk_client *client, struct yk_study *study,
                                           const struct yk_client_device *device)
 {
-    static const struct yk_analysis absent = {.failure = "the analyser is not installed"};
-    (void)client, (void)study, (void)device;
-    return &absent;
+    const struct subject *subject = begin(client, study, device);
+    if (!subject->analysis)
+        yk_client_wait(client, is_analysed, subject);
+    return subject->analysis ? subject->analysis : &FORKED;
 }

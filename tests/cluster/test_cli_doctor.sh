@@ -54,6 +54,7 @@ test_a_sound_machine_has_no_problem() {
     finds ok driver '.*, with [0-9]+ device'
     finds ok loader '.*libOpenCL.* loads Yoke'
     finds warning mpi 'jobs cannot start: '
+    [[ ! -x $build/libexec/yoke/yoke-analyser ]] || finds ok span 'the analyser works'
     equal "$(grep -Ec '^ok +node +@.* offers 1 cpu$' out)" 3
     equal "$(grep -Ec '^ok +device +@.* builds and runs a kernel$' out)" 3
     equal "$(grep -Ec "round trip $number us, upload $number MB/s, download $number MB/s" out)" 3

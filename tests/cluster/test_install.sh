@@ -265,6 +265,11 @@ test_the_debian_package_holds_a_working_yoke() {
     exits 0 dpkg-deb -f "$package" Depends
     grep -q libopencl1 out || fail "the package does not depend on the loader"
     ! has_mpi || grep -q openmpi-bin out || fail "the package does not depend on mpirun"
+    ! grep -i llvm out || fail "a node has no use for LLVM"
+    [[ -e $build/libexec/yoke/yoke-analyser ]] || return 0
+    prints 'pocl-opencl-icd | opencl-icd, clang-16' dpkg-deb -f "$package" Recommends
+    echo 'kernel void k(void) {}' >k.cl
+    prints 'k: can be divided' root/usr/bin/yoke analyze k.cl
 }
 
 run_tests
