@@ -120,7 +120,7 @@ static void use_divisible_form(struct yk_draft *draft, const struct yk_chunk *ch
                              .first_group = chunk->slab.first / group};
     /* Only the driver knows the groups of a launch that is not cut and gives no size for them. */
     if (chunk->slab.count == size)
-        whole.dimension = UINT32_MAX;
+        whole.dimension = UINT64_MAX;
     append_value(launch, values, &whole, sizeof whole);
     for (size_t i = 0; i < count; i++) {
         uint64_t index = given->arguments[i].number, base = 0;
