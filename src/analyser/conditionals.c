@@ -11,6 +11,12 @@
 static const char BUILT_IN[] = "true false __LINE__ __FILE__ __COUNTER__ __VA_ARGS__ __VA_OPT__ "
                                "__has_include __has_include_next";
 
+/* They look like a device's macros, and are not. */
+static const char KEYWORDS[] = "__kernel __global __local __constant __private __generic "
+                               "__read_only __write_only __read_write __inline __inline__ __const "
+                               "__restrict __restrict__ __volatile __volatile__ __func__";
+static const char *const DEVICE_PREFIXES[] = {"__", "cl_", "cles_", "CL_VERSION_", "FP_", "POCL_"};
+
 struct scan {
     struct yk_job *job;
     /* The names that the open groups of this file have set, with NULL before each group's. */
@@ -18,6 +24,7 @@ struct scan {
     bool may_restore;         /* #pragma pop_macro can bring the device's definition back */
     bool pastes, hides_tests; /* in the macros that a conditional leads to */
     bool pastes_tested_names;
+    bool spells; /* some macro has # or ## */
 };
 
 static struct yk_name *find(const struct scan *scan, const char *text)
@@ -27,8 +34,10 @@ static struct yk_name *find(const struct scan *scan, const char *text)
 
 static void note_meaning(void *context, const char *line)
 {
-    struct yk_job *job = context;
+    struct scan *scan = context;
+    struct yk_job *job = scan->job;
     struct yk_span word;
+    scan->spells |= strchr(line, '#') || strstr(line, "%:") || strstr(line, "?\?=");
     if (yk_names_next(&line, &word) && yk_names_is(word, "define") && yk_names_next(&line, &word))
         yk_strings_add(&yk_names_find(job, word)->meanings,
                        (const char *)yk_arena_copy(&job->arena, yk_span_of_text(line)).data);
@@ -120,6 +129,32 @@ static void read_directive(void *context, const char *line)
     }
 }
 
+static bool looks_predefined(struct yk_span word)
+{
+    for (size_t i = 0; i < YK_COUNT_OF(DEVICE_PREFIXES); i++) {
+        size_t size = strlen(DEVICE_PREFIXES[i]);
+        if (word.size > size && memcmp(word.data, DEVICE_PREFIXES[i], size) == 0)
+            return !yk_names_is_among(word, KEYWORDS);
+    }
+    return false;
+}
+
+/* # and ## use a name up, so that the expanded text would not show that it was needed. With its
+ * value defined, such a use is an error that can be seen. */
+static void ask_for_spelled(struct scan *scan, struct yk_span text)
+{
+    for (size_t start = 0, end = 0; start < text.size; start = ++end) {
+        while (end < text.size && yk_include_is_word((char)text.data[end]))
+            end++;
+        struct yk_span word = {text.data + start, end - start};
+        size_t next = end;
+        while (next < text.size && text.data[next] == ' ')
+            next++;
+        if (looks_predefined(word) && (next == text.size || text.data[next] != '('))
+            ask(scan, word, true);
+    }
+}
+
 static struct yk_span text_at(const struct yk_build_request *sources, size_t place)
 {
     if (place < sources->file_count)
@@ -143,13 +178,15 @@ bool yk_job_scan_conditionals(struct yk_job *job)
         if (mentions(text, "?\?/\n") || mentions(text, "?\?/\r"))
             return yk_job_refuse(job, "a trigraph joins two lines, which not all drivers allow");
         scan.may_restore |= mentions(text, "pop_macro");
-        yk_include_scan_lines(text, note_meaning, job);
+        yk_include_scan_lines(text, note_meaning, &scan);
     }
     job->must_stay_whole |= scan.may_restore;
     for (size_t i = 0; i < count; i++) {
         yk_include_scan_lines(text_at(sources, i), read_directive, &scan);
         while (scan.owned.count > 0)
             leave_group(&scan);
+        if (scan.spells)
+            ask_for_spelled(&scan, text_at(sources, i));
     }
     free(scan.owned.items);
     return !scan.pastes_tested_names ||

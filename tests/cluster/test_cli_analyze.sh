@@ -69,6 +69,19 @@ test_an_error_in_the_source_reads_like_a_compilers() {
     has err "^bad.cl:1:10: fatal error: 'absent.h' file not found"
 }
 
+test_a_macro_of_the_device_that_is_pasted_is_not_taken_for_undefined() {
+    cat >pasted.cl <<'EOF'
+#define SECOND(a, b, ...) b
+#define CHOOSE(x) SECOND(x 1, 0, 0)
+#define PASTE(value) CHOOSE(COMMA_##value)
+#define IS_ON(name) PASTE(name)
+#define COMMA_1 0,
+kernel void k(global int *p) { p[IS_ON(cl_khr_fp64)] = 1; }
+EOF
+    exits 1 yoke analyze pasted.cl
+    has err '^pasted.cl:6:.* error: pasting'
+}
+
 test_bad_input_is_refused() {
     refuses 2 'no file' yoke analyze
     refuses 2 "unknown option '--fast'" yoke analyze --fast two.cl
