@@ -9,7 +9,7 @@ enum { MOST_BOXES = 24, MOST_DEPTH = 8, MOST_ROUNDS = 16, RAGGED_VALUES = 2 };
 
 struct covering {
     uint64_t size;
-    struct yk_shape like;
+    enum yk_access access;
     struct yk_shapes *shapes;
     uint32_t boxes;
 };
@@ -107,7 +107,7 @@ static void simplify(struct yk_domain *domain, struct yk_form *address)
 static struct yk_shape shape_of(const struct covering *covering, const struct yk_domain *domain,
                                 const struct yk_form *address)
 {
-    struct yk_shape shape = covering->like, run = covering->like;
+    struct yk_shape shape = {.access = covering->access}, run = shape;
     struct yk_range box = yk_domain_box_range(domain, address, UINT32_MAX);
     box = (struct yk_range){box.low + address->constant, box.high + address->constant};
     bool is_inside = !domain->is_lost && box.low >= 0 && box.high < covering->size;
@@ -236,9 +236,9 @@ static void cover(struct covering *covering, struct yk_domain *domain, struct yk
 }
 
 uint32_t yk_cover(struct yk_domain *domain, struct yk_form *address, uint64_t size,
-                  struct yk_shape like, struct yk_shapes *shapes)
+                  enum yk_access access, struct yk_shapes *shapes)
 {
-    struct covering covering = {size, like, shapes, 0};
+    struct covering covering = {size, access, shapes, 0};
     /* The guards first: in their light the address is mostly within the buffer. */
     simplify(domain, address);
     yk_domain_constrain(domain, address, (struct yk_range){0, (yk_wide)size - 1});

@@ -5,10 +5,10 @@
 #include "footprint/domain.h"
 #include "footprint/shapes.h"
 
-/* Adds shapes with the access and grain of `like` that cover the bytes from 0 to `size` - 1 which
+/* Adds shapes of that access that cover the bytes from 0 to `size` - 1 which
  * `address` takes. An overwrite becomes an update wherever they may cover more. It spoils the
  * domain and the address, and returns how many boxes it looked at. */
 uint32_t yk_cover(struct yk_domain *domain, struct yk_form *address, uint64_t size,
-                  struct yk_shape like, struct yk_shapes *shapes);
+                  enum yk_access access, struct yk_shapes *shapes);
 
 #endif

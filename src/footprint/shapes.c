@@ -175,7 +175,6 @@ static bool join(struct yk_shape *shape, const struct yk_shape *other)
         joined = *later;
     else if (!extend(first, later, &joined))
         return false;
-    joined.grain = YK_MIN(shape->grain, other->grain);
     *shape = joined;
     return true;
 }
@@ -192,7 +191,6 @@ static struct yk_shape enclose(const struct yk_shape *first, const struct yk_sha
 {
     struct yk_shape both = *first;
     uint64_t apart = later->offset - first->offset, end = YK_MAX(end_of(first), end_of(later));
-    both.grain = YK_MIN(first->grain, later->grain);
     if (memcmp(first->axes, later->axes, sizeof first->axes) == 0) {
         struct yk_axis axes[] = {first->axes[0], first->axes[1], first->axes[2], {apart, 2}};
         if (!yk_shape_span(&both, axes, 4) || first->access != later->access)
@@ -288,10 +286,8 @@ static void drop_covered(struct yk_shapes *shapes, enum yk_access inner, enum yk
     for (uint32_t i = shapes->count; i-- > 0;) {
         const struct yk_shape *shape = &shapes->items[i];
         for (uint32_t j = 0; j < shapes->count && shape->access == inner; j++) {
-            struct yk_shape *cover = &shapes->items[j];
+            const struct yk_shape *cover = &shapes->items[j];
             if (cover->access == outer && contains(cover, shape)) {
-                if (inner != YK_ACCESS_READ)
-                    cover->grain = YK_MIN(cover->grain, shape->grain);
                 take_out(shapes, i);
                 break;
             }
@@ -299,14 +295,23 @@ static void drop_covered(struct yk_shapes *shapes, enum yk_access inner, enum yk
     }
 }
 
-static struct yk_touch touch_of(const struct yk_shape *shape, uint32_t argument)
+static struct yk_region region_of(const struct yk_shape *shape)
 {
     const struct yk_axis *axes = shape->axes;
-    struct yk_region region = {shape->offset, axes[0].count, axes[1].count,
-                               axes[2].count, axes[1].pitch, axes[2].pitch};
-    uint64_t edges =
-        shape->grain | region.offset | region.width | region.row_pitch | region.slice_pitch;
-    return (struct yk_touch){argument, shape->access, region, (uint32_t)(edges & -edges)};
+    return (struct yk_region){shape->offset, axes[0].count, axes[1].count,
+                              axes[2].count, axes[1].pitch, axes[2].pitch};
+}
+
+/* The end of a buffer may cut a piece short. */
+static uint32_t grain_of(const struct yk_shapes *shapes)
+{
+    uint64_t edges = shapes->grain;
+    for (uint32_t i = 0; i < shapes->count; i++) {
+        struct yk_region region = region_of(&shapes->items[i]);
+        if (shapes->items[i].access != YK_ACCESS_READ)
+            edges |= region.offset | region.width | region.row_pitch | region.slice_pitch;
+    }
+    return (uint32_t)(edges & -edges);
 }
 
 void yk_shapes_finish(struct yk_shapes *shapes, uint32_t argument, struct yk_touches *touches)
@@ -321,6 +326,10 @@ void yk_shapes_finish(struct yk_shapes *shapes, uint32_t argument, struct yk_tou
     sort_shapes(shapes);
     touches->items = yk_grow(touches->items, &touches->capacity, touches->count + shapes->count,
                              sizeof *touches->items);
-    for (uint32_t i = 0; i < shapes->count; i++)
-        touches->items[touches->count++] = touch_of(&shapes->items[i], argument);
+    uint32_t grain = grain_of(shapes);
+    for (uint32_t i = 0; i < shapes->count; i++) {
+        const struct yk_shape *shape = &shapes->items[i];
+        touches->items[touches->count++] = (struct yk_touch){
+            argument, shape->access, region_of(shape), shape->access == YK_ACCESS_READ ? 1 : grain};
+    }
 }

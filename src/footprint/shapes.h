@@ -16,11 +16,11 @@ struct yk_shape {
     uint64_t offset;
     struct yk_axis axes[3];
     enum yk_access access;
-    uint32_t grain;
 };
 
 struct yk_shapes {
     uint32_t count;
+    uint32_t grain; /* of all the stores, since their touches may overlap */
     struct yk_shape items[YK_MAX_SHAPES];
 };
 

@@ -14,24 +14,25 @@ struct survey {
     struct yk_evaluation evaluation;
     struct yk_shapes shapes;
     uint64_t size;
-    bool is_unbounded; /* a write of the site at hand may be anywhere */
+    bool is_unbounded; /* a write may be anywhere */
 };
 
-static uint32_t grain_of(const struct yk_site *site, const struct yk_form *offset)
+static void note_grain(struct survey *survey, const struct yk_site *site,
+                       const struct yk_form *offset)
 {
-    uint64_t bits = site->grain | (uint64_t)offset->constant;
+    uint64_t bits = survey->shapes.grain | site->grain | (uint64_t)offset->constant;
     YK_FORM_EACH (variable, offset->used)
         bits |= (uint64_t)offset->factors[variable];
-    return (uint32_t)(bits & -bits);
+    if (site->kind != YK_PATTERN_READ)
+        survey->shapes.grain = survey->evaluation.domain.is_lost ? 1 : (uint32_t)(bits & -bits);
 }
 
-static void touch_all(struct survey *survey, const struct yk_site *site, uint32_t grain)
+static void touch_all(struct survey *survey, bool writes)
 {
-    struct yk_shape shape = {.grain = grain};
-    shape.access = site->kind == YK_PATTERN_READ ? YK_ACCESS_READ : YK_ACCESS_UPDATE;
+    struct yk_shape shape = {.access = writes ? YK_ACCESS_UPDATE : YK_ACCESS_READ};
     yk_shape_span(&shape, &(struct yk_axis){1, survey->size}, 1);
     yk_shapes_add(&survey->shapes, shape);
-    survey->is_unbounded |= site->kind != YK_PATTERN_READ;
+    survey->is_unbounded |= writes;
 }
 
 static void follow_path(struct survey *survey, const struct yk_site *site)
@@ -49,22 +50,24 @@ static void follow_path(struct survey *survey, const struct yk_site *site)
     struct yk_form address, byte;
     yk_form_copy(&address, yk_evaluate(evaluation, site->offset));
     yk_evaluation_refresh(evaluation, &address);
-    struct yk_shape like = {.access = accesses[site->kind], .grain = grain_of(site, &address)};
+    note_grain(survey, site, &address);
+    bool writes = site->kind != YK_PATTERN_READ;
     if (site->precision == YK_PRECISION_UNKNOWN) {
-        touch_all(survey, site, domain->is_lost ? 1 : like.grain);
+        touch_all(survey, writes);
         return;
     }
     struct yk_range range = yk_evaluation_unwrap(evaluation, &address, 64, true);
     yk_domain_add_variable(domain, (struct yk_range){0, site->bytes - 1}, &byte);
     yk_form_add(domain, &address, &byte, 1);
     if (domain->is_lost) {
-        touch_all(survey, site, 1);
+        touch_all(survey, writes);
     } else if (!domain->is_empty) {
         /* Nothing but a value that was given up on spans 32 bits and both ends of the buffer. */
-        survey->is_unbounded |= site->kind != YK_PATTERN_READ && domain->is_widened &&
+        survey->is_unbounded |= writes && domain->is_widened &&
                                 range.high - range.low >= UINT32_MAX && range.low <= 0 &&
                                 range.high >= survey->size;
-        uint32_t boxes = yk_cover(domain, &address, survey->size, like, &survey->shapes);
+        uint32_t boxes =
+            yk_cover(domain, &address, survey->size, accesses[site->kind], &survey->shapes);
         evaluation->steps_left -= YK_MIN(evaluation->steps_left, boxes * STEPS_FOR_BOX);
     }
 }
@@ -104,8 +107,10 @@ const char *yk_footprint_touches(const struct yk_footprint *footprint,
         bool has_bytes = launch->arguments[i].kind == YK_ARGUMENT_BUFFER && sizes[i] > 0;
         survey.shapes.count = 0;
         survey.size = has_bytes ? sizes[i] : 0;
-        if (has_bytes && !(agrees && formulas->parameters[i].is_buffer))
-            touch_all(&survey, &(struct yk_site){.kind = YK_PATTERN_MAY_WRITE}, 1);
+        bool is_foreseen = agrees && formulas->parameters[i].is_buffer;
+        survey.shapes.grain = is_foreseen ? YK_MAX_GRAIN : 1;
+        if (has_bytes && !is_foreseen)
+            touch_all(&survey, true);
         for (; site != end && site->argument == i; site++)
             if (has_bytes && agrees)
                 survey_site(&survey, site);
