@@ -113,7 +113,7 @@ divided() {
 
 # show_halo SIZE STEPS: takes a shorter run from the latest one, which leaves steps alone.
 show_halo() {
-    local between host shorter=$(($2 / 8 * 2))
+    local between host shorter=$((2 * ($2 / 8)))
     between=$(counted bytes_node_to_node) host=$(counted 'bytes_host_to_node|bytes_node_to_host')
     begins stencil
     measure span stencil "$1" "$shorter"
