@@ -5,6 +5,7 @@
 #   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
+#   generated/         the generator of kernels, and scripts like those               label cluster
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
@@ -120,7 +121,14 @@ foreach(source ${cluster_programs})
   yoke_opencl_program(${name} ${source})
 endforeach()
 
-foreach(folder cluster faults)
+# The kernels, built for the host, call back into it.
+file(GLOB generator_sources CONFIGURE_DEPENDS generated/*.c)
+add_executable(generated ${generator_sources})
+set_target_properties(generated PROPERTIES ENABLE_EXPORTS ON)
+target_include_directories(generated PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(generated PRIVATE yoke_study yoke_footprint OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+foreach(folder cluster faults generated)
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/test_*.sh)
   foreach(script ${scripts})
     cmake_path(GET script STEM name)
