@@ -81,6 +81,7 @@ struct yk_job {
     struct yk_recipe *recipe; /* of a LAUNCH there, or one that is to be narrowed: see spread.h */
     /* The client's own. */
     struct yk_division division;
+    uint64_t decided_at;
     struct yk_list_node in_changers;
     struct yk_task *turn;
     uint64_t not_before; /* the latest end among the timed commands that it waits for */

@@ -150,7 +150,7 @@ static void on_ended(void *owner, struct yk_command *command)
     for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
          edge = edge->next_follower)
         yk_job_of(edge->to)->not_before = YK_MAX(yk_job_of(edge->to)->not_before, ended_at);
-    if (job->division.arena.blocks)
+    if (job->lanes || job->recipe)
         yk_spread_end(client, job);
     client->progress.has_news = true;
     job->progressed(job);

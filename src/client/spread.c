@@ -33,7 +33,8 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
 {
     struct yk_span_state *span = &client->span;
     struct yk_recipe *recipe = job->recipe;
-    struct yk_occasion occasion = {job->lanes, yk_clock_now() - span->formed_at,
+    job->decided_at = yk_clock_now();
+    struct yk_occasion occasion = {job->lanes, job->decided_at - span->formed_at,
                                    recipe->waiting - 1};
     yk_recipe_update(client, recipe);
     while (!yk_divide_launch(span->crew, recipe->habit, &job->command.record, &occasion,
@@ -93,6 +94,11 @@ void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_wor
 void yk_spread_end(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
+    uint64_t began_at = YK_MAX(job->decided_at, client->span.last_end);
+    client->span.last_end = yk_clock_now();
+    if (job->division.expected > 0 && job->command.status == YK_OK)
+        yk_habit_note_duration(job->recipe->habit, &job->division,
+                               client->span.last_end - began_at);
     if (job->division.times) {
         yk_habit_learn(job->recipe->habit, client->span.crew, &job->division,
                        job->command.status == YK_OK);

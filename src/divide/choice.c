@@ -23,6 +23,7 @@ enum {
 };
 
 static const char TOO_SMALL[] = "it is too small to gain from dividing";
+static const char WAS_SLOWER[] = "it was measured to be no faster when divided";
 static const char MOVES_TOO_MUCH[] = "dividing would cost more in transfers than it saves";
 
 struct choice {
@@ -195,6 +196,11 @@ static uint64_t excess(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
+static uint64_t drag_of(const struct yk_habit *habit)
+{
+    return habit->drag > 0 ? (uint64_t)habit->drag : 0;
+}
+
 static bool can_stake(const struct choice *choice, uint64_t time)
 {
     const struct yk_crew *crew = choice->subject.crew;
@@ -205,14 +211,16 @@ static bool can_stake(const struct choice *choice, uint64_t time)
 static const char *weigh_going_whole(struct choice *choice, uint64_t computing, uint64_t gathering)
 {
     struct yk_habit *habit = choice->habit;
-    uint64_t now = choice->steady + choice->moves;
+    uint64_t now = choice->steady + choice->moves + drag_of(habit);
     if (habit->spell > habit->moved_at + 2)
         habit->recurring = habit->recurring / 2 + choice->moves / 2;
     habit->regret = excess(habit->regret + now, computing);
     if (now <= computing || habit->regret < gathering)
         return NULL;
     habit->recurring = YK_MAX(habit->recurring, choice->moves);
-    return choice->moves * 2 > now ? MOVES_TOO_MUCH : TOO_SMALL;
+    return drag_of(habit) * 2 > now  ? WAS_SLOWER
+           : choice->moves * 2 > now ? MOVES_TOO_MUCH
+                                     : TOO_SMALL;
 }
 
 static const char *explain_no_saving(const struct choice *choice, uint64_t computing)
@@ -223,6 +231,8 @@ static const char *explain_no_saving(const struct choice *choice, uint64_t compu
         excess(computing, yk_habit_divided_time(choice->habit, crew, choice->work, draft->shares));
     if (gain < computing / 4)
         return "the other members would add too little speed";
+    if (gain < 2 * drag_of(choice->habit))
+        return WAS_SLOWER;
     return gain < 2 * yk_cost_of_parts(crew, draft) ? TOO_SMALL : MOVES_TOO_MUCH;
 }
 
@@ -231,9 +241,10 @@ static const char *weigh_dividing(struct choice *choice, uint64_t computing, uin
                                   uint64_t *saving)
 {
     struct yk_habit *habit = choice->habit;
-    uint64_t now = choice->steady + choice->moves, whole = computing + gathering;
+    habit->drag -= habit->drag / FORGETTING_DIVISOR;
+    uint64_t now = choice->steady + choice->moves + drag_of(habit), whole = computing + gathering;
     habit->recurring -= habit->recurring / FORGETTING_DIVISOR;
-    *saving = excess(computing, choice->steady + habit->recurring);
+    *saving = excess(computing, choice->steady + habit->recurring + drag_of(habit));
     if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
         return NULL;
     if (*saving <= computing / MARGIN_DIVISOR) {
@@ -329,6 +340,8 @@ static void run_divided(struct choice *choice, struct yk_record *record,
     uint32_t *shares = choice->divided.shares;
     yk_draft_adopt(&choice->divided, record, division);
     yk_habit_consider_timing(habit, crew, choice->work, shares, division);
+    if (habit->divided_time > 0 && habit->spell > habit->moved_at + 2)
+        division->expected = choice->steady + choice->moves;
     for (uint32_t i = 0; i < record->use_count; i++)
         division->bytes += record->uses[i].region.width;
     /* Windows would have to move through the host. */

@@ -60,6 +60,7 @@ struct yk_division {
     uint64_t *times;
     uint32_t *shares;
     uint64_t work, bytes;
+    uint64_t expected; /* of a divided launch whose whole duration is wanted; else 0 */
 };
 
 struct yk_occasion {
@@ -79,6 +80,11 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
 /* Once for each launch that was to be timed, when it has ended. */
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
                     const struct yk_division *division, bool succeeded);
+
+/* For a launch with an `expected` time: how long it took from its planning, or from the end of the
+ * command before it if that was later. */
+void yk_habit_note_duration(struct yk_habit *habit, const struct yk_division *division,
+                            uint64_t duration);
 
 /* For an ordinary device: gives a launch one part, which uses only what the kernel touches. */
 void yk_divide_narrow(const struct yk_form *form, struct yk_record *record,

@@ -22,6 +22,8 @@ enum {
     GROSS_IMBALANCE = UNIT / 2,
     IMBALANCED_ROUNDS = 4,
     MOVE_PAYBACK = 2,
+    MOST_DRAG = 8,
+    DRAG_DIVISOR = 16,
 };
 
 struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time)
@@ -223,6 +225,14 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
             adopt_shares(habit, crew, wished);
     }
     free(wished);
+}
+
+/* A driver that compiles for a new geometry makes one launch far longer, so samples are bounded. */
+void yk_habit_note_duration(struct yk_habit *habit, const struct yk_division *division,
+                            uint64_t duration)
+{
+    uint64_t bounded = YK_MIN(duration, MOST_DRAG * division->expected);
+    habit->drag += ((int64_t)bounded - (int64_t)division->expected - habit->drag) / DRAG_DIVISOR;
 }
 
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,

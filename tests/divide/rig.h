@@ -61,6 +61,7 @@ struct rig {
     uint64_t cells;               /* of each buffer */
     uint64_t speeds[MAX_MEMBERS]; /* the true ones, in operations a microsecond */
     uint64_t flow_ns_per_kib;
+    uint64_t drag; /* what a divided launch takes beyond any estimate */
     struct yk_log log;
     struct yk_order order;
     struct yk_crew *crew;

@@ -218,6 +218,18 @@ static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
     }
 }
 
+static void auto_mode_gives_up_where_divided_launches_prove_slow(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 2, .cells = UINT64_C(4) * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.drag = rig.cells * rig.formulas[MAP].work * 2;
+    run_steps(&rig, MAP, 200, true);
+    assert_in_range(rig.divided, 1, 20);
+    assert_non_null(strstr(rig.whole_reason, "no faster"));
+    rig_close(&rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -230,6 +242,7 @@ int main(void)
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
         cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
+        cmocka_unit_test(auto_mode_gives_up_where_divided_launches_prove_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
