@@ -150,7 +150,7 @@ static void unlike_it_promises_what_all_members_have(NO_STATE)
     EXPECT(1, count);
 }
 
-static void unlike_kernels_keep_the_limits_and_the_macros_of_all(NO_STATE)
+static void unlike_a_program_has_the_limits_macros_and_binaries_of_all(NO_STATE)
 {
     cl_program program = rig_program("#ifdef cl_khr_fp64\n"
                                      "#error one member lacks it\n"
@@ -171,6 +171,12 @@ static void unlike_kernels_keep_the_limits_and_the_macros_of_all(NO_STATE)
     cl_kernel kernel = rig_kernel(program, "gather");
     EXPECT(OTHER_GROUP, query_size(of_work_group, kernel, CL_KERNEL_WORK_GROUP_SIZE));
     EXPECT(1024 * sizeof(cl_int), query_ulong(of_work_group, kernel, CL_KERNEL_LOCAL_MEM_SIZE));
+
+    size_t size = query_size(of_program, program, CL_PROGRAM_BINARY_SIZES);
+    uint8_t *binary = rig_bytes(size, 0);
+    OK(of_program(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
+    EXPECT(true, memmem(binary, size, "Other\n", strlen("Other\n")) &&
+                     memmem(binary, size, "PoCL", strlen("PoCL")));
 }
 
 static void unlike_a_member_that_alone_fails_to_build_is_left_out(NO_STATE)
@@ -203,7 +209,7 @@ int main(int argc, char **argv)
         TEST(like_a_collective_works_among_its_queues),
         TEST(lost_members_leave_a_device_that_builds_and_runs),
         TEST(unlike_it_promises_what_all_members_have),
-        TEST(unlike_kernels_keep_the_limits_and_the_macros_of_all),
+        TEST(unlike_a_program_has_the_limits_macros_and_binaries_of_all),
         TEST(unlike_a_member_that_alone_fails_to_build_is_left_out),
     };
     cmocka_set_test_filter(argc > 1 ? argv[1] : "*");
