@@ -34,7 +34,12 @@ void device_open(const char *source, bool spoiled)
     require(status, "create a queue");
     device.program = clCreateProgramWithSource(device.context, 1, &source, NULL, &status);
     require(status, "create the program");
-    if (clBuildProgram(device.program, 0, NULL, "-w", NULL, NULL) != CL_SUCCESS) {
+    /* With the option that Yoke's nodes add, they find in PoCL's cache what a native run compiled.
+     */
+    char name[64] = "";
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    const char *options = strstr(name, "Yoke") ? "-w" : "-cl-kernel-arg-info -w";
+    if (clBuildProgram(device.program, 0, NULL, options, NULL, NULL) != CL_SUCCESS) {
         clGetProgramBuildInfo(device.program, id, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
         give_up("cannot build the program:\n%s", log);
     }

@@ -58,7 +58,7 @@ struct number global_id(struct draft *draft, const struct scope *scope, int dime
         "(get_global_id($i) - get_global_offset($i))"};
     const struct geometry *launch = &draft->kernel.geometry;
     size_t offset = launch->offset[dimension], size = launch->global[dimension];
-    if (!one_in(draft, 4))
+    if (!one_in(draft, launch->gives_local ? 4 : 10))
         return built_in(draft, scope, "global_id", dimension, offset, offset + size - 1);
     const char *which = literal(draft, dimension).text;
     return (struct number){filled(draft, PICK(draft, from_zero), NULL, which, NULL), ULONG, 0,
