@@ -5,6 +5,7 @@
 #include "client/includes.h"
 #include "client/study.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
@@ -28,8 +29,10 @@ static void hear_of_loss(uint32_t node, const char *text)
 static void reap_all(int number)
 {
     (void)number;
+    int earlier = errno;
     while (waitpid(-1, NULL, WNOHANG) > 0)
         continue;
+    errno = earlier;
 }
 
 static struct yk_study *create_study(char **arguments)
