@@ -8,7 +8,7 @@
 
 struct yk_study;
 
-/* Copies the text, options, folder, files and headers of a build from source, and starts nothing. */
+/* Copies the text, options, folder, files and headers of a build from source; starts nothing. */
 struct yk_study *yk_study_create(const struct yk_build_request *request);
 struct yk_study *yk_study_hold(struct yk_study *study);
 void yk_study_release(struct yk_client *client, struct yk_study *study); /* takes NULL */
