@@ -17,6 +17,7 @@ static const struct form loads[] = {
     {"uint", 4, "*($p + $i)", false},
     {"uint", 4, "($p + 9)[(long)$i - 9]", false},
     {"uint", 4, "get_word($p, $i)", true},
+    {"uint", 4, "$p[($p + $i) - $p]", false},
     {"uint", 8, "vload2($i, $p).y", true},
     {"uint", 12, "fold(vload3($i, $p).xyzx)", true},
     {"uint", 16, "fold(vload4($i, $p))", true},
@@ -26,6 +27,7 @@ static const struct form loads[] = {
     {"ushort", 2, "$p[$i]", false},
     {"ulong", 8, "($p[$i] >> 20)", false},
     {"uint2", 8, "fold($p[$i].xyyx)", false},
+    {"uint3", 16, "fold($p[$i].xyzx)", false},
     {"uint4", 16, "fold($p[$i])", false},
     {"uint4", 16, "$p[$i].z", false},
     {"struct cell", 16, "$p[$i].a", false},
@@ -125,27 +127,11 @@ const char *input_words(struct draft *draft)
     return pointer_to(draft, any_pointer(draft, INPUT, INPUT), "uint");
 }
 
-const char *any_load(struct draft *draft, const struct scope *scope, int depth)
-{
-    const struct parameter *input = any_pointer(draft, INPUT, CONSTANT_INPUT);
-    const struct form *form = any_form(draft, loads, YK_COUNT_OF(loads), input);
-    int64_t room = (input->kind == INPUT ? POINTER_BYTES : CONSTANT_BYTES) / form->size;
-    struct number index =
-        depth > 1 && one_in(draft, 3) ? own_index(draft, scope) : any_number(draft, scope, depth);
-    index = confined(draft, scope, index, room - 1);
-    const char *pointer = pointer_to(draft, input, form->type);
-    if (input->kind == INPUT && one_in(draft, 12)) {
-        const char *other = pointer_to(draft, any_pointer(draft, INPUT, INPUT), form->type);
-        pointer = text(draft, "(%s ? %s : %s)", any_condition(draft, scope, 0), pointer, other);
-    }
-    return text(draft, "((uint)%s)", filled(draft, form->text, pointer, index.text, NULL));
-}
-
-/* Moves the index into a new zone, if the output has room for one. */
-static bool place(struct draft *draft, const struct scope *scope, const struct parameter *output,
+/* Moves the index into a new zone, if the pointer has room for one. */
+static bool place(struct draft *draft, const struct scope *scope, const struct parameter *pointer,
                   struct number *index, int64_t size, int64_t length)
 {
-    int64_t *start = &draft->zone_starts[output - draft->kernel.parameters];
+    int64_t *start = &draft->zone_starts[pointer - draft->kernel.parameters];
     int64_t first = (*start + size - 1) / size + (one_in(draft, 3) ? roll(draft, 1, 3000) : 0);
     if (first < index->low && !one_in(draft, 3))
         first = index->low;
@@ -155,6 +141,25 @@ static bool place(struct draft *draft, const struct scope *scope, const struct p
     *index = shifted(draft, scope, *index, first - index->low);
     *start = end;
     return true;
+}
+
+const char *any_load(struct draft *draft, const struct scope *scope, int depth)
+{
+    const struct parameter *input = any_pointer(draft, INPUT, CONSTANT_INPUT);
+    const struct form *form = any_form(draft, loads, YK_COUNT_OF(loads), input);
+    int64_t room = (input->kind == INPUT ? POINTER_BYTES : CONSTANT_BYTES) / form->size;
+    struct number index =
+        depth > 1 && one_in(draft, 3) ? own_index(draft, scope) : any_number(draft, scope, depth);
+    index = confined(draft, scope, index, room - 1);
+    /* In a zone of its own, no other read can hide a footprint that is too small. */
+    if (input->kind == INPUT && !one_in(draft, 3))
+        place(draft, scope, input, &index, form->size, 1);
+    const char *pointer = pointer_to(draft, input, form->type);
+    if (input->kind == INPUT && one_in(draft, 12)) {
+        const char *other = pointer_to(draft, any_pointer(draft, INPUT, INPUT), form->type);
+        pointer = text(draft, "(%s ? %s : %s)", any_condition(draft, scope, 0), pointer, other);
+    }
+    return text(draft, "((uint)%s)", filled(draft, form->text, pointer, index.text, NULL));
 }
 
 const char *output_words(struct draft *draft, const struct scope *scope, struct number index,
@@ -226,8 +231,8 @@ void write_store(struct draft *draft, struct scope *scope)
 void write_racing_store(struct draft *draft, struct scope *scope)
 {
     const struct parameter *output = any_pointer(draft, OUTPUT, OUTPUT);
-    bool is_atomic = one_in(draft, 8), is_byte = !is_atomic && one_in(draft, 3);
-    struct number index = one_in(draft, 2)
+    bool is_atomic = one_in(draft, 16), is_byte = !is_atomic && one_in(draft, 3);
+    struct number index = one_in(draft, 4)
                               ? literal(draft, 0)
                               : confined(draft, scope, any_number(draft, scope, 2), 3000);
     if (!place(draft, scope, output, &index, is_byte ? 1 : 4, 1))
@@ -236,6 +241,7 @@ void write_racing_store(struct draft *draft, struct scope *scope)
                        : one_in(draft, 2) ? "$p[$i] = 1;"
                                           : "{ uint at = $i; $p[at] = at * 7; }";
     const char *pointer = pointer_to(draft, output, is_byte ? "uchar" : "uint");
-    line(draft, scope, "if (%s) %s", any_condition(draft, scope, 0),
-         filled(draft, form, pointer, index.text, NULL));
+    const char *guard =
+        one_in(draft, 2) ? text(draft, "if (%s) ", any_condition(draft, scope, 1)) : "";
+    line(draft, scope, "%s%s", guard, filled(draft, form, pointer, index.text, NULL));
 }

@@ -40,7 +40,7 @@ struct draft {
     struct kernel kernel;
     struct yk_bytes helpers, body;
     uint32_t names, pointer_count;
-    int64_t zone_starts[MAX_PARAMETERS]; /* the first free byte behind each output */
+    int64_t zone_starts[MAX_PARAMETERS]; /* the first free byte behind each pointer */
     struct parameter *bundle;            /* a struct or vector with room for constants, or NULL */
     uint32_t bundled;
 };

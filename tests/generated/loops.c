@@ -78,6 +78,12 @@ static void write_odd(struct draft *draft, struct scope *scope)
     } kinds[] = {
         {"uint $p = 1; $p <= $i; $p *= 2", UINT, 1, 8},
         {"int $p = $i; $p > 0; $p >>= 1", INT, 1, 8},
+        {"int $p = 1; $p < $i; $p *= 2", INT, 1, 7},
+        {"int $p = 1; $p < $i; $p <<= 1", INT, 1, 7},
+        {"int $p = -1; $p > -$i; $p *= 3", INT, -7, -1},
+        {"uchar $p = 32; $p; $p <<= 1", INT, 32, 128},
+        {"int $p = $i; $p; $p /= 3", INT, 1, 8},
+        {"int $p = 0; $p < $i; $p += v & 1 ? 1 : 3", INT, 0, 7},
         {"uint $p = $i; $p--;", UINT, 0, 7},
         {"uint $p = $i - 1; $p < 100; $p--", UINT, 0, 7},
         {"uchar $p = 253; $p != $i; $p++", INT, 0, 255},
@@ -116,6 +122,28 @@ static void write_walk(struct draft *draft, struct scope *scope)
              words, one_in(draft, 2) ? name : count, one_in(draft, 2) ? "<" : "!=");
 }
 
+/* A place that moves on at some turns only, as when results are packed. */
+static void write_packing(struct draft *draft, struct scope *scope)
+{
+    static const char *const heads[] = {"for (int $p = 0; $p < $i; $p++) {",
+                                        "for (int $p = 0;; $p++) { if ($p >= $i) break;"};
+    static const char *const moves[] = {"if ($v) $p++;", "if ($v) $p += 2; else $p++;",
+                                        "$p += $v;"};
+    struct number turns = constant(draft, scope, roll(draft, 1, 5));
+    struct number k = {new_name(draft, "k"), INT, 0, turns.high - 1};
+    struct number place = {new_name(draft, "p"), INT, 0, 2 * k.high};
+    line(draft, scope, "int %s = 0;", place.text);
+    line(draft, scope, "%s", filled(draft, PICK(draft, heads), k.text, turns.text, NULL));
+    struct scope inner = inside(scope, turns.high);
+    add_variable(&inner, k);
+    const char *condition = any_condition(draft, &inner, 0);
+    add_variable(&inner, place);
+    add_spare_digit(&inner, place);
+    write_block(draft, &inner, filled(draft, PICK(draft, moves), place.text, NULL, condition));
+    place.high += 2;
+    add_variable(scope, place);
+}
+
 /* The digit's owners share a longer range: by strides of their count, or in runs. */
 static void write_shared(struct draft *draft, const struct scope *scope, uint32_t place)
 {
@@ -139,7 +167,7 @@ static void write_shared(struct draft *draft, const struct scope *scope, uint32_
 
 void write_loop(struct draft *draft, struct scope *scope)
 {
-    uint32_t choice = roll(draft, 0, 9);
+    uint32_t choice = roll(draft, 0, 11);
     if (scope->turns * 4 > MOST_TURNS)
         write_load(draft, scope);
     else if (choice < 3 && scope->digit_count)
@@ -148,8 +176,10 @@ void write_loop(struct draft *draft, struct scope *scope)
         write_counted(draft, scope);
     else if (choice < 8)
         write_triangular(draft, scope);
-    else if (choice < 9)
+    else if (choice < 10)
         write_odd(draft, scope);
+    else if (choice < 11)
+        write_packing(draft, scope);
     else
         write_walk(draft, scope);
 }

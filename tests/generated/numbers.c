@@ -179,6 +179,21 @@ static const struct bounded_form wrapping_forms[] = {
     {"((uint)$v << 27 >> 25)", UINT, 0, 124},
     {"(-(uint)$v & 63)", UINT, 0, 63},
     {"(~(uint)$v % 100u)", UINT, 0, 99},
+    {"((ulong)$v * 0x9e3779b97f4a7c15ul >> 57)", ULONG, 0, 127},
+    {"((uint)((ulong)$v * 0x100000001ul) & 511)", UINT, 0, 511},
+    {"(1 << ($v & 7))", INT, 1, 128},
+    {"(1000 >> ($v & 31))", INT, 0, 1000},
+    {"((uint)$v << ($v & 3) & 1023)", UINT, 0, 1023},
+    {"((char)$v >> ($v & 3))", INT, -128, 127},
+    {"((char)$v & (int)($v & 31))", INT, 0, 31},
+    {"((char)$v | 9)", INT, -128, 127},
+    {"((char)$v / -3)", INT, -42, 42},
+    {"((char)$v % -7)", INT, -6, 6},
+    {"(((int4)((char)$v, 2, 3, 4) * 3 + (int4)(1, 2, 3, 4)).wzyx.w)", INT, -383, 382},
+    {"(((int4)((int)(uchar)$v) < (int4)(9, 20, 0, 0) ? (int4)(5) : (int4)(70)).y)", INT, 5, 70},
+    {"(-((int4)((int)$v) > 12).z)", INT, 0, 1},
+    {"select(40, (int)(uchar)$v, (int)($v & 2))", INT, 0, 255},
+    {"mad24((int)(char)$v, 5, 3)", INT, -637, 638},
     {"convert_uchar_sat((int)$v - 4)", INT, 0, 255},
     {"(sub_sat((uint)$v, 5u) & 1023)", UINT, 0, 1023},
 };
@@ -271,7 +286,15 @@ static struct number from_one(struct draft *draft, const struct scope *scope, st
 {
     int64_t small = roll(draft, 1, 40), bits = roll(draft, 1, 4);
     bool can_grow = magnitude_of(a) * 64 < LARGEST;
-    switch (roll(draft, 0, 11)) {
+    switch (roll(draft, 0, 13)) {
+    case 12:
+        return made(draft, text(draft, "(%s * %" PRId64 ")", any_condition(draft, scope, 0), small),
+                    INT, 0, small);
+    case 13:
+        return made(draft,
+                    text(draft, "(%s ? %" PRId64 " : %" PRId64 ")", any_condition(draft, scope, 0),
+                         small, -bits),
+                    INT, -bits, small);
     case 0:
     case 1:
     case 2:
@@ -312,8 +335,8 @@ struct number any_number(struct draft *draft, const struct scope *scope, int dep
 const char *any_condition(struct draft *draft, const struct scope *scope, int depth)
 {
     static const char *const signs[] = {"<", "<", "<=", ">", ">", ">=", "==", "!="};
-    static const char *const joints[] = {"($p && $i)", "($p || $i)",  "($p & $i)",
-                                         "($p | $i)",  "(!$p && $i)", "($p != $i)"};
+    static const char *const joints[] = {"($p && $i)",  "($p || $i)", "($p & $i)", "($p | $i)",
+                                         "(!$p && $i)", "($p != $i)", "($p ^ $i)"};
     static const char *const on_data[] = {"(($v & 4) != 0)", "($v % 3 == 0)", "((uchar)$v > 40)"};
     if (depth > 0 && one_in(draft, 3)) {
         const char *left = any_condition(draft, scope, depth - 1);

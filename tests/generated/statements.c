@@ -139,13 +139,13 @@ void write_statements(struct draft *draft, struct scope *scope, uint32_t count)
 {
     while (count--) {
         uint32_t choice = roll(draft, 0, scope->indent < DEEPEST ? 29 : 15);
-        if (choice < 6)
+        if (choice < 5)
             write_load(draft, scope);
-        else if (choice < 9)
+        else if (choice < 8)
             write_store(draft, scope);
-        else if (choice < 12)
+        else if (choice < 11)
             write_variable(draft, scope);
-        else if (choice < 14)
+        else if (choice < 13)
             write_exit(draft, scope);
         else if (choice < 16)
             write_racing_store(draft, scope);
