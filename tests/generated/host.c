@@ -6,12 +6,16 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define CALLED_BY_KERNELS __attribute__((visibility("default")))
 
-/* So much lies unused around the memory that a wild index is seen, and not taken for a variable. */
-#define RESERVED_BYTES (UINT64_C(1) << 38)
-enum { MOST_ACCESSES = 1 << 19, STACK_BYTES = 64 << 10 };
+/* Each pointer that a kernel is given sees the memory through a window of its own, with much unused
+ * around it. So a wild index is not taken for a variable, or for an access through another pointer.
+ * No multiple of 2^32 leads from one window to another. */
+#define WINDOW_PITCH ((UINT64_C(1) << 36) + (UINT64_C(1) << 27))
+#define RESERVED_BYTES ((WINDOWS + 4) * WINDOW_PITCH)
+enum { WINDOWS = 5, MOST_ACCESSES = 1 << 19, STACK_BYTES = 64 << 10 };
 
 enum question { GLOBAL_ID, LOCAL_ID, GROUP_ID, GLOBAL_SIZE, LOCAL_SIZE, GROUPS, OFFSET, WORK_DIM };
 
@@ -26,6 +30,7 @@ static struct {
     void *library;
     uint8_t *reserved, *memory;
     const struct launch *launch;
+    struct view views[WINDOWS];
     struct trace *trace;
     void (*call)(uint64_t *arguments);
     uint64_t arguments[MAX_PARAMETERS];
@@ -47,15 +52,21 @@ CALLED_BY_KERNELS void host_undefined(void)
     reject("undefined arithmetic");
 }
 
-static bool is_within_a_view(uint64_t address, uint64_t size)
+static uint8_t *window(size_t number)
 {
-    for (uint32_t i = 0; i < host.launch->kernel.parameter_count; i++) {
-        const struct view *view = &host.launch->views[i];
-        uint64_t room = YK_MIN(view->size, (uint32_t)POINTER_BYTES);
-        if (address - view->address < room && address - view->address + size <= room)
-            return true;
+    return host.reserved + (number + 2) * WINDOW_PITCH;
+}
+
+static uint32_t address_of(const uint8_t *at, uint64_t size)
+{
+    for (size_t i = 0; i < WINDOWS; i++) {
+        uint64_t address = (uintptr_t)at - (uintptr_t)window(i);
+        uint64_t offset = address - host.views[i].address;
+        uint64_t room = YK_MIN(host.views[i].size, (uint32_t)POINTER_BYTES);
+        if (offset < room && offset + size <= room)
+            return (uint32_t)address;
     }
-    return false;
+    reject("an access out of bounds");
 }
 
 CALLED_BY_KERNELS void host_access(const uint8_t *at, uint64_t size, int kind)
@@ -63,15 +74,12 @@ CALLED_BY_KERNELS void host_access(const uint8_t *at, uint64_t size, int kind)
     struct trace *trace = host.trace;
     if ((uintptr_t)at - (uintptr_t)host.reserved >= RESERVED_BYTES)
         return;
-    uint64_t address = (uintptr_t)at - (uintptr_t)host.memory;
-    if (!is_within_a_view(address, size))
-        reject("an access out of bounds");
+    uint32_t address = address_of(at, size);
     if (trace->count == MOST_ACCESSES || size > sizeof trace->items->before)
         reject("its length");
     trace->items = yk_grow(trace->items, &trace->capacity, trace->count + 1, sizeof *trace->items);
     struct access *access = &trace->items[trace->count++];
-    *access =
-        (struct access){(uint32_t)address, host.item->number, (uint8_t)size, (uint8_t)kind, {0}};
+    *access = (struct access){address, host.item->number, (uint8_t)size, (uint8_t)kind, {0}};
     memcpy(access->before, at, size);
 }
 
@@ -158,13 +166,16 @@ static void bind_kernel(const struct launch *launch)
     *(void **)&host.call = dlsym(host.library, name);
     if (!host.call)
         give_up("the library has no %s; build it from the same kernels", name);
-    for (uint32_t i = 0; i < launch->kernel.parameter_count; i++) {
+    memset(host.views, 0, sizeof host.views);
+    for (uint32_t i = 0, used = 0; i < launch->kernel.parameter_count; i++) {
         const struct parameter *parameter = &launch->kernel.parameters[i];
         memcpy(values[i], parameter->value, MAX_VALUE_BYTES);
-        const void *others[] = {[NULL_POINTER] = NULL, [LOCAL_TILE] = tile, [VALUE] = values[i]};
-        host.arguments[i] =
-            (uintptr_t)(is_buffer(parameter) ? host.memory + launch->views[i].address
-                                             : others[parameter->kind]);
+        const void *others[] = {[LOCAL_TILE] = tile, [VALUE] = values[i]};
+        host.arguments[i] = (uintptr_t)others[parameter->kind];
+        if (is_buffer(parameter)) {
+            host.arguments[i] = (uintptr_t)(window(used) + launch->views[i].address);
+            host.views[used++] = launch->views[i];
+        }
     }
 }
 
@@ -177,9 +188,15 @@ uint8_t *host_open(const char *library)
         mmap(NULL, RESERVED_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (host.reserved == MAP_FAILED)
         give_up("cannot reserve addresses: %m");
-    host.memory = host.reserved + RESERVED_BYTES / 2;
-    if (mprotect(host.memory, MEMORY_BYTES, PROT_READ | PROT_WRITE) != 0)
+    int file = memfd_create("generated", 0);
+    bool is_mapped = file >= 0 && ftruncate(file, MEMORY_BYTES) == 0;
+    for (size_t i = 0; is_mapped && i < WINDOWS; i++)
+        is_mapped = mmap(window(i), MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                         file, 0) != MAP_FAILED;
+    if (!is_mapped)
         give_up("cannot get memory: %m");
+    close(file);
+    host.memory = window(0);
     return host.memory;
 }
 
