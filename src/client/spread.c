@@ -57,7 +57,7 @@ bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
     } else if (job->lanes) {
         yk_divide_command(client->span.crew, record, job->lanes, &job->division);
     } else if (job->recipe && job->recipe->forms->footprint) {
-        yk_divide_narrow(job->recipe->forms, record, &job->division);
+        yk_divide_narrow(&client->log.planner, job->recipe->forms, record, &job->division);
     } else if (record->kind == YK_RECORD_FORGET && client->span.crew) {
         yk_crew_forget(client->span.crew, record->uses->buffer);
     }

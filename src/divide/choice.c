@@ -19,6 +19,7 @@ enum {
     /* Edges cost two more launches for each member. */
     SMALLEST_EDGED_NS = 1000 * 1000,
     WIDEST_EDGE = 8,
+    MANY_ROWS = 128,
     FORGETTING_DIVISOR = 256,
 };
 
@@ -338,6 +339,9 @@ static void run_divided(struct choice *choice, struct yk_record *record,
     habit->dimension = choice->divided.dimension;
     memcpy(habit->global, record->launch.global, sizeof habit->global);
     uint32_t *shares = choice->divided.shares;
+    /* Open launches each divide the directory's rows anew, and only timed ones are bounded. */
+    if (choice->divided.rows > MANY_ROWS + 4 * choice->divided.record.part_count)
+        habit->untimed = UINT32_MAX;
     yk_draft_adopt(&choice->divided, record, division);
     yk_habit_consider_timing(habit, crew, choice->work, shares, division);
     if (habit->divided_time > 0 && habit->spell > habit->moved_at + 2)

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { FEW_ROWS = 32, BYTES_AS_DEAR_AS_A_ROW = 512 };
+
 static const char *list_touches(struct yk_draft *draft, const struct yk_chunk *chunk,
                                 struct yk_touches *touches)
 {
@@ -20,8 +22,35 @@ static const char *list_touches(struct yk_draft *draft, const struct yk_chunk *c
     return yk_footprint_touches(chunk->form->footprint, launch, sizes, chunk->slab, touches);
 }
 
+static bool is_cut(const struct yk_record *record, const struct yk_chunk *chunk)
+{
+    return chunk->slab.count < record->launch.global[chunk->slab.dimension];
+}
+
+/* Following rows takes the directory time, at this launch and at later ones. So a use becomes its
+ * hull if the bytes that this would fetch cost less. */
+static void widen_if_cheap(const struct yk_chunk *chunk, struct yk_use *use)
+{
+    uint64_t rows = yk_region_row_count(&use->region), lacking = 0;
+    if (rows <= FEW_ROWS)
+        return;
+    const struct yk_buffer_entry *buffer = yk_placement_buffer(chunk->planner, use->buffer);
+    struct yk_region hull =
+        yk_region_of(use->region.offset, yk_region_end(&use->region) - use->region.offset);
+    struct yk_supplies supplies = {0};
+    yk_directory_locate(buffer, &hull, chunk->where.node,
+                        yk_directory_find_replica(buffer, chunk->where), &supplies);
+    for (size_t i = 0; i < supplies.count; i++)
+        lacking += supplies.items[i].replica ? yk_region_bytes(&supplies.items[i].region) : 0;
+    free(supplies.items);
+    if (lacking > rows * BYTES_AS_DEAR_AS_A_ROW)
+        return;
+    use->region = hull;
+    use->access = use->access == YK_ACCESS_READ ? YK_ACCESS_READ : YK_ACCESS_UPDATE;
+}
+
 /* The record's uses keep their places, as views, since the arguments and images point to them. */
-static void add_uses(struct yk_draft *draft, struct yk_record *part,
+static void add_uses(struct yk_draft *draft, const struct yk_chunk *chunk, struct yk_record *part,
                      const struct yk_touches *touches)
 {
     const struct yk_record *record = &draft->record;
@@ -32,6 +61,8 @@ static void add_uses(struct yk_draft *draft, struct yk_record *part,
         struct yk_use use = {whole->buffer, touch->region,
                              whole->access == YK_ACCESS_READ ? YK_ACCESS_READ : touch->access};
         use.region.offset += whole->region.offset;
+        if (use.access == YK_ACCESS_READ || !is_cut(record, chunk))
+            widen_if_cheap(chunk, &use);
         part->uses[index].access = YK_ACCESS_VIEW;
         part->uses[part->use_count++] = use;
         draft->rows += yk_region_row_count(&use.region);
@@ -59,12 +90,13 @@ static void touch_untouched(const struct yk_record *record, struct yk_record *pa
 static bool trim_views(const struct yk_record *record, const struct yk_chunk *chunk,
                        const struct yk_touches *touches, struct yk_record *part)
 {
+    const struct yk_shelf *shelf = yk_housing_shelf(chunk->planner, chunk->where);
     bool is_shifted = false;
-    for (uint32_t i = 0; chunk->shelf && i < record->launch.argument_count; i++) {
+    for (uint32_t i = 0; shelf && i < record->launch.argument_count; i++) {
         if (record->launch.arguments[i].kind != YK_ARGUMENT_BUFFER)
             continue;
         struct yk_use *view = &part->uses[record->launch.arguments[i].number];
-        if (!yk_housing_is_tight(chunk->planner, chunk->shelf,
+        if (!yk_housing_is_tight(chunk->planner, shelf,
                                  yk_placement_buffer(chunk->planner, view->buffer)->size))
             continue;
         uint64_t origin = view->region.offset, start = UINT64_MAX, end = origin + 1;
@@ -138,8 +170,8 @@ struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *ch
     const struct yk_footprint *footprint = chunk->form->footprint;
     struct yk_record *part = &record->parts[draft->record.part_count++];
     uint32_t dimension = chunk->slab.dimension;
-    bool is_cut = chunk->slab.count < record->launch.global[dimension];
     *part = (struct yk_record){.kind = YK_RECORD_LAUNCH,
+                               .where = chunk->where,
                                .use_count = record->use_count,
                                .uses = record->uses,
                                .image_count = record->image_count,
@@ -158,17 +190,17 @@ struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *ch
     size_t room = 2 * (size_t)record->use_count + touches->count;
     if (room > YK_MAX_ARGUMENTS / 2)
         obstacle = "it has too many buffers";
-    if (is_cut && obstacle)
+    if (is_cut(record, chunk) && obstacle)
         draft->refusal = obstacle;
     if (room > YK_MAX_ARGUMENTS / 2)
         return part;
     part->uses = yk_arena_take(&draft->arena, room, sizeof *part->uses);
     for (uint32_t i = 0; i < record->use_count; i++)
         part->uses[i] = record->uses[i];
-    add_uses(draft, part, touches);
+    add_uses(draft, chunk, part, touches);
     touch_untouched(record, part);
     if (trim_views(record, chunk, touches, part) ||
-        (is_cut && (footprint->sees_whole >> dimension & 1)))
+        (is_cut(record, chunk) && (footprint->sees_whole >> dimension & 1)))
         use_divisible_form(draft, chunk, part);
     return part;
 }

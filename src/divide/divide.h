@@ -87,7 +87,7 @@ void yk_habit_note_duration(struct yk_habit *habit, const struct yk_division *di
                             uint64_t duration);
 
 /* For an ordinary device: gives a launch one part, which uses only what the kernel touches. */
-void yk_divide_narrow(const struct yk_form *form, struct yk_record *record,
-                      struct yk_division *division);
+void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,
+                      struct yk_record *record, struct yk_division *division);
 
 #endif

@@ -44,10 +44,8 @@ static void add_chunk(const struct yk_subject *subject, uint32_t member, struct 
 {
     chunk.form = &subject->forms[member];
     chunk.planner = subject->crew->planner;
-    chunk.shelf = &chunk.planner->shelves[member];
-    struct yk_record *part = yk_chunk_add(draft, &chunk, &subject->crew->touches);
-    part->where = chunk.shelf->memory;
-    part->lane = subject->lanes[member];
+    chunk.where = yk_crew_memory(subject->crew, member);
+    yk_chunk_add(draft, &chunk, &subject->crew->touches)->lane = subject->lanes[member];
 }
 
 void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shifts,
@@ -60,15 +58,15 @@ void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shif
         draft);
 }
 
-void yk_divide_narrow(const struct yk_form *form, struct yk_record *record,
-                      struct yk_division *division)
+void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,
+                      struct yk_record *record, struct yk_division *division)
 {
     struct yk_draft draft;
     struct yk_touches touches = {0};
+    struct yk_chunk whole = {planner, record->where, form,
+                             .slab = {0, 0, record->launch.global[0]}};
     begin(record, 1, &draft);
-    yk_chunk_add(&draft, &(struct yk_chunk){.form = form, .slab = {0, 0, record->launch.global[0]}},
-                 &touches)
-        ->where = record->where;
+    yk_chunk_add(&draft, &whole, &touches);
     yk_draft_adopt(&draft, record, division);
     free(touches.items);
 }

@@ -43,15 +43,15 @@ void yk_draft_adopt(struct yk_draft *draft, struct yk_record *record, struct yk_
 /* chunk.c */
 
 struct yk_chunk {
+    const struct yk_planner *planner;
+    struct yk_memory where;
     const struct yk_form *form;
     struct yk_slab slab;
-    const uint64_t *local;            /* NULL for the launch's own */
-    const struct yk_planner *planner; /* with the next, NULL if all buffers are held whole */
-    const struct yk_shelf *shelf;
+    const uint64_t *local; /* NULL for the launch's own */
     bool shifts;
 };
 
-/* Appends the part that runs the chunk, but for its place and lane, and returns it. */
+/* Appends the part that runs the chunk, but for its lane, and returns it. */
 struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *chunk,
                                struct yk_touches *touches);
 

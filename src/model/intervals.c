@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 enum { MAX_HEIGHT = 12 };
@@ -20,6 +21,9 @@ void yk_intervals_init(struct yk_intervals *map, uint64_t size, size_t value_siz
     *map = (struct yk_intervals){.count = 1, .value_size = value_size, .height = 1, .dice = 1};
     map->first = create_interval(map, MAX_HEIGHT);
     map->first->end = size;
+    map->path = yk_alloc_array(MAX_HEIGHT, sizeof(struct yk_interval *));
+    for (unsigned level = 0; level < MAX_HEIGHT; level++)
+        map->path[level] = map->first;
 }
 
 void yk_intervals_free(struct yk_intervals *map)
@@ -29,25 +33,28 @@ void yk_intervals_free(struct yk_intervals *map)
         map->first = interval->next[0];
         free(interval);
     }
+    free(map->path);
 }
 
-/* The last interval that starts at or before `offset`, on each level in use. */
-static struct yk_interval *descend(const struct yk_intervals *map, uint64_t offset,
-                                   struct yk_interval **path)
+static bool spans(const struct yk_interval *at, unsigned level, uint64_t offset)
 {
-    struct yk_interval *at = map->first;
-    for (unsigned level = map->height; level-- > 0;) {
-        while (at->next[level] && at->next[level]->start <= offset)
-            at = at->next[level];
-        if (path)
-            path[level] = at;
-    }
-    return at;
+    return at->start <= offset && (!at->next[level] || at->next[level]->start > offset);
 }
 
+/* Searches come row after row, so each climbs from the one before only as far as it must. */
 struct yk_interval *yk_intervals_find(const struct yk_intervals *map, uint64_t offset)
 {
-    return descend(map, offset, NULL);
+    struct yk_interval **path = map->path;
+    unsigned level = 0;
+    while (level < map->height && !spans(path[level], level, offset))
+        level++;
+    struct yk_interval *at = level < map->height ? path[level] : map->first;
+    while (level-- > 0) {
+        while (at->next[level] && at->next[level]->start <= offset)
+            at = at->next[level];
+        path[level] = at;
+    }
+    return at;
 }
 
 /* The dice are the map's own and start alike, so a map's shape depends on its calls alone. */
@@ -62,8 +69,7 @@ static unsigned roll_height(struct yk_intervals *map)
 
 static struct yk_interval *split_at(struct yk_intervals *map, uint64_t offset)
 {
-    struct yk_interval *path[MAX_HEIGHT] = {0};
-    struct yk_interval *left = descend(map, offset, path);
+    struct yk_interval *left = yk_intervals_find(map, offset);
     if (left->start == offset || left->end <= offset)
         return left;
     struct yk_interval *right = create_interval(map, roll_height(map));
@@ -72,9 +78,9 @@ static struct yk_interval *split_at(struct yk_intervals *map, uint64_t offset)
     left->end = offset;
     memcpy(right->value, left->value, map->value_size);
     for (unsigned level = 0; level < right->height; level++) {
-        struct yk_interval *before = path[level] ? path[level] : map->first;
-        right->next[level] = before->next[level];
-        before->next[level] = right;
+        right->next[level] = map->path[level]->next[level];
+        map->path[level]->next[level] = right;
+        map->path[level] = right;
     }
     map->height = YK_MAX(map->height, right->height);
     map->count++;
@@ -91,11 +97,10 @@ struct yk_interval *yk_intervals_carve(struct yk_intervals *map, uint64_t start,
 
 static void absorb_neighbour(struct yk_intervals *map, struct yk_interval *left)
 {
-    struct yk_interval *path[MAX_HEIGHT] = {0}, *right = left->next[0];
-    descend(map, left->start, path);
-    left->next[0] = right->next[0];
-    for (unsigned level = 1; level < right->height && path[level]; level++)
-        path[level]->next[level] = right->next[level];
+    struct yk_interval *right = left->next[0];
+    yk_intervals_find(map, left->start);
+    for (unsigned level = 0; level < right->height; level++)
+        map->path[level]->next[level] = right->next[level];
     left->end = right->end;
     map->count--;
     free(right);

@@ -14,6 +14,8 @@ struct yk_interval {
 
 struct yk_intervals {
     struct yk_interval *first;
+    struct yk_interval *
+        *path; /* of the latest search: on each level, the last interval before it */
     size_t count, value_size;
     unsigned height;
     uint32_t dice;
