@@ -35,6 +35,11 @@ static void widen_if_cheap(const struct yk_chunk *chunk, struct yk_use *use)
     if (rows <= FEW_ROWS)
         return;
     const struct yk_buffer_entry *buffer = yk_placement_buffer(chunk->planner, use->buffer);
+    /* Where writers have cut it into rows already, a read gains nothing. */
+    YK_LIST_EACH (node, &buffer->replicas)
+        if (use->access == YK_ACCESS_READ &&
+            YK_CONTAINER_OF(node, struct yk_replica, in_buffer)->bytes.count > rows)
+            return;
     struct yk_region hull =
         yk_region_of(use->region.offset, yk_region_end(&use->region) - use->region.offset);
     struct yk_supplies supplies = {0};

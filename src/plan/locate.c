@@ -81,15 +81,12 @@ static bool extend_supply(struct yk_region *region, uint64_t start, uint64_t end
 static void add_supply(struct yk_supplies *supplies, struct yk_replica *replica, uint64_t start,
                        uint64_t end)
 {
-    /* Two suppliers often take turns, row by row, so look a little way back. */
+    /* Several suppliers or runs often take turns, row by row, so look a little way back. */
     enum { LOOK_BACK = 8 };
     for (size_t back = 1; replica && back <= supplies->count && back <= LOOK_BACK; back++) {
         struct yk_supply *supply = &supplies->items[supplies->count - back];
-        if (supply->replica != replica)
-            continue;
-        if (extend_supply(&supply->region, start, end))
+        if (supply->replica == replica && extend_supply(&supply->region, start, end))
             return;
-        break;
     }
     supplies->items =
         yk_grow(supplies->items, &supplies->capacity, supplies->count + 1, sizeof *supplies->items);
