@@ -6,6 +6,7 @@
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   generated/         the generator of kernels, and scripts like those               label cluster
+#   kernel/            the access analysis, which needs LLVM                        label core
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
@@ -59,6 +60,12 @@ foreach(source ${unit_tests})
   cmake_path(GET source STEM name)
   yoke_core_test(${name} ${source})
 endforeach()
+
+if(TARGET yoke_kernel)
+  yoke_core_test(test_kernel_analysis kernel/test_kernel_analysis.c)
+  target_link_libraries(test_kernel_analysis PRIVATE yoke_kernel)
+  target_compile_definitions(test_kernel_analysis PRIVATE YOKE_CLANG="${YOKE_CLANG}")
+endif()
 
 file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.c)
 if(sim_sources)

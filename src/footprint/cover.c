@@ -154,6 +154,13 @@ static void shear(struct yk_domain *domain, struct yk_form *address, uint32_t in
     simplify(domain, address);
 }
 
+static bool is_tighter(const struct yk_shape *shape, const struct yk_shape *other)
+{
+    if (yk_shape_bytes(shape) != yk_shape_bytes(other))
+        return yk_shape_bytes(shape) < yk_shape_bytes(other);
+    return yk_shape_end(shape) - shape->offset < yk_shape_end(other) - other->offset;
+}
+
 /* Returns the shape of the tightest box that shearing finds, and leaves that in the domain. */
 static struct yk_shape tighten(struct covering *covering, struct yk_domain *domain,
                                struct yk_form *address)
@@ -171,7 +178,7 @@ static struct yk_shape tighten(struct covering *covering, struct yk_domain *doma
             yk_form_copy(&moved, address);
             shear(&sheared, &moved, i, variable);
             struct yk_shape shape = shape_of(covering, &sheared, &moved);
-            if (sheared.is_empty || yk_shape_bytes(&shape) >= yk_shape_bytes(&best))
+            if (sheared.is_empty || !is_tighter(&shape, &best))
                 continue;
             yk_domain_copy(domain, &sheared);
             yk_form_copy(address, &moved);

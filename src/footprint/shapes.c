@@ -16,7 +16,7 @@ static uint64_t extent_of(const struct yk_axis *axes, uint32_t count)
     return extent;
 }
 
-static uint64_t end_of(const struct yk_shape *shape)
+uint64_t yk_shape_end(const struct yk_shape *shape)
 {
     return shape->offset + extent_of(shape->axes, 3);
 }
@@ -119,12 +119,15 @@ static bool count_along(const struct yk_shape *shape, const struct yk_shape *fra
 static bool contains(const struct yk_shape *outer, const struct yk_shape *inner)
 {
     uint64_t counts[3], rest = inner->offset - outer->offset;
-    if (inner->offset < outer->offset || end_of(inner) > end_of(outer))
+    if (inner->offset < outer->offset || yk_shape_end(inner) > yk_shape_end(outer))
         return false;
     if (outer->axes[1].count == 1)
         return true;
-    if (!count_along(inner, outer, counts))
-        return false;
+    if (!count_along(inner, outer, counts)) {
+        struct yk_shape wider = *inner;
+        close_finest_gaps(&wider);
+        return contains(outer, &wider);
+    }
     for (uint32_t i = 3; i-- > 0;) {
         uint64_t pitch = outer->axes[i].pitch, place = pitch ? rest / pitch : 0;
         if (place + counts[i] > outer->axes[i].count)
@@ -190,7 +193,8 @@ static struct yk_shape take_out(struct yk_shapes *shapes, uint32_t index)
 static struct yk_shape enclose(const struct yk_shape *first, const struct yk_shape *later)
 {
     struct yk_shape both = *first;
-    uint64_t apart = later->offset - first->offset, end = YK_MAX(end_of(first), end_of(later));
+    uint64_t apart = later->offset - first->offset,
+             end = YK_MAX(yk_shape_end(first), yk_shape_end(later));
     if (memcmp(first->axes, later->axes, sizeof first->axes) == 0) {
         struct yk_axis axes[] = {first->axes[0], first->axes[1], first->axes[2], {apart, 2}};
         if (!yk_shape_span(&both, axes, 4) || first->access != later->access)

@@ -29,6 +29,7 @@ struct yk_shapes {
 bool yk_shape_span(struct yk_shape *shape, struct yk_axis *axes, uint32_t count);
 
 uint64_t yk_shape_bytes(const struct yk_shape *shape);
+uint64_t yk_shape_end(const struct yk_shape *shape);
 
 void yk_shapes_add(struct yk_shapes *shapes, struct yk_shape shape);
 

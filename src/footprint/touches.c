@@ -6,7 +6,7 @@
 
 enum {
     MOST_PATHS = 48,       /* of one site */
-    STEPS_FOR_BOX = 8,     /* about what one costs, in terms evaluated */
+    STEPS_FOR_BOX = 20,    /* about what one costs, in terms evaluated */
     STEPS_TO_FORK = 24000, /* with fewer left, each site gets one path */
 };
 

@@ -73,29 +73,6 @@ static yk_node solve_carried(struct yk_walk *walk, struct yk_block *header)
     return counter;
 }
 
-/* The trips of a loop that goes on while the atom is `holds`; NULL if it is not a limit. */
-static yk_node trips_of(struct yk_walk *walk, yk_node counter, yk_node atom, bool holds)
-{
-    if (atom->kind != YK_TERM_LESS && (atom->kind != YK_TERM_EQUAL || holds))
-        return NULL;
-    bool is_left = atom->operands[0]->newest >= counter->number;
-    yk_node moving = atom->operands[!is_left], bound = atom->operands[is_left];
-    if (moving->newest < counter->number || bound->newest >= counter->number)
-        return NULL;
-    uint64_t test = atom->kind == YK_TERM_EQUAL ? YK_TRIPS_UNEQUAL | YK_SIGNED : atom->value;
-    if (atom->kind == YK_TERM_LESS)
-        test |= (is_left == holds ? 0U : YK_TRIPS_GREATER) | (holds ? 0U : YK_TRIPS_OR_EQUAL);
-    bool is_extended = moving->kind == YK_TERM_SIGN_EXTEND || moving->kind == YK_TERM_ZERO_EXTEND;
-    if (is_extended ? moving->kind == YK_TERM_SIGN_EXTEND : test & YK_SIGNED)
-        test |= YK_TRIPS_SIGNED_START;
-    struct yk_line line;
-    if (!yk_terms_as_line(&walk->terms, is_extended ? moving->operands[0] : moving, counter,
-                          counter->number, &line))
-        return NULL;
-    yk_node trips = yk_terms_trips(&walk->terms, test, line.rest, line.factor, bound);
-    return trips->depth < YK_MAX_TERM_DEPTH && trips->kind == YK_TERM_TRIPS ? trips : NULL;
-}
-
 static void find_limits(struct yk_walk *walk, struct loop *loop)
 {
     struct yk_logic *logic = &walk->logic;
@@ -105,7 +82,7 @@ static void find_limits(struct yk_walk *walk, struct loop *loop)
     for (uint32_t i = 0; i < atoms.count && loop->limit_count < MOST_LIMITS; i++) {
         yk_guard test = yk_logic_implied(logic, again, atoms.items[i]);
         yk_node trips =
-            test ? trips_of(walk, loop->counter, atoms.items[i], test->then == logic->always)
+            test ? yk_walk_trips(walk, loop->counter, atoms.items[i], test->then == logic->always)
                  : NULL;
         if (!trips)
             continue;

@@ -6,9 +6,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+/* Code from another file counts as being where the kernel's own file calls it. */
 uint32_t yk_walk_line(const struct yk_walk *walk)
 {
-    uint32_t line = walk->instruction ? LLVMGetDebugLocLine(walk->instruction) : 0;
+    LLVMMetadataRef kernel = LLVMGetSubprogram(walk->function);
+    LLVMMetadataRef at = walk->instruction ? LLVMInstructionGetDebugLoc(walk->instruction) : NULL;
+    while (kernel && at && LLVMDILocationGetInlinedAt(at) &&
+           LLVMDIScopeGetFile(LLVMDILocationGetScope(at)) != LLVMDIScopeGetFile(kernel))
+        at = LLVMDILocationGetInlinedAt(at);
+    uint32_t line = at ? LLVMDILocationGetLine(at) : 0;
     return line ? line : LLVMGetDebugLocLine(walk->function);
 }
 

@@ -84,6 +84,11 @@ void yk_walk_obstruct(struct yk_walk *walk, uint32_t line, const char *format, .
 
 void yk_walk_loop(struct yk_walk *walk, struct yk_block *header);
 
+/* trips.c */
+
+/* The trips of a loop that goes on while the atom is `holds`; NULL if that sets no limit. */
+yk_node yk_walk_trips(struct yk_walk *walk, yk_node counter, yk_node atom, bool holds);
+
 /* recurrence.c */
 
 /* What a trial round showed of a value that a loop carries. */
