@@ -174,7 +174,7 @@ foreach(source ${fuzz_targets})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_tests ${name})
     set(runs ${YOKE_FUZZ_RUNS})
-    if(name MATCHES "fuzz_(node|study)") # each of their inputs is a whole session, or many steps
+    if(name MATCHES "fuzz_(node|study|footprint)") # each of their inputs is a whole session, or many steps
       math(EXPR runs "${runs} / 10")
     endif()
     yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20

@@ -34,6 +34,12 @@ static bool is_own_memory(LLVMValueRef pointer)
     return space == YK_PRIVATE || space == YK_LOCAL;
 }
 
+static void note_other_memory(struct yk_walk *walk, LLVMValueRef root, struct yk_origins *origins)
+{
+    origins->is_other = true;
+    walk->footprint->sees_groups |= LLVMGetPointerAddressSpace(LLVMTypeOf(root)) == YK_LOCAL;
+}
+
 static void note_root(struct yk_walk *walk, LLVMValueRef root, struct yk_origins *origins)
 {
     if (LLVMIsAArgument(root) && !is_own_memory(root)) {
@@ -43,8 +49,7 @@ static void note_root(struct yk_walk *walk, LLVMValueRef root, struct yk_origins
             return;
         }
     }
-    origins->is_other = true;
-    walk->footprint->sees_groups |= LLVMGetPointerAddressSpace(LLVMTypeOf(root)) == YK_LOCAL;
+    note_other_memory(walk, root, origins);
     if (is_own_memory(root) || LLVMIsAArgument(root) || LLVMIsAConstantPointerNull(root) ||
         LLVMIsUndef(root))
         return;
@@ -60,7 +65,7 @@ struct yk_origins yk_walk_origins(struct yk_walk *walk, LLVMValueRef pointer)
     if (!yk_type_is_pointer(LLVMTypeOf(pointer)))
         return origins;
     if (is_own_memory(pointer)) {
-        note_root(walk, pointer, &origins);
+        note_other_memory(walk, pointer, &origins);
         return origins;
     }
     origins.arguments =

@@ -18,11 +18,12 @@ static bool has_constant_right(yk_node node, int64_t least, int64_t most, int64_
     return *constant >= least && *constant <= most;
 }
 
-/* How far the node lies above `before`, where it adds constants under conditions. */
+/* How far the node lies above `before`, or above zero if that is NULL, where it adds constants
+ * under conditions. */
 static bool find_steps(yk_node node, yk_node before, uint32_t depth, struct steps *steps)
 {
     struct steps a, b;
-    if (node == before || (node->kind == YK_TERM_CONSTANT && !before)) {
+    if (before ? node == before : node->kind == YK_TERM_CONSTANT) {
         int64_t step = before ? 0 : yk_bits_signed(node->value, node->bits);
         *steps = (struct steps){step, step};
         return step >= -MOST_STEP && step <= MOST_STEP;

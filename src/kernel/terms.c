@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MOST_CHOICES = 16, TRUNCATION_DEPTH = 4, LINE_STEPS = 2000 };
@@ -286,13 +287,16 @@ yk_node yk_terms_trips(struct yk_terms *terms, uint64_t test, yk_node start, yk_
 
 static yk_node rebuild(struct yk_terms *terms, yk_node node, const yk_node *operands)
 {
+    assert(operands[0]);
     if (node->kind < YK_TERM_ADD)
         return yk_terms_resize(terms, operands[0], node->bits, node->kind == YK_TERM_SIGN_EXTEND);
+    assert(operands[1]);
+    if (node->kind < YK_TERM_SELECT)
+        return yk_terms_binary(terms, node->kind, node->value, operands[0], operands[1]);
+    assert(operands[2]);
     if (node->kind == YK_TERM_SELECT)
         return yk_terms_select(terms, operands[0], operands[1], operands[2]);
-    if (node->kind == YK_TERM_TRIPS)
-        return yk_terms_trips(terms, node->value, operands[0], operands[1], operands[2]);
-    return yk_terms_binary(terms, node->kind, node->value, operands[0], operands[1]);
+    return yk_terms_trips(terms, node->value, operands[0], operands[1], operands[2]);
 }
 
 yk_node yk_terms_substitute(struct yk_terms *terms, struct yk_substitution *substitution,

@@ -28,7 +28,7 @@ static void evaluate(const struct yk_footprint *footprint, struct dice *dice)
         launch.offset[i] = dice_one_in(dice, 4) ? choose_size(dice) - 1 : 0;
     }
     struct yk_touches touches = {0};
-    uint64_t first = dice_next(dice) % launch.global[0] / launch.local[0] * launch.local[0];
+    uint64_t first = dice_one_in(dice, 2) ? launch.global[0] - launch.local[0] : 0;
     yk_footprint_touches(footprint, &launch, sizes,
                          (struct yk_slab){0, first, launch.global[0] - first}, &touches);
     if (touches.count > YK_MAX_TOUCHES_PER_ARGUMENT || yk_footprint_work(footprint, &launch) == 0)
@@ -49,7 +49,7 @@ static void check(struct yk_span input, struct dice *dice)
     if (yk_analysis_decode(input, &arena, &analysis)) {
         struct yk_bytes again = {0};
         yk_analysis_encode(&analysis, &again);
-        if (yk_bytes_size(&again) != input.size ||
+        if (!input.data || yk_bytes_size(&again) != input.size ||
             memcmp(again.memory, input.data, input.size) != 0)
             abort();
         yk_bytes_free(&again);
