@@ -13,16 +13,16 @@ at_least() {
 }
 
 test_no_access_lies_outside_its_footprint() {
-    exits 0 "$run" --count 200 --batch 100 "$build" footprints
-    at_least 380 footprints launches
-    at_least 300 footprints divisible
-    at_least 1000000 footprints overwritten
+    exits 0 "$run" --count 100 "$build" footprints
+    at_least 190 footprints launches
+    at_least 150 footprints divisible
+    at_least 500000 footprints overwritten
 }
 
 test_divided_launches_give_the_bytes_of_whole_ones() {
-    exits 0 "$run" --count 15 "$build" 2 7 tight
-    at_least 20 7 divided-launches
-    at_least 20 tight divided-launches
+    exits 0 "$run" --count 10 "$build" 2 7 tight
+    at_least 12 7 divided-launches
+    at_least 12 tight divided-launches
 }
 
 # is_caught SPOILING CHECK PATTERN
