@@ -164,6 +164,23 @@ static bool extend(const struct yk_shape *first, const struct yk_shape *later,
     return false;
 }
 
+/* Whether a run that is read would hold the other shape, were it a little longer. */
+static bool nearly_holds(const struct yk_shape *run, const struct yk_shape *other)
+{
+    return run->access == YK_ACCESS_READ && run->axes[1].count == 1 &&
+           other->offset + SMALL_GAP >= run->offset &&
+           yk_shape_end(other) <= yk_shape_end(run) + SMALL_GAP;
+}
+
+static struct yk_shape run_around(const struct yk_shape *first, const struct yk_shape *later)
+{
+    struct yk_shape run = *first;
+    uint64_t end = YK_MAX(yk_shape_end(first), yk_shape_end(later));
+    yk_shape_span(&run, &(struct yk_axis){1, end - first->offset}, 1);
+    note_widening(&run);
+    return run;
+}
+
 /* Makes `shape` the union of the two, if that is a shape. */
 static bool join(struct yk_shape *shape, const struct yk_shape *other)
 {
@@ -176,6 +193,8 @@ static bool join(struct yk_shape *shape, const struct yk_shape *other)
         joined = *first;
     else if (contains(later, first))
         joined = *later;
+    else if (nearly_holds(first, later) || nearly_holds(later, first))
+        joined = run_around(first, later);
     else if (!extend(first, later, &joined))
         return false;
     *shape = joined;
@@ -189,30 +208,23 @@ static struct yk_shape take_out(struct yk_shapes *shapes, uint32_t index)
     return shape;
 }
 
-/* A shape that covers both: two copies of the larger one, or else all that lies between. */
+/* A shape that covers both: two copies of one if they are alike, or else all that lies between. */
 static struct yk_shape enclose(const struct yk_shape *first, const struct yk_shape *later)
 {
+    if (memcmp(first->axes, later->axes, sizeof first->axes) != 0)
+        return run_around(first, later);
     struct yk_shape both = *first;
-    uint64_t apart = later->offset - first->offset,
-             end = YK_MAX(yk_shape_end(first), yk_shape_end(later));
-    if (memcmp(first->axes, later->axes, sizeof first->axes) == 0) {
-        struct yk_axis axes[] = {first->axes[0], first->axes[1], first->axes[2], {apart, 2}};
-        if (!yk_shape_span(&both, axes, 4) || first->access != later->access)
-            note_widening(&both);
-        return both;
-    }
-    yk_shape_span(&both, &(struct yk_axis){1, end - first->offset}, 1);
-    note_widening(&both);
+    struct yk_axis axes[] = {
+        first->axes[0], first->axes[1], first->axes[2], {later->offset - first->offset, 2}};
+    if (!yk_shape_span(&both, axes, 4) || first->access != later->access)
+        note_widening(&both);
     return both;
 }
 
-static int by_use_then_offset(const void *left, const void *right)
+static bool comes_after(const struct yk_shape *a, const struct yk_shape *b)
 {
-    const struct yk_shape *a = left, *b = right;
     bool a_reads = a->access == YK_ACCESS_READ, b_reads = b->access == YK_ACCESS_READ;
-    if (a_reads != b_reads)
-        return a_reads - b_reads;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return a_reads != b_reads ? a_reads : a->offset > b->offset;
 }
 
 /* By insertion, since qsort may order equals differently on each machine. */
@@ -221,7 +233,7 @@ static void sort_shapes(struct yk_shapes *shapes)
     for (uint32_t i = 1; i < shapes->count; i++) {
         struct yk_shape shape = shapes->items[i];
         uint32_t at = i;
-        for (; at > 0 && by_use_then_offset(&shapes->items[at - 1], &shape) > 0; at--)
+        for (; at > 0 && comes_after(&shapes->items[at - 1], &shape); at--)
             shapes->items[at] = shapes->items[at - 1];
         shapes->items[at] = shape;
     }

@@ -1,8 +1,8 @@
 #include "base/alloc.h"
 #include "footprint/evaluation.h"
 
-/* Rounds are counted in halves, since that is what a mean of two can have. */
-enum { PARTS = 2, MOST_NESTING = 8 };
+/* A loop's rounds are the mean of the fewest and the most, at each of two work-items. */
+enum { SAMPLES = 2, PARTS = 2 * SAMPLES, MOST_NESTING = 8 };
 
 static uint64_t multiply(uint64_t a, uint64_t b)
 {
@@ -19,23 +19,35 @@ static void enter(struct yk_evaluation *evaluation, uint32_t loop, uint32_t nest
     yk_evaluate_truth(evaluation, loops[loop].runs, YK_YES);
 }
 
-/* Halfway between the fewest rounds and the most. */
-static uint64_t parts_of(struct yk_evaluation *evaluation, const struct yk_loop *loop)
+/* Leaves the work-item in the middle of one of SAMPLES equal parts of the launch. */
+static void keep_sample(struct yk_domain *domain, uint32_t sample)
+{
+    for (uint32_t i = 0; i < domain->variable_count; i++) {
+        yk_wide count = (yk_wide)domain->highs[i] - domain->lows[i] + 1;
+        domain->highs[i] = domain->lows[i] =
+            (int64_t)(domain->lows[i] + count * (2 * sample + 1) / PARTS);
+    }
+}
+
+/* The fewest rounds and the most, added up; a loop of unknown length has one. */
+static uint64_t parts_at(struct yk_evaluation *evaluation, const struct yk_loop *loop,
+                         uint32_t sample)
 {
     const struct yk_term *terms = evaluation->formulas->terms, *runs = &terms[loop->runs];
     if (runs->kind != YK_TERM_BELOW_TRIPS)
-        return PARTS;
+        return 2;
     yk_evaluation_first_path(evaluation, false);
+    keep_sample(&evaluation->domain, sample);
     enter(evaluation, loop->parent, 0);
     struct yk_form distance;
     int64_t step;
     if (!yk_evaluate_distance(evaluation, &terms[runs->operands[1]], &distance, &step))
-        return PARTS;
+        return 2;
     struct yk_range range = yk_evaluation_refresh(evaluation, &distance);
     const struct yk_domain *domain = &evaluation->domain;
-    if (domain->is_lost || domain->is_empty || range.high > YK_MOST_ROUNDS ||
+    if (domain->is_lost || domain->is_empty || range.high > YK_MOST_ROUNDS / PARTS ||
         (domain->is_widened && range.high - range.low >= INT32_MAX))
-        return PARTS;
+        return 2;
     yk_wide rounds =
         yk_wide_ceiling(YK_MAX(range.low, 0), step) + yk_wide_ceiling(YK_MAX(range.high, 0), step);
     return (uint64_t)rounds;
@@ -55,7 +67,10 @@ uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk
     uint64_t *rounds = yk_alloc_array(formulas->loop_count, sizeof *rounds), work = 0;
     for (uint32_t i = 0; i < formulas->loop_count; i++) {
         const struct yk_loop *loop = &formulas->loops[i];
-        rounds[i] = i ? multiply(rounds[loop->parent], parts_of(&evaluation, loop)) : items;
+        uint64_t parts = 0;
+        for (uint32_t sample = 0; sample < SAMPLES; sample++)
+            parts += parts_at(&evaluation, loop, sample);
+        rounds[i] = i ? multiply(rounds[loop->parent], parts) : items;
         if (i && rounds[i] != UINT64_MAX)
             rounds[i] /= PARTS;
         if (__builtin_add_overflow(work, multiply(rounds[i], loop->cost), &work))

@@ -79,6 +79,10 @@ static const struct kernel_case index_cases[] = {
      "if (x > 0 && x < n && y > 0 && y < n)"
      "  AT(out, y, x) = AT(in, y - 1, x) + AT(in, y + 1, x) + AT(in, y, x - 1) + AT(in, y, x + 1);",
      "out O1025-1087x16/64 in R961-2111"},
+    {ROWS, 63,
+     "for (int j = -1; j < 2; j++) for (int i = -1; i < 2; i++)"
+     "  *out += AT(in, clamp(y + j, 0, n), clamp(x + i, 0, n));",
+     "out O0-1 R0-1 in R960-2112"},
     {PLANES, 16,
      "int c = (z * n + y) * n + x;"
      "out[c] = in[x ? c - 1 : c] + in[y < n - 1 ? c + n : c] + in[z ? c - n * n : c] +"

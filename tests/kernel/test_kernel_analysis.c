@@ -243,7 +243,10 @@ static void work_grows_with_the_rounds_that_are_known(void **state)
         "#define KERNEL(name) kernel void name(global int *out, global int *in, int n)\n"
         "KERNEL(a) { for (int i = 0; i < n; i++) *out += i; }\n"
         "KERNEL(b) { for (int i = 0; i < n; i++) for (int j = 0; j < i; j++) *out += i; }\n"
-        "KERNEL(c) { for (int i = 0; i < in[n]; i++) *out += i; }\n");
+        "KERNEL(c) { for (int i = 0; i < in[n]; i++) *out += i; }\n"
+        "KERNEL(d) { int x = get_global_id(0);\n"
+        "  for (int i = x * n; i < min(x * n + n, 1000 * n); i++) *out += i; }\n");
+    assert_in_range(work_of(&kernels[3], 1000), 1024 * 1000, 1024 * 1000 * 20);
     assert_in_range(work_of(&kernels[0], 1000), 1024 * 1000, 1024 * 1000 * 10);
     assert_in_range(work_of(&kernels[1], 1000) / work_of(&kernels[0], 1000), 400, 600);
     assert_in_range(work_of(&kernels[2], 1000), 1024, 1024 * 20);
