@@ -42,9 +42,9 @@ struct yk_value yk_walk_any(struct yk_walk *walk, LLVMTypeRef type)
     return value;
 }
 
-static struct yk_value point_elsewhere(struct yk_walk *walk, uint32_t base)
+static struct yk_value point_elsewhere(struct yk_walk *walk)
 {
-    struct yk_value value = {2, {yk_terms_constant(&walk->terms, YK_BASE_BITS, base)}};
+    struct yk_value value = {2, {yk_terms_constant(&walk->terms, YK_BASE_BITS, YK_BASE_OTHER)}};
     value.lanes[YK_LANE_OFFSET] = yk_terms_constant(&walk->terms, walk->pointer_bits, 0);
     return value;
 }
@@ -52,8 +52,8 @@ static struct yk_value point_elsewhere(struct yk_walk *walk, uint32_t base)
 static struct yk_value value_of_constant(struct yk_walk *walk, LLVMValueRef constant)
 {
     LLVMTypeRef type = LLVMTypeOf(constant);
-    if (LLVMIsAConstantPointerNull(constant))
-        return point_elsewhere(walk, YK_BASE_NULL);
+    if (yk_type_is_pointer(type) && (LLVMIsAConstantPointerNull(constant) || LLVMIsUndef(constant)))
+        return point_elsewhere(walk);
     struct yk_value value = {bits_of(type) ? yk_type_lanes(type) : 0, {0}};
     if (value.count == 0 || !LLVMIsAConstant(constant) || LLVMIsAConstantExpr(constant))
         return yk_walk_any(walk, type);
@@ -209,7 +209,7 @@ static struct yk_value interpret(struct yk_walk *walk, LLVMOpcode opcode)
     case LLVMAddrSpaceCast:
         return yk_walk_operand(walk, 0);
     case LLVMAlloca:
-        return point_elsewhere(walk, YK_BASE_OTHER);
+        return point_elsewhere(walk);
     case LLVMGetElementPtr:
         return yk_walk_index(walk);
     case LLVMPtrToInt:

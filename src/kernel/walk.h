@@ -14,7 +14,7 @@ enum { YK_MAX_LANES = 16 };
 
 /* A pointer's lanes: the parameter that it comes from, and its distance in bytes from that. */
 enum { YK_LANE_BASE, YK_LANE_OFFSET };
-enum { YK_BASE_BITS = 16, YK_BASE_NULL = 0xfffe, YK_BASE_OTHER = 0xffff };
+enum { YK_BASE_BITS = 16, YK_BASE_OTHER = 0xffff };
 
 /* A term for each element. What is not made of integers or a pointer has none. */
 struct yk_value {

@@ -52,6 +52,7 @@ static const struct kernel_case guard_cases[] = {
 static const struct kernel_case index_cases[] = {
     {LINE, 0, "out[twice(x)] = out[twice(x) + 1] = 1;", "out O512-1024"},
     {LINE, 5, "put(out, (pair){x, n});", "out O261-517"},
+    {LINE, 300, "global int *p; if (x < n) p = out + x; if (x < 280) *p = 1;", "out O256-280"},
     {LINE, 1, "(n ? out : in)[x] = 1;", "out O256-512"},
     {LINE, 0, "global int *p = in; if (x < 300) p = out + 4; p[x] = 1;",
      "out O260-304 in O300-512"},
