@@ -193,6 +193,18 @@ static void what_cannot_be_proved_is_an_obstacle_on_its_line(void **state)
     assert_non_null(strstr(kernels[5].obstacle, "line 7: "));
 }
 
+static void code_from_a_header_is_blamed_where_it_is_called(void **state)
+{
+    (void)state;
+    const struct yk_footprint *kernels =
+        footprints_of("#line 50 \"count.h\"\n"
+                      "void count(global int *p) { atomic_inc(p); }\n"
+                      "#line 1 \"main.cl\"\n"
+                      "void tally(global int *p) { count(p); }\n"
+                      "kernel void a(global int *out) { tally(out); }\n");
+    assert_string_equal(kernels[0].obstacle, "line 1: atomic_inc on `out`");
+}
+
 static void fields_of_a_struct_count_unless_the_kernel_changes_them(void **state)
 {
     (void)state;
@@ -297,6 +309,7 @@ int main(void)
         cmocka_unit_test(loops_are_counted),
         cmocka_unit_test(vectors_structs_and_built_ins_touch_their_bytes),
         cmocka_unit_test(what_cannot_be_proved_is_an_obstacle_on_its_line),
+        cmocka_unit_test(code_from_a_header_is_blamed_where_it_is_called),
         cmocka_unit_test(fields_of_a_struct_count_unless_the_kernel_changes_them),
         cmocka_unit_test(a_kernel_says_what_it_sees_of_the_launch),
         cmocka_unit_test(work_grows_with_the_rounds_that_are_known),
