@@ -87,6 +87,10 @@ static void write_odd(struct draft *draft, struct scope *scope)
         {"uint $p = $i; $p--;", UINT, 0, 7},
         {"uint $p = $i - 1; $p < 100; $p--", UINT, 0, 7},
         {"uchar $p = 253; $p != $i; $p++", INT, 0, 255},
+        {"uchar $p = 230; $p < 231 + $i; $p += 37", INT, 0, 255},
+        {"uchar $p = 20; $p >= 10 + $i; $p -= 37", INT, 0, 255},
+        {"uchar $p = 0; $p != 5 * $i; $p += 35", INT, 0, 255},
+        {"int $p = 0; $p != $i && $p < 12; $p += 2", INT, 0, 11},
         {"char $p = 124; $p > 0; $p++", INT, 124, 127},
         {"int $p = -$i; $p <= $i; $p += 2", INT, -8, 8},
         {"int $p = 0, again = 1; again; again = ++$p < $i - 3", INT, 0, 4},
@@ -96,7 +100,7 @@ static void write_odd(struct draft *draft, struct scope *scope)
     struct number k = {new_name(draft, "k"), kinds[kind].type, kinds[kind].low, kinds[kind].high};
     const char *bound = as_type(draft, constant(draft, scope, roll(draft, 1, 8)), INT).text;
     line(draft, scope, "for (%s) {", filled(draft, kinds[kind].head, k.text, bound, NULL));
-    struct scope inner = inside(scope, 8);
+    struct scope inner = inside(scope, k.high < 255 ? 8 : MOST_TURNS / 2);
     add_variable(&inner, k);
     if (k.high < 255)
         add_spare_digit(&inner, k.low < 0 ? shifted(draft, scope, k, -k.low) : k);
