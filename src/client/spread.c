@@ -24,7 +24,6 @@ void yk_client_form_span(struct yk_client *client, const struct yk_span_member *
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
         yk_crew_create(&client->log.planner, speeds, client->options.span == YK_SPAN_ALWAYS);
-    client->span.formed_at = yk_clock_now();
     free(speeds);
     free(shelves);
 }
@@ -34,7 +33,7 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     struct yk_span_state *span = &client->span;
     struct yk_recipe *recipe = job->recipe;
     job->decided_at = yk_clock_now();
-    struct yk_occasion occasion = {job->lanes, job->decided_at - span->formed_at,
+    struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
                                    recipe->waiting - 1};
     yk_recipe_update(client, recipe);
     while (!yk_divide_launch(span->crew, recipe->habit, &job->command.record, &occasion,
@@ -48,6 +47,8 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
 bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
+    if (job->lanes && client->span.began_at == 0)
+        client->span.began_at = yk_clock_now();
     if (job->lanes && job->recipe) {
         if (client->log.is_held && !client->span.has_news)
             return false;
@@ -96,14 +97,10 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
     struct yk_record *record = &job->command.record;
     uint64_t began_at = YK_MAX(job->decided_at, client->span.last_end);
     client->span.last_end = yk_clock_now();
-    if (job->division.expected > 0 && job->command.status == YK_OK)
-        yk_habit_note_duration(job->recipe->habit, &job->division,
-                               client->span.last_end - began_at);
-    if (job->division.times) {
+    if (job->lanes && job->recipe)
         yk_habit_learn(job->recipe->habit, client->span.crew, &job->division,
-                       job->command.status == YK_OK);
-        client->span.has_news = true;
-    }
+                       client->span.last_end - began_at, job->command.status == YK_OK);
+    client->span.has_news |= job->division.times != NULL;
     yk_arena_free(&job->division.arena);
     job->division = (struct yk_division){0};
     record->part_count = record->merge_count = 0;

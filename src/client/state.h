@@ -46,9 +46,9 @@ struct yk_callbacks {
 };
 
 struct yk_span_state {
-    struct yk_crew *crew;         /* NULL until the spanning device has a queue */
-    uint64_t formed_at, last_end; /* of any of its commands */
-    bool has_news;                /* that may end a hold of the log */
+    struct yk_crew *crew;        /* NULL until the spanning device has a queue */
+    uint64_t began_at, last_end; /* of its commands */
+    bool has_news;               /* that may end a hold of the log */
     bool has_warned;
 };
 

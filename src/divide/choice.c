@@ -19,6 +19,7 @@ enum {
     /* Edges cost two more launches for each member. */
     SMALLEST_EDGED_NS = 1000 * 1000,
     WIDEST_EDGE = 8,
+    LINKING_NS = 1000 * 1000,
     MANY_ROWS = 128,
     FORGETTING_DIVISOR = 256,
 };
@@ -32,11 +33,12 @@ struct choice {
     struct yk_habit *habit;
     const struct yk_occasion *occasion;
     uint32_t home;
-    uint64_t work;
+    uint64_t work; /* 0 if it cannot be divided */
     struct yk_draft whole, divided;
     uint32_t *shares; /* of `divided`, before they were cut between work-groups */
     /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
     uint64_t steady, moves;
+    uint64_t gathering; /* the moves of `whole`, once they have been weighed */
 };
 
 /* Why no draft need be tried; or NULL. */
@@ -62,13 +64,17 @@ static const char *find_obstacle(const struct choice *choice)
     return usable > 1 ? NULL : "the spanning device has one member";
 }
 
-/* Whether the home has all the bytes that any member has, and room for the rest. */
+/* Whether the home has all the bytes that any member has, and room for the rest, and nothing is to
+ * be charged for them. */
 static bool is_all_at_home(const struct choice *choice)
 {
     const struct yk_subject *subject = &choice->subject;
-    for (uint32_t i = 0; subject->crew->layouts.count > 0 && i < subject->record->use_count; i++)
-        if (yk_layout_find(subject->crew, subject->record->uses[i].buffer))
+    for (uint32_t i = 0; subject->crew->layouts.count > 0 && i < subject->record->use_count; i++) {
+        const struct yk_layout *layout =
+            yk_layout_find(subject->crew, subject->record->uses[i].buffer);
+        if (layout && (layout->was_divided || (layout->was_spared && choice->work == 0)))
             return false;
+    }
     return choice->home == 0 && !yk_crew_is_tight(subject->crew, 0, subject->record);
 }
 
@@ -208,6 +214,15 @@ static bool can_stake(const struct choice *choice, uint64_t time)
     return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / STAKES_DIVISOR;
 }
 
+/* What only the first divided launch pays: links between the nodes, and whatever the home's driver
+ * did before the kernel's first launch, such as compiling it. */
+static uint64_t setup_of(const struct choice *choice)
+{
+    bool links = choice->moves > 0 && !choice->subject.crew->has_linked_members;
+    return choice->habit->first_delay +
+           (links ? (uint64_t)LINKING_NS * choice->divided.record.part_count : 0);
+}
+
 /* While it is divided. `computing` is the whole launch's time, and `gathering` its moves. */
 static const char *weigh_going_whole(struct choice *choice, uint64_t computing, uint64_t gathering)
 {
@@ -243,7 +258,8 @@ static const char *weigh_dividing(struct choice *choice, uint64_t computing, uin
 {
     struct yk_habit *habit = choice->habit;
     habit->drag -= habit->drag / FORGETTING_DIVISOR;
-    uint64_t now = choice->steady + choice->moves + drag_of(habit), whole = computing + gathering;
+    uint64_t now = choice->steady + choice->moves + drag_of(habit) + setup_of(choice),
+             whole = computing + gathering;
     habit->recurring -= habit->recurring / FORGETTING_DIVISOR;
     *saving = excess(computing, choice->steady + habit->recurring + drag_of(habit));
     if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
@@ -269,10 +285,12 @@ static const char *weigh(struct choice *choice)
     struct yk_crew *crew = choice->subject.crew;
     struct yk_habit *habit = choice->habit;
     uint64_t computing = yk_habit_whole_time(habit, crew, choice->work);
-    uint64_t gathering = yk_cost_of_moves(crew, choice->whole.record.parts, 1);
+    uint64_t gathering = choice->gathering = yk_cost_of_moves(crew, choice->whole.record.parts, 1);
     uint64_t now = choice->steady + choice->moves, saving = excess(computing, now);
     const char *reason = habit->is_divided ? weigh_going_whole(choice, computing, gathering)
                                            : weigh_dividing(choice, computing, gathering, &saving);
+    if (reason)
+        yk_layout_note_spared(crew, &choice->divided.record);
     if (!reason && choice->divided.lacks_forms) {
         if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
             return NULL;
@@ -286,7 +304,8 @@ static const char *weigh(struct choice *choice)
     }
     if (!reason) {
         crew->winnings += excess(computing, now) / 2;
-        crew->stakes += excess(now, computing + (habit->is_divided ? 0 : gathering));
+        crew->stakes +=
+            excess(now + setup_of(choice), computing + (habit->is_divided ? 0 : gathering));
     }
     return reason;
 }
@@ -335,7 +354,8 @@ static void run_divided(struct choice *choice, struct yk_record *record,
     struct yk_habit *habit = choice->habit;
     note_choice(habit, true);
     add_edges(choice);
-    habit->rest = 0;
+    habit->rest = habit->first_delay = 0;
+    crew->has_linked_members |= choice->moves > 0;
     habit->dimension = choice->divided.dimension;
     memcpy(habit->global, record->launch.global, sizeof habit->global);
     uint32_t *shares = choice->divided.shares;
@@ -360,9 +380,10 @@ static void run_whole(struct choice *choice, struct yk_record *record, struct yk
     note_choice(choice->habit, false);
     if (choice->whole.record.parts) {
         yk_draft_adopt(&choice->whole, record, division);
+        division->moves = choice->gathering;
         record->where = record->parts->where;
         record->lane = record->parts->lane;
-        yk_cost_note_gather(crew, record->parts);
+        yk_cost_note_gather(crew, record->parts, choice->work == 0);
     }
     if (choice->work > 0 && !crew->divides_always)
         yk_habit_consider_timing(choice->habit, crew, choice->work, NULL, division);

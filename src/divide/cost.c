@@ -88,13 +88,22 @@ uint64_t yk_cost_of_writes(const struct yk_crew *crew, const struct yk_draft *dr
     return time;
 }
 
-void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part)
+void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part, bool must_be_whole)
 {
     uint32_t to = yk_crew_member_at(crew, part->where);
     for (uint32_t u = 0; u < part->use_count; u++) {
         struct yk_layout *layout = yk_layout_find(crew, part->uses[u].buffer);
         if (!layout || layout->writes == 0)
             continue;
+        enum yk_access access = part->uses[u].access;
+        if (must_be_whole && layout->was_spared &&
+            (access == YK_ACCESS_READ || access == YK_ACCESS_UPDATE)) {
+            layout->gather_time +=
+                time_of(crew, to, to,
+                        yk_scale(yk_region_bytes(&part->uses[u].region),
+                                 YK_ALL_SHARES - crew->shares[to], YK_ALL_SHARES));
+            layout->was_spared = false;
+        }
         const struct yk_supplies *lacking = find_lacking(crew, &part->uses[u], part->where);
         for (const struct yk_supply *it = lacking->items; it != lacking->items + lacking->count;
              it++)

@@ -13,11 +13,12 @@ struct yk_crew_member {
     uint64_t flowed_bytes, flow_time; /* over its link, lately */
 };
 
-/* Of a buffer that was divided at some time. */
+/* Of a buffer that was divided at some time, or that a launch worth dividing writes. */
 struct yk_layout {
-    /* Its divided writes, and what whole launches have paid to gather them, lately. */
+    /* Such writes, and what whole launches have paid or would have paid to gather them, lately. */
     uint64_t writes, gather_time;
-    bool has_bounds;
+    bool was_divided, has_bounds;
+    bool was_spared; /* its latest such write ran whole, and nothing has been charged for it */
     uint64_t ends[]; /* of the run that each member works on */
 };
 
@@ -31,6 +32,7 @@ struct yk_crew {
     uint64_t shares_era;
     struct yk_table layouts;   /* by buffer */
     uint64_t winnings, stakes; /* of dividing, against running whole */
+    bool has_linked_members;
     struct yk_supplies supplies;
     struct yk_touches touches;
 };
@@ -71,6 +73,9 @@ uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t
 /* layout.c */
 
 struct yk_layout *yk_layout_find(const struct yk_crew *crew, uint64_t buffer);
+
+/* For a launch that runs whole, with the parts that it might have had. */
+void yk_layout_note_spared(struct yk_crew *crew, const struct yk_record *divided);
 
 /* Notes where the parts of a decided launch leave its buffers. */
 void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record);

@@ -60,12 +60,13 @@ struct yk_division {
     uint64_t *times;
     uint32_t *shares;
     uint64_t work, bytes;
+    uint64_t moves;    /* the estimated time of a whole launch's transfers, where that is known */
     uint64_t expected; /* of a divided launch whose whole duration is wanted; else 0 */
 };
 
 struct yk_occasion {
     const uint32_t *lanes; /* the queue's, for each member */
-    uint64_t elapsed;      /* since the crew was made */
+    uint64_t elapsed;      /* since the first command of the spanning device */
     uint64_t waiting;      /* launches of the same kernel that are known to follow */
 };
 
@@ -77,14 +78,10 @@ void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uin
 bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division);
 
-/* Once for each launch that was to be timed, when it has ended. */
+/* Once for each launch, when it has ended. Its duration runs from its planning, or from the end of
+ * the command before it if that was later. */
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
-                    const struct yk_division *division, bool succeeded);
-
-/* For a launch with an `expected` time: how long it took from its planning, or from the end of the
- * command before it if that was later. */
-void yk_habit_note_duration(struct yk_habit *habit, const struct yk_division *division,
-                            uint64_t duration);
+                    const struct yk_division *division, uint64_t duration, bool succeeded);
 
 /* For an ordinary device: gives a launch one part, which uses only what the kernel touches. */
 void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,

@@ -67,7 +67,8 @@ uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, u
 uint64_t yk_cost_of_parts(const struct yk_crew *crew, const struct yk_draft *draft);
 uint64_t yk_cost_of_writes(const struct yk_crew *crew, const struct yk_draft *draft);
 
-/* Charges the buffers that a whole launch has to gather to the divided launches that write them. */
-void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part);
+/* Charges the buffers that a whole launch has to gather to the divided launches that write them.
+ * One that cannot be divided also charges what it would have had to gather. */
+void yk_cost_note_gather(struct yk_crew *crew, const struct yk_record *part, bool must_be_whole);
 
 #endif

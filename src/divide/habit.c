@@ -228,18 +228,19 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
 }
 
 /* A driver that compiles for a new geometry makes one launch far longer, so samples are bounded. */
-void yk_habit_note_duration(struct yk_habit *habit, const struct yk_division *division,
-                            uint64_t duration)
+static void note_drag(struct yk_habit *habit, const struct yk_division *division, uint64_t duration)
 {
     uint64_t bounded = YK_MIN(duration, MOST_DRAG * division->expected);
     habit->drag += ((int64_t)bounded - (int64_t)division->expected - habit->drag) / DRAG_DIVISOR;
 }
 
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
-                    const struct yk_division *division, bool succeeded)
+                    const struct yk_division *division, uint64_t duration, bool succeeded)
 {
-    habit->timed_open--;
-    if (!succeeded)
+    habit->timed_open -= division->times != NULL;
+    if (succeeded && division->expected > 0)
+        note_drag(habit, division, duration);
+    if (!succeeded || !division->times)
         return;
     habit->rounds++;
     rescale(habit, division->work);
@@ -247,6 +248,8 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
         uint64_t time = 0;
         for (uint32_t i = 0; i < crew->count; i++)
             time += division->times[i];
+        if (habit->rounds == 1 && duration > time + division->moves)
+            habit->first_delay = duration - time - division->moves;
         learn_whole(habit, time);
         return;
     }

@@ -20,6 +20,7 @@ struct yk_habit {
     uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
     uint64_t imbalance;
     uint32_t imbalanced_rounds;
+    uint64_t first_delay; /* before its first launch began; 0 once it has been divided */
     int64_t drag; /* what divided launches take beyond the estimate, as where cores are shared */
 
     /* choice.c's. */

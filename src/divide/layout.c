@@ -77,6 +77,22 @@ static void find_bounds(const struct yk_crew *crew, const struct yk_record *reco
         layout->ends[next++] = UINT64_MAX;
 }
 
+static void count_write(struct yk_layout *layout, bool is_spared)
+{
+    layout->was_spared = is_spared;
+    if (++layout->writes > REMEMBERED_WRITES) {
+        layout->writes /= 2;
+        layout->gather_time /= 2;
+    }
+}
+
+void yk_layout_note_spared(struct yk_crew *crew, const struct yk_record *divided)
+{
+    for (uint32_t i = 0; i < divided->use_count; i++)
+        if (reach_of(divided->parts, divided->part_count, divided->uses[i].buffer).writes)
+            count_write(layout_of(crew, divided->uses[i].buffer), true);
+}
+
 void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record)
 {
     for (uint32_t i = 0; record->part_count > 0 && i < record->use_count; i++) {
@@ -93,10 +109,9 @@ void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record)
         }
         if (is_telling)
             find_bounds(crew, record, buffer, layout);
-        if (all.writes && ++layout->writes > REMEMBERED_WRITES) {
-            layout->writes /= 2;
-            layout->gather_time /= 2;
-        }
+        layout->was_divided = true;
+        if (all.writes)
+            count_write(layout, false);
     }
 }
 
@@ -113,7 +128,7 @@ static const struct yk_layout *spread_by_shares(struct yk_crew *crew,
         so_far += shares[i];
         layout->ends[i] = so_far == sum ? UINT64_MAX : yk_scale(size, so_far, sum);
     }
-    layout->has_bounds = true;
+    layout->was_divided = layout->has_bounds = true;
     free(shares);
     return layout;
 }
@@ -132,7 +147,8 @@ static const struct yk_layout *choose_layout(struct yk_crew *crew, const struct 
             return layout;
     }
     *guide = &record->uses[record->use_count - 1];
-    bool is_new = !yk_layout_find(crew, (*guide)->buffer);
+    const struct yk_layout *known = yk_layout_find(crew, (*guide)->buffer);
+    bool is_new = !known || !known->was_divided;
     if (yk_crew_is_tight(crew, home, record) ||
         (crew->divides_always && is_new && yk_region_bytes(&(*guide)->region) >= SMALLEST_SPREAD))
         return spread_by_shares(crew, record, (*guide)->buffer);

@@ -70,11 +70,9 @@ static void on_ended(void *owner, struct yk_command *command)
     struct rig_job *job = (struct rig_job *)command;
     if (job->expected)
         assert_memory_equal(job->user_memory, job->expected, yk_region_end(&job->uses->region));
-    if (job->division.expected > 0)
-        yk_habit_note_duration(rig->habits[command->record.launch.kernel], &job->division,
-                               job->division.expected + rig->drag);
-    if (job->division.times)
+    if (command->record.kind == YK_RECORD_LAUNCH)
         yk_habit_learn(rig->habits[command->record.launch.kernel], rig->crew, &job->division,
+                       job->division.expected ? job->division.expected + rig->drag : 0,
                        command->status == YK_OK);
     yk_arena_free(&job->division.arena);
     free(job->user_memory);

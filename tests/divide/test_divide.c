@@ -213,7 +213,7 @@ static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
                 rig_finish(&rig);
         }
         rig_finish(&rig);
-        assert_in_range(rig.divided, 0, 5);
+        assert_int_equal(rig.divided, 0);
         rig_close(&rig);
     }
 }
