@@ -320,7 +320,8 @@ static const char *choose(struct choice *choice)
         habit->rest--;
         reason = habit->rest_reason;
     } else if (!crew->divides_always &&
-               yk_habit_whole_time(habit, crew, choice->work) < SMALLEST_DIVIDED_NS) {
+               (yk_habit_whole_time(habit, crew, choice->work) < SMALLEST_DIVIDED_NS ||
+                (!habit->is_divided && yk_habit_doubts_its_time(habit, crew)))) {
         reason = TOO_SMALL;
     }
     if (reason && is_all_at_home(choice))

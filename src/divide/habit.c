@@ -22,6 +22,10 @@ enum {
     GROSS_IMBALANCE = UNIT / 2,
     IMBALANCED_ROUNDS = 4,
     MOVE_PAYBACK = 2,
+    /* A time so far above the estimate may be that of a thread which lost its core. */
+    SURPRISE = 4,
+    LONGEST_DISTURBANCE_NS = 20 * 1000 * 1000,
+    DOUBTED_ROUNDS = 3,
     MOST_DRAG = 8,
     DRAG_DIVISOR = 16,
 };
@@ -65,6 +69,13 @@ uint64_t yk_habit_whole_time(const struct yk_habit *habit, const struct yk_crew 
 {
     return habit->work ? yk_scale(habit->whole_time, work, habit->work)
                        : yk_scale(work, 1000, home_speed(habit, crew));
+}
+
+bool yk_habit_doubts_its_time(const struct yk_habit *habit, const struct yk_crew *crew)
+{
+    return habit->rounds > 0 && habit->rounds < DOUBTED_ROUNDS &&
+           habit->whole_time < LONGEST_DISTURBANCE_NS &&
+           habit->whole_time > SURPRISE * yk_scale(habit->work, 1000, home_speed(habit, crew));
 }
 
 /* Of a draft, against shares that are just as wished. */
@@ -124,6 +135,8 @@ static void rescale(struct yk_habit *habit, uint64_t work)
 static void learn_whole(struct yk_habit *habit, uint64_t time)
 {
     uint64_t whole = blend(habit->has_run_whole ? habit->whole_time : 0, time);
+    if (habit->has_run_whole && habit->rounds <= LEARNING_ROUNDS)
+        whole = YK_MAX(1, YK_MIN(habit->whole_time, time));
     if (habit->has_run_whole)
         habit->divided_time = yk_scale(habit->divided_time, whole, habit->whole_time);
     habit->whole_time = whole;
@@ -143,7 +156,9 @@ static uint64_t learn_divided(struct yk_habit *habit, const struct yk_crew *crew
         yk_scale(longest, UNIT, unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
     if (habit->divided_rounds > 1 || longest >= SHORTEST_FIRST_NS)
         habit->divided_time = blend(habit->divided_time, even);
-    /* Members that share cores or a bus slow each other down. */
+    /* Members that share cores or a bus slow each other down. Caches may speed them up, but not so
+     * much that the whole time cannot have been disturbed. */
+    habit->whole_time = YK_MIN(habit->whole_time, 2 * sum + 1);
     if (habit->has_run_whole && habit->divided_rounds <= LEARNING_ROUNDS)
         habit->crowding = blend(habit->crowding, yk_scale(sum, UNIT, habit->whole_time));
     else

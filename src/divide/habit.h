@@ -51,6 +51,9 @@ uint64_t yk_habit_whole_time(const struct yk_habit *habit, const struct yk_crew 
 uint64_t yk_habit_divided_time(const struct yk_habit *habit, const struct yk_crew *crew,
                                uint64_t work, const uint32_t *shares);
 
+/* Whether its few times so far are too surprising to act on. */
+bool yk_habit_doubts_its_time(const struct yk_habit *habit, const struct yk_crew *crew);
+
 /* Has the launch timed, if that would teach enough. `shares` is NULL for a whole one. */
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
                               uint32_t *shares, struct yk_division *division);

@@ -164,6 +164,20 @@ static void auto_mode_leaves_small_launches_whole(void **state)
     rig_close(&rig);
 }
 
+static void one_disturbed_time_divides_nothing(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.formulas[MAP].work = 10;
+    rig.speeds[0] /= 1000;
+    run_steps(&rig, MAP, 1, false);
+    rig.speeds[0] *= 1000;
+    run_steps(&rig, MAP, 100, false);
+    assert_int_equal(rig.divided, 0);
+    rig_close(&rig);
+}
+
 /* Each launch computes for 1.6 ms, and a buffer takes 6.5 ms over the link. */
 static void open_on_slow_link(struct rig *rig)
 {
@@ -240,6 +254,7 @@ int main(void)
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
         cmocka_unit_test(shares_follow_measured_speeds),
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
+        cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
         cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
         cmocka_unit_test(auto_mode_gives_up_where_divided_launches_prove_slow),
