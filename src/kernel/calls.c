@@ -200,9 +200,17 @@ static bool call_atomic(struct yk_walk *walk, const char *name)
     return true;
 }
 
+static bool call_fence(struct yk_walk *walk, const char *name)
+{
+    if (!is_among(name, " mem_fence read_mem_fence write_mem_fence atomic_work_item_fence "))
+        return false;
+    yk_walk_fence(walk);
+    return true;
+}
+
 static bool call_in_group(struct yk_walk *walk, const char *name)
 {
-    if (is_among(name, " prefetch mem_fence read_mem_fence write_mem_fence get_fence "))
+    if (is_among(name, " prefetch get_fence "))
         return true;
     bool is_of_group = is_among(name, " barrier wait_group_events get_max_sub_group_size "
                                       "get_num_sub_groups get_enqueued_num_sub_groups ") ||
@@ -218,7 +226,8 @@ static bool call_built_in(struct yk_walk *walk, LLVMValueRef function,
     const char *name = callee->name;
     if (yk_walk_work_item_function(walk, callee, result) ||
         yk_walk_integer_function(walk, callee, result) || move_vector(walk, name) ||
-        copy_for_group(walk, callee) || call_atomic(walk, name) || call_in_group(walk, name))
+        copy_for_group(walk, callee) || call_fence(walk, name) || call_atomic(walk, name) ||
+        call_in_group(walk, name))
         return true;
     if (!is_among(name, " mad fma fabs fmin fmax min max clamp select dot ") &&
         !starts_with(name, "convert_"))

@@ -146,6 +146,7 @@ static bool analyse_kernel(LLVMValueRef function, struct yk_arena *arena,
         give_up(&walk, "the kernel jumps into a loop");
     walk.instruction = NULL;
     blame_unused_objects(&walk);
+    yk_walk_blame_talk(&walk);
     bool fits = yk_walk_conclude(&walk);
     if (!fits) {
         give_up(&walk, "the kernel is too intricate to analyse");

@@ -10,6 +10,7 @@ static void note(struct yk_walk *walk, struct yk_access_note access)
     walk->accesses = yk_grow(walk->accesses, &walk->access_capacity, walk->access_count + 1,
                              sizeof *walk->accesses);
     access.line = yk_walk_line(walk);
+    access.is_volatile = yk_walk_is_volatile(walk);
     walk->accesses[walk->access_count++] = access;
 }
 
@@ -18,7 +19,7 @@ void yk_walk_access_everything(struct yk_walk *walk, enum yk_access_kind kind)
     yk_node anywhere = yk_terms_data(&walk->terms, 64);
     for (uint32_t i = 0; i < walk->formulas->parameter_count; i++)
         if (walk->formulas->parameters[i].is_buffer)
-            note(walk, (struct yk_access_note){i, kind, anywhere, walk->guard, 1, 1, 0});
+            note(walk, (struct yk_access_note){i, kind, anywhere, walk->guard, 1, 1, 0, false});
 }
 
 /* The offset of any item, and in `guard` which items there are. */
@@ -82,7 +83,7 @@ void yk_walk_access(struct yk_walk *walk, LLVMValueRef pointer, struct yk_transf
     yk_node offset = offset_of_item(walk, value.lanes[YK_LANE_OFFSET], &transfer, &guard);
     for (uint32_t i = 0; i < origins.count; i++) {
         struct yk_access_note access = {
-            origins.arguments[i], transfer.kind, offset, guard, 0, 0, 0};
+            origins.arguments[i], transfer.kind, offset, guard, 0, 0, 0, false};
         if (origins.count > 1 || origins.is_other) {
             yk_node base = yk_terms_constant(&walk->terms, YK_BASE_BITS, access.argument);
             yk_node is_chosen = yk_terms_binary(&walk->terms, YK_TERM_EQUAL, false,

@@ -16,9 +16,29 @@ static bool is_in_buffer_space(LLVMValueRef pointer)
     return space == YK_GLOBAL || space == YK_CONSTANT;
 }
 
+static unsigned volatile_mark(LLVMValueRef load)
+{
+    static const char NAME[] = "yoke.volatile";
+    return LLVMGetMDKindIDInContext(LLVMGetTypeContext(LLVMTypeOf(load)), NAME, sizeof NAME - 1);
+}
+
+static void mark_volatile(LLVMValueRef load)
+{
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(load));
+    LLVMSetMetadata(load, volatile_mark(load),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, NULL, 0)));
+}
+
+bool yk_kernel_was_volatile(LLVMValueRef load)
+{
+    return LLVMGetMetadata(load, volatile_mark(load)) != NULL;
+}
+
 /* A driver that does not optimise makes a load whose value goes unused, so that must stay. */
 static void prepare_instruction(LLVMValueRef instruction)
 {
+    if (LLVMIsALoadInst(instruction) && LLVMGetVolatile(instruction))
+        mark_volatile(instruction);
     if (LLVMIsALoadInst(instruction) && is_in_buffer_space(LLVMGetOperand(instruction, 0)))
         LLVMSetVolatile(instruction, true);
     if (LLVMIsACallInst(instruction))

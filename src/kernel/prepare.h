@@ -5,9 +5,13 @@
 #include "base/arena.h"
 
 #include <llvm-c/Core.h>
+#include <stdbool.h>
 
 /* Inlines every call that can be, and turns variables into values. It runs no pass that reasons
  * from undefined behaviour, and no access to a buffer is lost. Returns why it failed, or NULL. */
 const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena);
+
+/* Whether a load of a prepared module is volatile in the source. */
+bool yk_kernel_was_volatile(LLVMValueRef load);
 
 #endif

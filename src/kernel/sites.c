@@ -116,7 +116,7 @@ static void add_unknown(struct yk_walk *walk, struct yk_access_note *all,
     yk_guard guard = drop_all_data(&walk->logic, access->guard, false);
     if (!all->guard)
         *all = (struct yk_access_note){access->argument, access->kind, NULL, guard, grain, grain,
-                                       access->line};
+                                       access->line,     false};
     all->bytes = all->grain = YK_MIN(all->grain, grain);
     all->guard = yk_logic_or(&walk->logic, all->guard, guard);
 }

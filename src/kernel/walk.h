@@ -31,6 +31,7 @@ struct yk_access_note {
     yk_guard guard; /* within the loops that are still being walked */
     uint32_t bytes, grain;
     uint32_t line;
+    bool is_volatile;
 };
 
 struct yk_loop_note {
@@ -54,6 +55,7 @@ struct yk_walk {
     yk_guard guard;
     uint32_t loop, depth;
     uint64_t steps;
+    uint32_t fence_line; /* of the first fence on global memory, or 0 */
 
     struct yk_access_note *accesses;
     size_t access_count, access_capacity;
@@ -167,6 +169,15 @@ bool yk_walk_work_item_function(struct yk_walk *walk, const struct yk_callee *ca
                                 struct yk_value *result);
 bool yk_walk_integer_function(struct yk_walk *walk, const struct yk_callee *callee,
                               struct yk_value *result);
+
+/* talk.c */
+
+/* Of the instruction at hand. */
+bool yk_walk_is_volatile(const struct yk_walk *walk);
+void yk_walk_fence(struct yk_walk *walk);
+
+/* After the walk: obstructs a kernel that may read what its other work-groups write. */
+void yk_walk_blame_talk(struct yk_walk *walk);
 
 /* bounds.c */
 

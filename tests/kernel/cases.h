@@ -148,6 +148,12 @@ static const struct kernel_case memory_cases[] = {
 
 static const struct kernel_case obstacle_cases[] = {
     {LINE, 0, "atomic_add(out + x, 1);", "atomic_add on `out`"},
+    {LINE, 0, "while (x && !((volatile global int *)out)[x - 1]) {} out[x] = 1;",
+     "a volatile read of `out`, which is also written"},
+    {LINE, 0, "typedef struct { int a[9]; } s; s v = *(volatile global s *)out; out[x] = v.a[n];",
+     "a volatile read of `out`, which is also written"},
+    {LINE, 0, "out[x] = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); in[x] = out[0];",
+     "a fence on global memory, and `out` is read and written"},
     {LINE, 0, "out[in[x]] = 1;", "where `out` is written is unknown"},
     {LINE, 9, "out[in[x] % n] = 1;", "where `out` is written depends on data"},
     {LINE, 0, "for (int k = 0; in[k]; k++) out[x + k] = 1;", "where `out` is written is unknown"},

@@ -193,6 +193,33 @@ static void what_cannot_be_proved_is_an_obstacle_on_its_line(void **state)
     assert_non_null(strstr(kernels[5].obstacle, "line 7: "));
 }
 
+static void only_work_groups_that_may_talk_are_kept_together(void **state)
+{
+    (void)state;
+    const struct yk_footprint *kernels = footprints_of(
+        "int peek(volatile int *p) { return *p; }\n"
+        "kernel void a(global int *p) { p[get_global_id(0)] = peek(p); }\n"
+        "kernel void b(global atomic_int *p) { while (!atomic_load(p)) {} }\n"
+        "kernel void c(global atomic_int *p) { atomic_load_explicit(p, memory_order_acquire); }\n"
+        "kernel void d(global atomic_flag *p) { atomic_flag_clear(p); }\n"
+        "kernel void e(global int *p) { p[get_global_id(0)] = *p; atomic_work_item_fence(\n"
+        "  CLK_GLOBAL_MEM_FENCE, memory_order_release, memory_scope_device); }\n"
+        "kernel void f(volatile global int *in, volatile global int *flag) {\n"
+        "  if (in[get_global_id(0)]) *flag = 1; mem_fence(CLK_GLOBAL_MEM_FENCE); }\n"
+        "kernel void g(global int *p, volatile local int *near) {\n"
+        "  p[get_global_id(0)] += *near; mem_fence(CLK_LOCAL_MEM_FENCE);\n"
+        "  barrier(CLK_GLOBAL_MEM_FENCE); }\n");
+    assert_string_equal(kernels[0].obstacle,
+                        "line 1: a volatile read of `p`, which is also written");
+    assert_string_equal(kernels[1].obstacle, "line 3: atomic_load on `p`");
+    assert_string_equal(kernels[2].obstacle, "line 4: atomic_load_explicit on `p`");
+    assert_string_equal(kernels[3].obstacle, "line 5: atomic_flag_clear on `p`");
+    assert_string_equal(kernels[4].obstacle,
+                        "line 6: a fence on global memory, and `p` is read and written");
+    assert_null(kernels[5].obstacle);
+    assert_null(kernels[6].obstacle);
+}
+
 static void code_from_a_header_is_blamed_where_it_is_called(void **state)
 {
     (void)state;
@@ -309,6 +336,7 @@ int main(void)
         cmocka_unit_test(loops_are_counted),
         cmocka_unit_test(vectors_structs_and_built_ins_touch_their_bytes),
         cmocka_unit_test(what_cannot_be_proved_is_an_obstacle_on_its_line),
+        cmocka_unit_test(only_work_groups_that_may_talk_are_kept_together),
         cmocka_unit_test(code_from_a_header_is_blamed_where_it_is_called),
         cmocka_unit_test(fields_of_a_struct_count_unless_the_kernel_changes_them),
         cmocka_unit_test(a_kernel_says_what_it_sees_of_the_launch),
