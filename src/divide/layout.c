@@ -235,15 +235,38 @@ static bool can_be_cut(const struct yk_record *record)
     return record->kind == YK_RECORD_COPY || record->kind == YK_RECORD_FILL;
 }
 
+/* Every target is made where the record is. Only they need room there, so its part has only them.
+ */
+static void place_collective(struct yk_record *record, struct yk_arena *arena)
+{
+    uint32_t count = yk_collective_target_count(record->collective);
+    struct yk_memory *memories = yk_arena_take(arena, count, sizeof *memories);
+    for (uint32_t i = 0; i < count; i++)
+        memories[i] = record->where;
+    struct yk_collective *placed = yk_arena_take(arena, 1, sizeof *placed);
+    *placed = *record->collective;
+    placed->memories = memories;
+    record->collective = placed;
+    struct yk_record *part = record->parts = yk_arena_take(arena, 1, sizeof *part);
+    record->part_count = 1;
+    part->where = record->where;
+    part->uses = yk_arena_take(arena, record->use_count, sizeof *part->uses);
+    for (uint32_t i = 0; i < record->use_count; i++)
+        if (yk_access_writes(record->uses[i].access))
+            part->uses[part->use_count++] = record->uses[i];
+}
+
 void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uint32_t *lanes,
                        struct yk_division *division)
 {
     uint32_t home = yk_crew_home(crew, NULL);
     record->flags |= YK_IS_SPREAD;
-    if (home == crew->count || record->kind == YK_RECORD_COLLECTIVE)
+    if (home == crew->count)
         return;
     record->where = yk_crew_memory(crew, home);
     record->lane = lanes[home];
+    if (record->kind == YK_RECORD_COLLECTIVE)
+        place_collective(record, &division->arena);
     /* A migration to this device leaves nothing to do. */
     if (record->kind == YK_RECORD_MARK && record->use_count > 0) {
         record->parts = yk_arena_take(&division->arena, 1, sizeof *record->parts);

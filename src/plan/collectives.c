@@ -175,6 +175,8 @@ static void reduce(struct route *route)
     const struct yk_collective *it = route->collective;
     uint64_t bytes = it->bytes, block = fold_size(it);
     bool fills_pipeline = divide_up(bytes, block) >= it->count;
+    /* On the spanning device, only the member that has the targets has made room. */
+    bool in_chain = fills_pipeline && route->errands.planner->shelf_count == 0;
     yk_errands_reserve(&route->errands, block);
     for (uint64_t at = 0; at < bytes; at += block) {
         uint64_t size = YK_MIN(block, bytes - at);
@@ -182,7 +184,7 @@ static void reduce(struct route *route)
         if (it->kind == YK_SCAN) {
             scan(route, at, size);
         } else if (it->kind == YK_REDUCE) {
-            fold(route, at, owner, at, size, fills_pipeline);
+            fold(route, at, owner, at, size, in_chain);
         } else if (it->kind == YK_ALL_REDUCE) {
             fold(route, at, owner, at, size, false);
             spread(route, yk_spot_in_target(&route->errands, owner, at), at, size, owner->memory,
@@ -214,6 +216,13 @@ static void deal(struct route *route)
 }
 
 /* ---- Room */
+
+uint64_t yk_collectives_scratch(const struct yk_collective *it)
+{
+    return it->kind >= YK_REDUCE && it->count > 1 && it->bytes > 0
+               ? yk_errands_scratch_size(fold_size(it))
+               : 0;
+}
 
 /* What the member adds to its node, beyond those before it. */
 static uint64_t growth_for(const struct yk_planner *planner, const struct yk_collective *it,

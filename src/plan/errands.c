@@ -156,7 +156,7 @@ static uint32_t scratch_order(uint64_t block)
     return order;
 }
 
-static uint64_t scratch_size(uint64_t block)
+uint64_t yk_errands_scratch_size(uint64_t block)
 {
     return (uint64_t)SMALLEST_SLOT * SLOTS << scratch_order(block);
 }
@@ -167,18 +167,24 @@ uint64_t yk_errands_scratch_growth(const struct yk_planner *planner, struct yk_m
     const struct yk_buffer_entry *scratch = planner->scratch;
     uint64_t size = scratch ? scratch->size : 0;
     uint64_t held = scratch && yk_directory_find_replica(scratch, memory) ? size : 0;
-    return YK_MAX(size, scratch_size(block)) - held;
+    return YK_MAX(size, yk_errands_scratch_size(block)) - held;
+}
+
+void yk_errands_drop_scratch(struct yk_planner *planner)
+{
+    if (planner->scratch)
+        yk_placement_forget(planner, planner->scratch->id);
+    planner->scratch = NULL;
 }
 
 /* It is kept, because new memory costs more than the bytes that pass through it. */
 void yk_errands_reserve(struct yk_errands *errands, uint64_t block)
 {
     struct yk_planner *planner = errands->planner;
-    uint64_t size = scratch_size(block), id = LAST_BUFFER - scratch_order(block);
+    uint64_t size = yk_errands_scratch_size(block), id = LAST_BUFFER - scratch_order(block);
     if (planner->scratch && planner->scratch->size >= size)
         return;
-    if (planner->scratch)
-        yk_placement_forget(planner, planner->scratch->id);
+    yk_errands_drop_scratch(planner);
     planner->scratch = yk_directory_create(id, size);
     yk_table_insert(&planner->buffers, id, planner->scratch);
 }

@@ -44,6 +44,9 @@ void yk_errands_move(struct yk_errands *errands, struct yk_spot from, struct yk_
 
 /* Before the first reduction of blocks that are this large. */
 void yk_errands_reserve(struct yk_errands *errands, uint64_t block);
+void yk_errands_drop_scratch(struct yk_planner *planner);
+
+uint64_t yk_errands_scratch_size(uint64_t block);
 
 /* What that would add to a memory that then reduces. */
 uint64_t yk_errands_scratch_growth(const struct yk_planner *planner, struct yk_memory memory,

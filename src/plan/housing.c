@@ -1,5 +1,6 @@
 #include "plan/housing.h"
 
+#include "plan/collectives.h"
 #include "plan/placement.h"
 
 /* A window reaches this part of its size further on each side, so that a halo finds room. */
@@ -13,6 +14,7 @@ struct need {
 struct needs {
     struct need *items;
     size_t count, capacity;
+    uint64_t scratch; /* bytes beside them, which go again with the record */
 };
 
 struct yk_shelf *yk_housing_shelf(const struct yk_planner *planner, struct yk_memory memory)
@@ -52,10 +54,16 @@ static void list_needs(const struct yk_planner *planner, const struct yk_record 
                      &parts[i].uses[u].region);
 }
 
-/* Whether nothing can be wrong: every buffer fits whole, and no window was ever made. */
-static bool is_carefree(const struct yk_planner *planner, const struct yk_shelf *shelf)
+static uint64_t scratch_of(const struct yk_record *record)
 {
-    return !shelf || (planner->emitter.sink == planner->sink &&
+    return record->kind == YK_RECORD_COLLECTIVE ? yk_collectives_scratch(record->collective) : 0;
+}
+
+/* Whether nothing can be wrong: every buffer fits whole, and no window was ever made. */
+static bool is_carefree(const struct yk_planner *planner, const struct yk_shelf *shelf,
+                        const struct needs *needs)
+{
+    return !shelf || (planner->emitter.sink == planner->sink && needs->scratch == 0 &&
                       !yk_housing_is_tight(planner, shelf, planner->declared_bytes));
 }
 
@@ -63,16 +71,16 @@ struct yk_shortfall yk_housing_shortfall(const struct yk_planner *planner,
                                          const struct yk_record *record)
 {
     struct yk_shortfall shortfall = {0};
-    struct needs needs = {0};
+    struct needs needs = {.scratch = scratch_of(record)};
     uint32_t count;
     const struct yk_record *parts = yk_record_parts(record, &count);
     for (uint32_t first = 0, end; first < count && shortfall.bytes == 0; first = end) {
         end = yk_parts_end_of_memory(parts, count, first);
         const struct yk_shelf *shelf = yk_housing_shelf(planner, parts[first].where);
-        if (is_carefree(planner, shelf))
+        if (is_carefree(planner, shelf, &needs))
             continue;
         list_needs(planner, &parts[first], end - first, &needs);
-        uint64_t sum = 0, largest = 0;
+        uint64_t sum = needs.scratch, largest = 0;
         for (size_t i = 0; i < needs.count; i++) {
             sum += needs.items[i].end - needs.items[i].start;
             largest = YK_MAX(largest, needs.items[i].end - needs.items[i].start);
@@ -151,7 +159,7 @@ static struct need widened(const struct yk_planner *planner, const struct yk_she
 static void choose_windows(const struct yk_planner *planner, const struct yk_shelf *shelf,
                            struct needs *needs)
 {
-    uint64_t spare = shelf->room.limit;
+    uint64_t spare = shelf->room.limit - YK_MIN(shelf->room.limit, needs->scratch);
     for (size_t i = 0; i < needs->count; i++)
         spare -= YK_MIN(spare, needs->items[i].end - needs->items[i].start);
     for (int is_new = 0; is_new < 2; is_new++) {
@@ -169,7 +177,7 @@ static void choose_windows(const struct yk_planner *planner, const struct yk_she
 
 static void house(struct yk_planner *planner, struct yk_shelf *shelf, struct needs *needs)
 {
-    uint64_t added = 0, kept = 0;
+    uint64_t added = needs->scratch, kept = 0;
     choose_windows(planner, shelf, needs);
     for (size_t i = 0; i < needs->count; i++) {
         const struct need *window = &needs->items[i];
@@ -202,13 +210,13 @@ static void house(struct yk_planner *planner, struct yk_shelf *shelf, struct nee
 
 void yk_housing_provide(struct yk_planner *planner, const struct yk_record *record)
 {
-    struct needs needs = {0};
+    struct needs needs = {.scratch = scratch_of(record)};
     uint32_t count;
     const struct yk_record *parts = yk_record_parts(record, &count);
     for (uint32_t first = 0, end; first < count; first = end) {
         end = yk_parts_end_of_memory(parts, count, first);
         struct yk_shelf *shelf = yk_housing_shelf(planner, parts[first].where);
-        if (is_carefree(planner, shelf))
+        if (is_carefree(planner, shelf, &needs))
             continue;
         list_needs(planner, &parts[first], end - first, &needs);
         house(planner, shelf, &needs);

@@ -2,6 +2,7 @@
 
 #include "plan/collectives.h"
 #include "plan/commands.h"
+#include "plan/errands.h"
 #include "plan/housing.h"
 #include "plan/parts.h"
 #include "plan/placement.h"
@@ -56,7 +57,8 @@ struct yk_shortfall yk_planner_shortfall(const struct yk_planner *planner,
                                          const struct yk_record *record)
 {
     if (record->kind == YK_RECORD_COLLECTIVE)
-        return yk_collectives_shortfall(planner, record->collective);
+        return record->flags & YK_IS_SPREAD ? yk_housing_shortfall(planner, record)
+                                            : yk_collectives_shortfall(planner, record->collective);
     if ((record->flags & YK_IS_SPREAD) && works_on_its_device(record->kind))
         return yk_housing_shortfall(planner, record);
     struct yk_room room = planner->rooms[record->where.node];
@@ -351,6 +353,8 @@ static struct yk_place plan_collective(struct yk_planner *planner, const struct 
     struct yk_point start = {record->where.node, edges.count > 0 ? yk_emitter_join(&edges) : 0};
     struct yk_point done = yk_collectives_plan(planner, record->collective, start,
                                                yk_commands_reporting_flags(record));
+    if (record->flags & YK_IS_SPREAD)
+        yk_errands_drop_scratch(planner);
     return (struct yk_place){done, done};
 }
 

@@ -98,6 +98,25 @@ static void like_a_collective_works_among_its_queues(NO_STATE)
         ASSERT_HOLDS(rig.queues[i], targets[i], bytes, KIB);
 }
 
+/* Each buffer is larger than a member, and both members are full before the collective. */
+static void like_a_collective_needs_room_only_for_its_targets(NO_STATE)
+{
+    enum { SIZE = 6 * MIB, PIECE = 64 * KIB };
+    uint8_t *bytes = rig_bytes(SIZE, 1), *sums = rig_bytes(SIZE, 2);
+    cl_mem source = rig_buffer(0, SIZE, NULL), target = rig_buffer(0, SIZE, NULL);
+    OK(clEnqueueWriteBuffer(rig.queues[0], target, CL_TRUE, 0, SIZE, sums, 0, NULL, NULL));
+    OK(clEnqueueWriteBuffer(rig.queues[0], source, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
+    size_t from[] = {0, SIZE - PIECE}, to[] = {SIZE / 2 - PIECE, SIZE / 2};
+    OK(clEnqueueAllReduceBuffer(rig.queues, 2, (cl_mem[]){source, source},
+                                (cl_mem[]){target, target}, from, to, PIECE, CL_UNSIGNED_INT32, 0,
+                                NULL, NULL));
+    cl_uint *in = (void *)bytes, *out = (void *)(sums + to[0]);
+    for (size_t i = 0; i < PIECE / 4; i++)
+        out[i] = out[PIECE / 4 + i] = in[i] + in[from[1] / 4 + i];
+    ASSERT_HOLDS(rig.queues[0], target, sums, SIZE);
+    ASSERT_HOLDS(rig.queues[0], source, bytes, SIZE);
+}
+
 /* ---- Two standing nodes, of which the script kills the first */
 
 static void CL_CALLBACK count_notice(const char *text, const void *details, size_t size,
@@ -120,6 +139,9 @@ static void lost_members_leave_a_device_that_builds_and_runs(NO_STATE)
     cl_mem buffer = rig_buffer_of(model, KIB);
     change_on_device(0, buffer, model, KIB);
     ASSERT_HOLDS(rig.queues[0], buffer, model, KIB);
+    cl_mem copy = rig_buffer(0, KIB, NULL);
+    OK(clEnqueueBroadcastBuffer(rig.queues, buffer, 1, &copy, 0, &(size_t){0}, KIB, 0, NULL, NULL));
+    ASSERT_HOLDS(rig.queues[0], copy, model, KIB);
 }
 
 /* ---- The devices of shim/motley.c */
@@ -207,6 +229,7 @@ int main(int argc, char **argv)
         TEST(like_a_buffer_may_fill_all_members_and_an_image_only_one),
         TEST(like_a_failed_build_has_one_log),
         TEST(like_a_collective_works_among_its_queues),
+        TEST(like_a_collective_needs_room_only_for_its_targets),
         TEST(lost_members_leave_a_device_that_builds_and_runs),
         TEST(unlike_it_promises_what_all_members_have),
         TEST(unlike_a_program_has_the_limits_macros_and_binaries_of_all),

@@ -27,7 +27,7 @@ loads() {
 }
 
 test_like_nodes_make_one_device() {
-    YOKE_MEMORY_LIMIT=4M passes 5 "${like[@]}" span_device 'like_*'
+    YOKE_MEMORY_LIMIT=4M passes 6 "${like[@]}" span_device 'like_*'
 }
 
 test_unlike_devices_make_one_and_say_what_is_left_out() {
