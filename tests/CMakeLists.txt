@@ -133,6 +133,7 @@ file(GLOB generator_sources CONFIGURE_DEPENDS generated/*.c)
 add_executable(generated ${generator_sources})
 set_target_properties(generated PROPERTIES ENABLE_EXPORTS ON)
 target_include_directories(generated PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_dependencies(generated quarantine)
 target_link_libraries(generated PRIVATE yoke_study yoke_footprint OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
 foreach(folder cluster faults generated)

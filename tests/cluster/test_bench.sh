@@ -110,6 +110,13 @@ reports_a_program_that_goes_wrong() {
     expect err 'shm ran out of time'
 }
 
+measures_the_spanning_device() {
+    timeout 100 "$(dirname "$0")/../../bench/span.sh" --quick --nodes 1 --only matrix "$build" \
+        >"$work/out" 2>"$work/err" || give_up "span.sh failed"
+    expect out "^matrix +384 +2($number){5} +0/6$"
+    expect out "^matrix +64 +40($number){4} +0/44$"
+}
+
 refuses_bad_options() {
     bench 2 --rows warp
     expect err "no row is called 'warp'"
@@ -143,6 +150,7 @@ goes_without_mpi
 alternates_and_takes_medians
 watches_idle_processes tls
 reports_a_program_that_goes_wrong
+measures_the_spanning_device
 refuses_bad_options
 if has_mpi; then
     wait $!

@@ -82,8 +82,8 @@ int main(int argc, char **argv)
     } else if (step == BYTES) {
         bool spoiled = false,
              *flags[] = {&trial.reads_after_each_launch, &trial.lacks_memory, &spoiled};
-        for (int i = 5; i < argc; i++)
-            *flags[choice_of(argv[i], ways) - 1] = true;
+        for (char **word = argv + 5; *word; word++)
+            *flags[choice_of(*word, ways) - 1] = true;
         device_open(source_of(first, count, &arena), spoiled);
         run_chains(&trial, first, count);
         device_close();

@@ -54,7 +54,8 @@ for check; do
     [[ $check =~ ^(footprints|whole|tight|[1-9][0-9]?)$ ]] || quit "no check is called '$check'; see --help"
 done
 [[ $spoil != bytes ]] || ways+=(spoil) spoil=''
-generated=$build/tests/generated
+generated=$build/tests/generated quarantine=$build/tests/libquarantine.so
+[[ -f $quarantine ]] || quit "$quarantine is missing; build the target quarantine"
 
 scratch=$(mktemp -d)
 trap 'wait; rm -rf "$scratch"' EXIT
@@ -83,6 +84,7 @@ run_check() {
         ;;
     tight) nodes=(-n 3 --memory-limit 500K) ways+=(tight) ;;
     esac
+    runner+=(env LD_PRELOAD="$quarantine ${LD_PRELOAD-}")
     [[ $1 == whole ]] ||
         runner+=("$build/bin/yoke" run "${nodes[@]}" --span=always --stats "$2.$1.json" --)
     "${runner[@]}" "$generated" bytes "$3" "$4" "$2.so" "${ways[@]}"
