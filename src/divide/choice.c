@@ -261,7 +261,9 @@ static const char *weigh_dividing(struct choice *choice, uint64_t computing, uin
     uint64_t now = choice->steady + choice->moves + drag_of(habit) + setup_of(choice),
              whole = computing + gathering;
     habit->recurring -= habit->recurring / FORGETTING_DIVISOR;
-    *saving = excess(computing, choice->steady + habit->recurring + drag_of(habit));
+    bool streams = yk_layout_sees_stream(choice->subject.crew, &choice->divided.record);
+    *saving = excess(computing, choice->steady + (streams ? choice->moves : habit->recurring) +
+                                    drag_of(habit));
     if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
         return NULL;
     if (*saving <= computing / MARGIN_DIVISOR) {

@@ -19,7 +19,8 @@ struct yk_layout {
     uint64_t writes, gather_time;
     bool was_divided, has_bounds;
     bool was_spared; /* its latest such write ran whole, and nothing has been charged for it */
-    uint64_t ends[]; /* of the run that each member works on */
+    uint64_t spared_start, spared_end; /* of the latest write that ran whole */
+    uint64_t ends[];                   /* of the run that each member works on */
 };
 
 struct yk_crew {
@@ -74,7 +75,9 @@ uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t
 
 struct yk_layout *yk_layout_find(const struct yk_crew *crew, uint64_t buffer);
 
-/* For a launch that runs whole, with the parts that it might have had. */
+/* For a launch that runs whole, with the parts that it might have had. It streams if it writes
+ * mostly other bytes of a buffer than the launch before, so that its moves would recur. */
+bool yk_layout_sees_stream(const struct yk_crew *crew, const struct yk_record *divided);
 void yk_layout_note_spared(struct yk_crew *crew, const struct yk_record *divided);
 
 /* Notes where the parts of a decided launch leave its buffers. */

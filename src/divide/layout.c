@@ -86,11 +86,30 @@ static void count_write(struct yk_layout *layout, bool is_spared)
     }
 }
 
+bool yk_layout_sees_stream(const struct yk_crew *crew, const struct yk_record *divided)
+{
+    for (uint32_t i = 0; i < divided->use_count; i++) {
+        const struct yk_layout *layout = yk_layout_find(crew, divided->uses[i].buffer);
+        struct reach all = reach_of(divided->parts, divided->part_count, divided->uses[i].buffer);
+        uint64_t middle = all.start / 2 + all.end / 2;
+        if (all.writes && layout && layout->spared_end > 0 &&
+            (middle < layout->spared_start || middle >= layout->spared_end))
+            return true;
+    }
+    return false;
+}
+
 void yk_layout_note_spared(struct yk_crew *crew, const struct yk_record *divided)
 {
-    for (uint32_t i = 0; i < divided->use_count; i++)
-        if (reach_of(divided->parts, divided->part_count, divided->uses[i].buffer).writes)
-            count_write(layout_of(crew, divided->uses[i].buffer), true);
+    for (uint32_t i = 0; i < divided->use_count; i++) {
+        struct reach all = reach_of(divided->parts, divided->part_count, divided->uses[i].buffer);
+        if (!all.writes)
+            continue;
+        struct yk_layout *layout = layout_of(crew, divided->uses[i].buffer);
+        layout->spared_start = all.start;
+        layout->spared_end = all.end;
+        count_write(layout, true);
+    }
 }
 
 void yk_layout_note_launch(struct yk_crew *crew, const struct yk_record *record)

@@ -52,9 +52,8 @@ const char *yk_footprint_touches(const struct yk_footprint *footprint,
                                  struct yk_slab slab, struct yk_touches *touches)
 {
     enum kernel kernel = footprint->formulas->kernel;
-    uint64_t cells = launch->global[0], first = slab.first, end = first + slab.count;
+    uint64_t cells = sizes[0] / 4, first = launch->offset[0] + slab.first, end = first + slab.count;
     uint64_t halo = kernel == STENCIL ? ROW_CELLS : 0;
-    assert_int_equal(sizes[0], cells * 4);
     add(touches, 1, YK_ACCESS_READ,
         kernel == GATHER ? run_of(0, cells)
                          : run_of(first - YK_MIN(first, halo), YK_MIN(cells, end + halo)));

@@ -197,6 +197,12 @@ void rig_copy(struct rig *rig, uint64_t from, uint64_t to, struct yk_region regi
 
 void rig_launch(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in)
 {
+    rig_launch_some(rig, kernel, out, in, 0, rig->cells);
+}
+
+void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in, uint64_t first,
+                     uint64_t count)
+{
     struct yk_region all = yk_region_of(0, rig->cells * 4);
     struct rig_job *job = begin(YK_RECORD_LAUNCH, out, all, YK_ACCESS_UPDATE);
     job->uses[job->command.record.use_count++] = (struct yk_use){in, all, YK_ACCESS_UPDATE};
@@ -205,11 +211,12 @@ void rig_launch(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in)
     job->command.record.launch = (struct yk_launch){.build = 1,
                                                     .kernel = kernel,
                                                     .dimensions = 1,
-                                                    .global = {rig->cells},
+                                                    .offset = {first},
+                                                    .global = {count},
                                                     .local = {ROW_CELLS},
                                                     .argument_count = 2,
                                                     .arguments = job->arguments};
     kernel_run(kernel, (struct window){rig->truth[out], 0, rig->cells},
-               (struct window){rig->truth[in], 0, rig->cells}, rig->cells, 0, rig->cells);
+               (struct window){rig->truth[in], 0, rig->cells}, rig->cells, first, count);
     admit(rig, job);
 }

@@ -94,6 +94,8 @@ void rig_read(struct rig *rig, uint64_t buffer, struct yk_region region);
 void rig_fill(struct rig *rig, uint64_t buffer, struct yk_region run);
 void rig_copy(struct rig *rig, uint64_t from, uint64_t to, struct yk_region region);
 void rig_launch(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in);
+void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in, uint64_t first,
+                     uint64_t count);
 
 /* cluster.c. A step returns false if nothing could run. */
 void rig_submit(void *owner, uint32_t node, const struct yk_instruction *instruction);

@@ -232,6 +232,22 @@ static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
     }
 }
 
+static void auto_mode_leaves_whole_the_launches_that_each_take_new_bytes(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_on_slow_link(&rig);
+    rig.formulas[MAP].work = 1600;
+    rig.flow_ns_per_kib *= 8;
+    rig_write(&rig, 1, all_of(&rig));
+    rig_write(&rig, 2, all_of(&rig));
+    rig_finish(&rig);
+    for (uint64_t first = 0; first < rig.cells; first += 256)
+        rig_launch_some(&rig, MAP, 2, 1, first, 256);
+    rig_close(&rig);
+    assert_int_equal(rig.divided, 0);
+}
+
 static void auto_mode_gives_up_where_divided_launches_prove_slow(void **state)
 {
     (void)state;
@@ -257,6 +273,7 @@ int main(void)
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
         cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
+        cmocka_unit_test(auto_mode_leaves_whole_the_launches_that_each_take_new_bytes),
         cmocka_unit_test(auto_mode_gives_up_where_divided_launches_prove_slow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
