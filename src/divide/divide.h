@@ -83,7 +83,8 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
                     const struct yk_division *division, uint64_t duration, bool succeeded);
 
-/* For an ordinary device: gives a launch one part, which uses only what the kernel touches. */
+/* For an ordinary device: gives a launch one part, which uses only what the kernel touches, unless
+ * that would change nothing. */
 void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,
                       struct yk_record *record, struct yk_division *division);
 

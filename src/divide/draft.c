@@ -1,6 +1,8 @@
 /* Cuts a launch's range into slabs. */
 #include "divide/draft.h"
 
+#include "plan/placement.h"
+
 enum {
     /* Where the program leaves the work-group size open, Yoke picks one and keeps to it, since some
      * drivers compile again for each size that the chunks' lengths would lead them to. */
@@ -58,9 +60,24 @@ void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shif
         draft);
 }
 
+/* Then there is nothing to fetch, and no other copy to spare. */
+static bool has_all_to_itself(const struct yk_planner *planner, const struct yk_record *record)
+{
+    for (uint32_t i = 0; i < record->use_count; i++) {
+        const struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[i].buffer);
+        const struct yk_replica *own = yk_directory_find_replica(buffer, record->where);
+        if (!own || buffer->replicas.first != buffer->replicas.last ||
+            !yk_directory_holds(own, &record->uses[i].region))
+            return false;
+    }
+    return true;
+}
+
 void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,
                       struct yk_record *record, struct yk_division *division)
 {
+    if (has_all_to_itself(planner, record))
+        return;
     struct yk_draft draft;
     struct yk_touches touches = {0};
     struct yk_chunk whole = {planner, record->where, form,
