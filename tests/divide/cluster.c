@@ -91,24 +91,46 @@ static void work(struct rig *rig, uint32_t number, const struct yk_task *task)
     } else if (it->operation == YK_OP_MERGE) {
         rig->merges++;
         yk_merge_copies(bytes_of(rig, number, task, 0) + it->uses->region.offset, width,
-                        bytes_of(rig, number, task, 1), it->uses[1].region.width / width,
-                        it->grain);
+                        bytes_of(rig, number, task, 1),
+                        it->uses[1].region.width / it->uses->region.width, it->grain);
     } else if (it->operation == YK_OP_LAUNCH) {
         launch(rig, number, task);
     }
 }
 
-static void complete(struct rig *rig, size_t place)
+static void take_out(struct rig *rig, size_t place)
+{
+    size_t behind = --rig->running_count - place;
+    memmove(&rig->running[place], &rig->running[place + 1], behind * sizeof(void *));
+    memmove(&rig->running_nodes[place], &rig->running_nodes[place + 1], behind * sizeof(uint32_t));
+}
+
+static void complete(struct rig *rig, size_t place, yk_status status)
 {
     struct yk_task *task = rig->running[place];
     uint32_t node = rig->running_nodes[place], flags = task->instruction.flags;
     struct rig_job *job = job_of(rig, task);
-    size_t behind = --rig->running_count - place;
-    memmove(&rig->running[place], &rig->running[place + 1], behind * sizeof(void *));
-    memmove(&rig->running_nodes[place], &rig->running_nodes[place + 1], behind * sizeof node);
-    assert_int_equal(yk_engine_complete(&rig->nodes[node].engine, task, YK_OK, true), YK_OK);
+    take_out(rig, place);
+    if ((flags & YK_REPORTS) && job->fails)
+        status = YK_ERR_RESOURCES;
+    bool started = status == YK_OK && task->status == YK_OK;
+    status = yk_engine_complete(&rig->nodes[node].engine, task, status, started);
     if (flags & YK_REPORTS)
-        yk_gate_report(&rig->log.gate, &job->command, YK_OK);
+        yk_gate_report(&rig->log.gate, &job->command, status);
+}
+
+void rig_lose(struct rig *rig, uint32_t node)
+{
+    rig->nodes[node].is_lost = true;
+    for (size_t place = rig->running_count; place-- > 0;)
+        if (rig->running_nodes[place] == node)
+            take_out(rig, place);
+    yk_log_note_loss(&rig->log, node);
+    for (uint64_t number = 1; number <= rig->log.last_number; number++) {
+        struct yk_command *command = yk_log_find(&rig->log, number);
+        if (command && command->place.done.node == node && !command->has_outcome)
+            yk_gate_report(&rig->log.gate, command, YK_ERR_LINK);
+    }
 }
 
 static bool try_transfer(struct rig *rig, size_t send)
@@ -119,7 +141,8 @@ static bool try_transfer(struct rig *rig, size_t send)
         uint32_t from = rig->running_nodes[send], to = rig->running_nodes[i];
         if (i == send || receiver->instruction.tag != sender->instruction.tag)
             continue;
-        if (sender->instruction.use_count > 0) {
+        if (sender->instruction.use_count > 0 && sender->status == YK_OK &&
+            receiver->status == YK_OK) {
             uint64_t bytes = yk_region_bytes(&sender->instruction.uses->region);
             move(&sender->instruction.uses->region, bytes_of(rig, from, sender, 0),
                  &receiver->instruction.uses->region, bytes_of(rig, to, receiver, 0));
@@ -128,8 +151,9 @@ static bool try_transfer(struct rig *rig, size_t send)
             rig->elapsed += bytes * rig->flow_ns_per_kib / 1024;
             yk_crew_note_flow(rig->crew, from, to, bytes, bytes * rig->flow_ns_per_kib / 1024);
         }
-        complete(rig, YK_MAX(i, send));
-        complete(rig, YK_MIN(i, send));
+        yk_status sent = sender->status;
+        complete(rig, YK_MAX(i, send), sent);
+        complete(rig, YK_MIN(i, send), sent);
         return true;
     }
     return false;
@@ -139,16 +163,27 @@ static bool try_task(struct rig *rig, size_t place)
 {
     const struct yk_task *task = rig->running[place];
     enum yk_operation operation = task->instruction.operation;
+    if ((operation == YK_OP_SEND || operation == YK_OP_RECEIVE) &&
+        rig->nodes[task->instruction.peer].is_lost) {
+        complete(rig, place, YK_ERR_LINK);
+        return true;
+    }
     if (operation == YK_OP_SEND)
         return try_transfer(rig, place);
+    const struct rig_job *job = job_of(rig, task);
     if (operation == YK_OP_RECEIVE ||
-        (operation == YK_OP_TURN && job_of(rig, task)->command.waiting_on > 0))
+        (operation == YK_OP_TURN && job && job->command.waiting_on > 0))
         return false;
+    if (operation == YK_OP_TURN) {
+        complete(rig, place, job ? job->command.status : YK_ERR_LINK);
+        return true;
+    }
     for (size_t i = 0; task->instruction.lane != 0 && i < place; i++)
         if (rig->running_nodes[i] == rig->running_nodes[place] && rig->running[i]->instruction.lane)
             return false;
-    work(rig, rig->running_nodes[place], task);
-    complete(rig, place);
+    if (task->status == YK_OK)
+        work(rig, rig->running_nodes[place], task);
+    complete(rig, place, YK_OK);
     return true;
 }
 
@@ -156,7 +191,8 @@ bool rig_step(struct rig *rig)
 {
     yk_log_advance(&rig->log);
     for (uint32_t node = 0; node <= rig->members; node++) {
-        for (struct yk_task *task; (task = yk_engine_next(&rig->nodes[node].engine));) {
+        for (struct yk_task *task;
+             !rig->nodes[node].is_lost && (task = yk_engine_next(&rig->nodes[node].engine));) {
             size_t place = rig->running_count++;
             rig->running = yk_grow(rig->running, &rig->running_capacity, place + 1, sizeof(void *));
             rig->running_nodes =
@@ -174,7 +210,7 @@ bool rig_step(struct rig *rig)
 
 void rig_finish(struct rig *rig)
 {
-    while (rig_step(rig))
+    while (rig_step(rig) || yk_log_advance(&rig->log))
         continue;
     assert_int_equal(rig->running_count, 0);
     assert_null(rig->order.open.first);

@@ -54,14 +54,14 @@ static void on_sealing(void *owner, struct yk_command *command)
 
 static void on_planned(void *owner, struct yk_command *command)
 {
-    (void)owner;
-    (void)command;
+    struct rig *rig = owner;
+    if (rig->nodes[command->place.done.node].is_lost)
+        yk_gate_report(&rig->log.gate, command, YK_ERR_LINK);
 }
 
 static void on_turn(void *owner, struct yk_command *command, yk_status status)
 {
-    (void)status;
-    on_planned(owner, command);
+    (void)owner, (void)command, (void)status;
 }
 
 static void on_ended(void *owner, struct yk_command *command)
@@ -69,6 +69,8 @@ static void on_ended(void *owner, struct yk_command *command)
     struct rig *rig = owner;
     struct rig_job *job = (struct rig_job *)command;
     if (job->expected)
+        ++*(command->status == YK_OK ? &rig->good_reads : &rig->failed_reads);
+    if (job->expected && command->status == YK_OK)
         assert_memory_equal(job->user_memory, job->expected, yk_region_end(&job->uses->region));
     if (command->record.kind == YK_RECORD_LAUNCH)
         yk_habit_learn(rig->habits[command->record.launch.kernel], rig->crew, &job->division,
@@ -92,8 +94,17 @@ static struct rig_job *begin(enum yk_record_kind kind, uint64_t buffer, struct y
 
 static void admit(struct rig *rig, struct rig_job *job)
 {
+    struct yk_command *doom = NULL;
+    if (rig->dooms_next) {
+        struct rig_job *marker = begin(YK_RECORD_MARK, 0, (struct yk_region){0}, 0);
+        marker->command.record.use_count = 0;
+        marker->fails = true;
+        yk_gate_admit(&rig->log.gate, doom = &marker->command, &rig->order, NULL, 0);
+    }
     yk_gate_admit(&rig->log.gate, &job->command,
-                  yk_record_is_fact(&job->command.record) ? NULL : &rig->order, NULL, 0);
+                  yk_record_is_fact(&job->command.record) ? NULL : &rig->order, &doom,
+                  doom != NULL);
+    rig->dooms_next = false;
 }
 
 void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool divides_always)
@@ -137,7 +148,7 @@ void rig_close(struct rig *rig)
     }
     rig_finish(rig);
     for (uint32_t node = 0; node <= rig->members; node++) {
-        assert_int_equal(rig->nodes[node].used, 0);
+        assert_true(rig->nodes[node].is_lost || rig->nodes[node].used == 0);
         yk_table_free(&rig->nodes[node].memory, free);
         yk_engine_free(&rig->nodes[node].engine);
     }
@@ -164,7 +175,8 @@ void rig_write(struct rig *rig, uint64_t buffer, struct yk_region region)
     for (uint64_t i = region.offset; i < yk_region_end(&region); i++)
         job->user_memory[i] = (uint8_t)rig_random(rig, 256);
     job->command.record.flags = rig_random(rig, 2) ? YK_SOURCE_READY : 0;
-    copy_rows(rig->truth[buffer], job->user_memory, &region);
+    if (!rig->dooms_next)
+        copy_rows(rig->truth[buffer], job->user_memory, &region);
     admit(rig, job);
 }
 
@@ -182,7 +194,7 @@ void rig_fill(struct rig *rig, uint64_t buffer, struct yk_region run)
     struct rig_job *job = begin(YK_RECORD_FILL, buffer, run, YK_ACCESS_OVERWRITE);
     uint32_t value = (uint32_t)rig_random(rig, UINT32_MAX);
     job->command.record.pattern = (struct yk_span){memcpy(job->pattern, &value, 4), 4};
-    for (uint64_t i = run.offset / 4; i < yk_region_end(&run) / 4; i++)
+    for (uint64_t i = run.offset / 4; !rig->dooms_next && i < yk_region_end(&run) / 4; i++)
         rig->truth[buffer][i] = value;
     admit(rig, job);
 }
@@ -191,7 +203,8 @@ void rig_copy(struct rig *rig, uint64_t from, uint64_t to, struct yk_region regi
 {
     struct rig_job *job = begin(YK_RECORD_COPY, from, region, YK_ACCESS_READ);
     job->uses[job->command.record.use_count++] = (struct yk_use){to, region, YK_ACCESS_OVERWRITE};
-    copy_rows(rig->truth[to], rig->truth[from], &region);
+    if (!rig->dooms_next)
+        copy_rows(rig->truth[to], rig->truth[from], &region);
     admit(rig, job);
 }
 
@@ -216,7 +229,8 @@ void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t
                                                     .local = {ROW_CELLS},
                                                     .argument_count = 2,
                                                     .arguments = job->arguments};
-    kernel_run(kernel, (struct window){rig->truth[out], 0, rig->cells},
-               (struct window){rig->truth[in], 0, rig->cells}, rig->cells, first, count);
+    if (!rig->dooms_next)
+        kernel_run(kernel, (struct window){rig->truth[out], 0, rig->cells},
+                   (struct window){rig->truth[in], 0, rig->cells}, rig->cells, first, count);
     admit(rig, job);
 }

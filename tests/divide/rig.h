@@ -47,12 +47,14 @@ struct rig_job {
     struct yk_use uses[2];
     struct yk_argument arguments[2];
     uint8_t *user_memory, *expected, pattern[4];
+    bool fails; /* in its driver */
 };
 
 struct rig_node {
     struct yk_engine engine;
     struct yk_table memory; /* of struct block, by buffer */
     uint64_t used, most_used, sent;
+    bool is_lost;
 };
 
 struct rig {
@@ -76,7 +78,10 @@ struct rig {
     struct yk_habit *habits[KERNEL_COUNT];
     uint32_t *truth[MAX_BUFFERS + 1]; /* by buffer, from 1 */
 
+    bool dooms_next; /* the next command waits for one that will fail, and leaves the truth alone */
+
     /* What has happened. */
+    uint64_t good_reads, failed_reads;
     uint64_t elapsed, link_bytes, divided, whole, refused, merges, most_parts;
     uint64_t items[MAX_MEMBERS]; /* that each member ran of the latest launch */
     const char *whole_reason;
@@ -101,5 +106,6 @@ void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t
 void rig_submit(void *owner, uint32_t node, const struct yk_instruction *instruction);
 bool rig_step(struct rig *rig);
 void rig_finish(struct rig *rig);
+void rig_lose(struct rig *rig, uint32_t node);
 
 #endif

@@ -5,6 +5,9 @@
 
 enum { KIB = 1024 };
 
+static const enum kernel ALL[] = {MAP, STENCIL, TRANSPOSE, REVERSE, FLAG, GATHER, HISTOGRAM};
+static const enum kernel LOCAL[] = {MAP, STENCIL, FLAG};
+
 static struct yk_region all_of(const struct rig *rig)
 {
     return yk_region_of(0, rig->cells * 4);
@@ -27,9 +30,12 @@ static struct yk_region some_region(struct rig *rig)
     return (struct yk_region){run.offset, 1 + rig_random(rig, pitch - 1), rows, 1, pitch, 0};
 }
 
-static void run_random_program(struct rig *rig, const enum kernel *kernels, size_t kernel_count)
+/* With `doomed` above 0, one command in so many has a wait list that fails. */
+static void run_random_commands(struct rig *rig, const enum kernel *kernels, size_t kernel_count,
+                                int count, uint64_t doomed)
 {
-    for (int i = 0; i < 40; i++) {
+    for (int i = 0; i < count; i++) {
+        rig->dooms_next = doomed > 0 && rig_random(rig, doomed) == 0;
         uint64_t one = 1 + rig_random(rig, MAX_BUFFERS), choice = rig_random(rig, 10);
         uint64_t other = 1 + (one + rig_random(rig, MAX_BUFFERS - 1)) % MAX_BUFFERS;
         if (choice == 0)
@@ -47,14 +53,18 @@ static void run_random_program(struct rig *rig, const enum kernel *kernels, size
     }
     for (uint64_t buffer = 1; buffer <= MAX_BUFFERS; buffer++)
         rig_read(rig, buffer, all_of(rig));
+}
+
+static void run_random_program(struct rig *rig, const enum kernel *kernels, size_t kernel_count)
+{
+    run_random_commands(rig, kernels, kernel_count, 40, 0);
     rig_close(rig);
-    assert_int_equal(rig->refused, 0);
+    assert_int_equal(rig->refused + rig->failed_reads, 0);
 }
 
 static void random_programs_give_the_bytes_of_one_device(void **state)
 {
     (void)state;
-    static const enum kernel ALL[] = {MAP, STENCIL, TRANSPOSE, REVERSE, FLAG, GATHER, HISTOGRAM};
     uint64_t divided = 0, merges = 0;
     for (uint64_t seed = 0; seed < 36; seed++) {
         struct rig rig = {.dice = seed, .members = 1 + seed % MAX_MEMBERS, .cells = 4 * KIB};
@@ -71,7 +81,6 @@ static void random_programs_give_the_bytes_of_one_device(void **state)
 static void members_stay_within_memory_that_holds_no_whole_buffer(void **state)
 {
     (void)state;
-    static const enum kernel LOCAL[] = {MAP, STENCIL, FLAG};
     for (uint64_t seed = 0; seed < 8; seed++) {
         struct rig rig = {.dice = seed, .members = 4 + seed % 4, .cells = 16 * KIB};
         uint64_t limit = rig.cells * 4 * 7 / 8;
@@ -81,6 +90,42 @@ static void members_stay_within_memory_that_holds_no_whole_buffer(void **state)
         for (uint32_t node = 1; node <= rig.members; node++)
             assert_in_range(rig.nodes[node].most_used, 1, limit);
     }
+}
+
+/* Whatever has failed before, a program that writes its buffers anew goes on as if nothing had. */
+static void start_anew(struct rig *rig, const enum kernel *kernels, size_t kernel_count)
+{
+    rig_finish(rig);
+    rig->failed_reads = 0;
+    for (uint64_t buffer = 1; buffer <= MAX_BUFFERS; buffer++)
+        rig_write(rig, buffer, all_of(rig));
+    run_random_program(rig, kernels, kernel_count);
+}
+
+static void failures_and_losses_give_errors_or_right_bytes(void **state)
+{
+    (void)state;
+    const char *rounds = getenv("YOKE_DIVIDE_ROUNDS");
+    uint64_t good = 0, failed = 0;
+    for (uint64_t seed = 0; seed < (rounds ? strtoull(rounds, NULL, 10) : 32); seed++) {
+        bool has_windows = seed % 8 >= 6, loses = seed % 2;
+        const enum kernel *kernels = has_windows ? LOCAL : ALL;
+        size_t kernel_count = has_windows ? YK_COUNT_OF(LOCAL) : KERNEL_COUNT;
+        struct rig rig = {.dice = seed,
+                          .members = has_windows ? 6 : 2 + (uint32_t)(seed % 5),
+                          .cells = has_windows ? 16 * KIB : 4 * KIB};
+        rig_open(&rig, MAX_BUFFERS, (uint64_t[]){48, 24, 16, 7}[seed % 8 / 2] * rig.cells / 2,
+                 seed % 3 > 0);
+        run_random_commands(&rig, kernels, kernel_count, 20, loses ? 0 : 6);
+        if (loses)
+            rig_lose(&rig, 1 + (uint32_t)rig_random(&rig, rig.members));
+        run_random_commands(&rig, kernels, kernel_count, 20, 0);
+        rig_finish(&rig);
+        good += rig.good_reads;
+        failed += rig.failed_reads;
+        start_anew(&rig, kernels, kernel_count);
+    }
+    assert_true(good > 100 && failed > 20);
 }
 
 static void a_whole_launch_that_fits_nowhere_is_refused(void **state)
@@ -265,6 +310,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_give_the_bytes_of_one_device),
         cmocka_unit_test(members_stay_within_memory_that_holds_no_whole_buffer),
+        cmocka_unit_test(failures_and_losses_give_errors_or_right_bytes),
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
