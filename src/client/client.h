@@ -84,7 +84,8 @@ struct yk_job {
     uint64_t decided_at;
     struct yk_list_node in_changers;
     struct yk_task *turn;
-    uint64_t not_before; /* the latest end among the timed commands that it waits for */
+    uint64_t not_before;  /* the latest end among the timed commands that it waits for */
+    uint64_t untimed_end; /* and among the others, on the spanning device, as the host heard it */
 };
 
 /* Waits while the window is full. With `will_wait` the caller waits next, which sends the job. */

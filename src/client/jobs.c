@@ -134,6 +134,20 @@ static void confine_times(uint64_t times[YK_TIME_ENDED + 1], uint64_t not_before
     times[YK_TIME_ENDED] = times[YK_TIME_STARTED] + length;
 }
 
+/* A divided command has no start that a driver could tell. It counts as started when the commands
+ * before it have ended, whether they are timed or not. Those at the host do not hold it up. */
+static void note_untimed_end(struct yk_job *job)
+{
+    enum yk_record_kind kind = job->command.record.kind;
+    bool is_at_host = kind == YK_RECORD_READ || kind == YK_RECORD_TOUCH;
+    uint64_t end = is_timed(job) || is_at_host ? job->untimed_end : yk_clock_now();
+    for (struct yk_gate_edge *edge = job->command.first_follower; edge; edge = edge->next_follower)
+        yk_job_of(edge->to)->untimed_end = YK_MAX(yk_job_of(edge->to)->untimed_end, end);
+    if (is_timed(job) && job->command.record.part_count > 1 &&
+        job->untimed_end < job->times[YK_TIME_ENDED])
+        job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_STARTED], job->untimed_end);
+}
+
 static void on_ended(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
@@ -146,6 +160,8 @@ static void on_ended(void *owner, struct yk_command *command)
         confine_times(job->times, job->not_before);
     if (is_timed(job) && job->spans_its_wait)
         job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_SUBMITTED], job->not_before);
+    if (job->lanes)
+        note_untimed_end(job);
     uint64_t ended_at = is_timed(job) ? job->times[YK_TIME_ENDED] : job->not_before;
     for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
          edge = edge->next_follower)

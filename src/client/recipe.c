@@ -32,6 +32,23 @@ static struct yk_form describe_form(const struct yk_source *source)
     return form;
 }
 
+/* Each build has program-scope variables of its own, so a kernel that may use them must keep to
+ * one: the first member's, and not the divisible form's. */
+static void keep_variables_in_one_place(struct yk_recipe *recipe, uint32_t first)
+{
+    const struct yk_build *build = recipe->sources[first].of.build;
+    const struct yk_footprint *footprint = recipe->forms[first].footprint;
+    if ((footprint && !footprint->obstacle) ||
+        yk_answers_number(&build->result.answers, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, 0) ==
+            0)
+        return;
+    for (uint32_t i = first; i < recipe->count; i++) {
+        recipe->forms[i].readiness = YK_FORM_REFUSED;
+        if (i > first)
+            recipe->forms[i].build = 0;
+    }
+}
+
 struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_study *study,
                                         const struct yk_ingredient *ingredients, uint32_t count)
 {
@@ -61,6 +78,7 @@ struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_stud
         recipe->forms[i] = describe_form(&sources[i]);
         ingredients[i].build->references += ingredients[i].build != first->build;
     }
+    keep_variables_in_one_place(recipe, (uint32_t)(first - ingredients));
     recipe->habit = yk_habit_create(recipe->forms, first->build->duration);
     return recipe;
 }

@@ -214,6 +214,9 @@ static struct placed_part *copy_parts(const struct yk_record *record)
 struct yk_place yk_parts_plan(struct yk_planner *planner, const struct yk_record *record)
 {
     struct placed_part *placed = copy_parts(record);
+    /* Its times start when the host hears that the command before it has ended. */
+    if (record->flags & YK_TIMED)
+        yk_commands_stand_in(planner, record);
     fetch_all(planner, record, placed);
     uint64_t turn = record->kind == YK_RECORD_WRITE && !(record->flags & YK_SOURCE_READY)
                         ? yk_commands_emit_turn(planner, record)

@@ -117,6 +117,50 @@ static void like_a_collective_needs_room_only_for_its_targets(NO_STATE)
     ASSERT_HOLDS(rig.queues[0], source, bytes, SIZE);
 }
 
+static cl_ulong time_of(cl_event event, cl_profiling_info query)
+{
+    cl_ulong time = 0;
+    OK(clGetEventProfilingInfo(event, query, sizeof time, &time, NULL));
+    return time;
+}
+
+static void like_the_times_of_a_divided_command_leave_out_untimed_ones_before_it(NO_STATE)
+{
+    cl_command_queue queue = rig_queue(0, CL_QUEUE_PROFILING_ENABLE);
+    cl_mem buffer = rig_buffer(0, MIB, NULL);
+    cl_event gate = rig_gate(), *first = rig_event(), *last = rig_event();
+    OK(clEnqueueFillBuffer(queue, buffer, "a", 1, 0, MIB, 1, &gate, first));
+    OK(clEnqueueFillBuffer(queue, buffer, "b", 1, 0, MIB, 0, NULL, NULL));
+    OK(clEnqueueFillBuffer(queue, buffer, "c", 1, 0, MIB, 0, NULL, last));
+    OK(clSetUserEventStatus(gate, CL_COMPLETE));
+    OK(clFinish(queue));
+    assert_true(time_of(*first, CL_PROFILING_COMMAND_END) <
+                time_of(*last, CL_PROFILING_COMMAND_START));
+}
+
+/* The second launch would fit only with a shifted pointer, which takes another build. */
+static void variables_have_one_value_or_the_launch_fails(NO_STATE)
+{
+    size_t most = 0;
+    of_device(rig.devices[0], CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof most, &most, NULL);
+    if (most == 0)
+        skip();
+    cl_program program =
+        rig_program("global uint count;\n"
+                    "kernel void next(global uint *out, uint at) { out[at] = ++count; }\n");
+    OK(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+    cl_kernel kernel = rig_kernel(program, "next");
+    cl_mem buffer = rig_buffer(0, (size_t)6 * MIB, NULL);
+    const cl_uint places[] = {0, 5 * MIB / 4, 1}, counts[] = {1, 2};
+    OK(clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer));
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        OK(clSetKernelArg(kernel, 1, sizeof *places, &places[i]));
+        OK(clEnqueueTask(rig.queues[0], kernel, 0, NULL, NULL));
+        EXPECT(i == 1 ? CL_MEM_OBJECT_ALLOCATION_FAILURE : CL_SUCCESS, clFinish(rig.queues[0]));
+    }
+    ASSERT_HOLDS(rig.queues[0], buffer, (const uint8_t *)counts, sizeof counts);
+}
+
 /* ---- Two standing nodes, of which the script kills the first */
 
 static void CL_CALLBACK count_notice(const char *text, const void *details, size_t size,
@@ -230,6 +274,8 @@ int main(int argc, char **argv)
         TEST(like_a_failed_build_has_one_log),
         TEST(like_a_collective_works_among_its_queues),
         TEST(like_a_collective_needs_room_only_for_its_targets),
+        TEST(like_the_times_of_a_divided_command_leave_out_untimed_ones_before_it),
+        TEST(variables_have_one_value_or_the_launch_fails),
         TEST(lost_members_leave_a_device_that_builds_and_runs),
         TEST(unlike_it_promises_what_all_members_have),
         TEST(unlike_a_program_has_the_limits_macros_and_binaries_of_all),

@@ -27,7 +27,8 @@ loads() {
 }
 
 test_like_nodes_make_one_device() {
-    YOKE_MEMORY_LIMIT=4M passes 6 "${like[@]}" span_device 'like_*'
+    YOKE_MEMORY_LIMIT=4M passes 7 "${like[@]}" span_device 'like_*'
+    YOKE_MEMORY_LIMIT=4M exits 0 "${like[@]}" span_device 'variables_*' # skips on PoCL 3
 }
 
 test_unlike_devices_make_one_and_say_what_is_left_out() {
