@@ -129,8 +129,12 @@ for check; do
     cat "$results"/*."$check".log | awk -v check="$check" '
         $1 == "counts:" { for (i = 2; i < NF; i += 2) { if (!($i in sum)) names[n++] = $i; sum[$i] += $(i + 1) } }
         END { printf "%s:", check; for (i = 0; i < n; i++) printf " %s %.0f", names[i], sum[names[i]]; print "" }'
-done
+done | tee "$scratch/summary"
 [[ -z $keep ]] || cp -rT "$results" "$keep"
 failed=$((batches - $(find "$results" -name '*.done' | wc -l) + $(find "$results" -name '*.failed' | wc -l)))
 echo "$failed of $batches programs failed, in $SECONDS s."
+if grep -v '^1:' "$scratch/summary" | grep -q 'divided-launches 0$'; then
+    echo "A check divided nothing, and so shows nothing; --keep has the reasons in its --stats."
+    exit 1
+fi
 ((failed == 0))
