@@ -11,7 +11,7 @@ struct yk_point yk_collectives_plan(struct yk_planner *planner,
                                     uint32_t flags);
 
 /* What a memory needs beside the targets, if it does all the work. */
-uint64_t yk_collectives_scratch(const struct yk_collective *collective);
+uint64_t yk_collectives_scratch(const struct yk_collective *it);
 
 /* Counts scratch on every member of a reduction, though some routes need none there. */
 struct yk_shortfall yk_collectives_shortfall(const struct yk_planner *planner,
