@@ -62,7 +62,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     /* Short runs would seldom find these words by chance. */
     static const char *const starts[] = {"#define A(B) B C\n#if A ", "#define A A\n#pragma A ",
-                                         "#define ", "(1+" YK_EXPAND_MARK};
+                                         "#define ", ("(1+" YK_EXPAND_MARK)};
     check_messages((struct yk_span){data, size});
     char *text = yk_duplicate(data, size);
     check_texts(starts[size % YK_COUNT_OF(starts)], text);
