@@ -1,48 +1,21 @@
-/* Chooses between running a launch whole and dividing it, and in which dimension.
- *
- * Data stays where a launch leaves it, so a change of mind has a price, which later launches may or
- * may not win back. Auto mode pays it when the launches that already wait would; or when not paying
- * has cost as much, and all such bets together stay a small part of the program's time. */
-#include "divide/draft.h"
-#include "divide/habit.h"
+/* Chooses between running a launch whole and dividing it, and in which dimension. */
+#include "divide/choice.h"
 
 #include "plan/housing.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
     SMALLEST_DIVIDED_NS = 150 * 1000,
-    /* Dividing must save this part of the time, since estimates are rough. */
-    MARGIN_DIVISOR = 8,
-    STAKES_DIVISOR = 16,
-    REST_LAUNCHES = 32,
     /* Edges cost two more launches for each member. */
     SMALLEST_EDGED_NS = 1000 * 1000,
     WIDEST_EDGE = 8,
-    LINKING_NS = 1000 * 1000,
     MANY_ROWS = 128,
-    FORGETTING_DIVISOR = 256,
-};
-
-static const char TOO_SMALL[] = "it is too small to gain from dividing";
-static const char WAS_SLOWER[] = "it was measured to be no faster when divided";
-static const char MOVES_TOO_MUCH[] = "dividing would cost more in transfers than it saves";
-
-struct choice {
-    struct yk_subject subject;
-    struct yk_habit *habit;
-    const struct yk_occasion *occasion;
-    uint32_t home;
-    uint64_t work; /* 0 if it cannot be divided */
-    struct yk_draft whole, divided;
-    uint32_t *shares; /* of `divided`, before they were cut between work-groups */
-    /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
-    uint64_t steady, moves;
-    uint64_t gathering; /* the moves of `whole`, once they have been weighed */
 };
 
 /* Why no draft need be tried; or NULL. */
-static const char *find_obstacle(const struct choice *choice)
+static const char *find_obstacle(const struct yk_choice *choice)
 {
     const struct yk_subject *subject = &choice->subject;
     uint32_t usable = 0;
@@ -66,7 +39,7 @@ static const char *find_obstacle(const struct choice *choice)
 
 /* Whether the home has all the bytes that any member has, and room for the rest, and nothing is to
  * be charged for them. */
-static bool is_all_at_home(const struct choice *choice)
+static bool is_all_at_home(const struct yk_choice *choice)
 {
     const struct yk_subject *subject = &choice->subject;
     for (uint32_t i = 0; subject->crew->layouts.count > 0 && i < subject->record->use_count; i++) {
@@ -78,14 +51,14 @@ static bool is_all_at_home(const struct choice *choice)
     return choice->home == 0 && !yk_crew_is_tight(subject->crew, 0, subject->record);
 }
 
-static bool fits(const struct choice *choice, const struct yk_draft *draft)
+static bool fits(const struct yk_choice *choice, const struct yk_draft *draft)
 {
     return !draft->refusal &&
            yk_housing_shortfall(choice->subject.crew->planner, &draft->record).bytes == 0;
 }
 
 /* On the best member that it fits. If there is none, on the home, where the log will refuse it. */
-static bool draft_whole(struct choice *choice)
+static bool draft_whole(struct yk_choice *choice)
 {
     const struct yk_subject *subject = &choice->subject;
     for (int shifts = 0; shifts < 2; shifts++) {
@@ -109,7 +82,7 @@ static bool is_power_of_two(uint64_t number)
 
 /* Keeps the draft if it is the best so far. Rows are dear, even to look at, so one whose rows alone
  * make it worse is dropped before that. */
-static void try_dimension(struct choice *choice, uint32_t dimension, const uint32_t *shares)
+static void try_dimension(struct yk_choice *choice, uint32_t dimension, const uint32_t *shares)
 {
     struct yk_crew *crew = choice->subject.crew;
     struct yk_draft draft;
@@ -138,7 +111,7 @@ static void try_dimension(struct choice *choice, uint32_t dimension, const uint3
 }
 
 /* The dimension of the launch before mostly stays the best, since the data then lies to suit it. */
-static void draft_divided(struct choice *choice)
+static void draft_divided(struct yk_choice *choice)
 {
     const struct yk_subject *subject = &choice->subject;
     const struct yk_launch *launch = &subject->record->launch;
@@ -172,7 +145,7 @@ static bool interiors_lack_nothing(struct yk_crew *crew, const struct yk_record 
 }
 
 /* A member then works on its interior while its halos travel. */
-static void add_edges(struct choice *choice)
+static void add_edges(struct yk_choice *choice)
 {
     struct yk_habit *habit = choice->habit;
     bool searches = habit->edge == 0 && is_power_of_two(habit->spell);
@@ -198,122 +171,8 @@ static void add_edges(struct choice *choice)
     }
 }
 
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
-static uint64_t drag_of(const struct yk_habit *habit)
-{
-    return habit->drag > 0 ? (uint64_t)habit->drag : 0;
-}
-
-static bool can_stake(const struct choice *choice, uint64_t time)
-{
-    const struct yk_crew *crew = choice->subject.crew;
-    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / STAKES_DIVISOR;
-}
-
-/* What only the first divided launch pays: links between the nodes, and whatever the home's driver
- * did before the kernel's first launch, such as compiling it. */
-static uint64_t setup_of(const struct choice *choice)
-{
-    bool links = choice->moves > 0 && !choice->subject.crew->has_linked_members;
-    return choice->habit->first_delay +
-           (links ? (uint64_t)LINKING_NS * choice->divided.record.part_count : 0);
-}
-
-/* While it is divided. `computing` is the whole launch's time, and `gathering` its moves. */
-static const char *weigh_going_whole(struct choice *choice, uint64_t computing, uint64_t gathering)
-{
-    struct yk_habit *habit = choice->habit;
-    uint64_t now = choice->steady + choice->moves + drag_of(habit);
-    if (habit->spell > habit->moved_at + 2)
-        habit->recurring = habit->recurring / 2 + choice->moves / 2;
-    habit->regret = excess(habit->regret + now, computing);
-    if (now <= computing || habit->regret < gathering)
-        return NULL;
-    habit->recurring = YK_MAX(habit->recurring, choice->moves);
-    return drag_of(habit) * 2 > now  ? WAS_SLOWER
-           : choice->moves * 2 > now ? MOVES_TOO_MUCH
-                                     : TOO_SMALL;
-}
-
-static const char *explain_no_saving(const struct choice *choice, uint64_t computing)
-{
-    const struct yk_crew *crew = choice->subject.crew;
-    const struct yk_draft *draft = &choice->divided;
-    uint64_t gain =
-        excess(computing, yk_habit_divided_time(choice->habit, crew, choice->work, draft->shares));
-    if (gain < computing / 4)
-        return "the other members would add too little speed";
-    if (gain < 2 * drag_of(choice->habit))
-        return WAS_SLOWER;
-    return gain < 2 * yk_cost_of_parts(crew, draft) ? TOO_SMALL : MOVES_TOO_MUCH;
-}
-
-/* While it runs whole. Sets what each launch would save. */
-static const char *weigh_dividing(struct choice *choice, uint64_t computing, uint64_t gathering,
-                                  uint64_t *saving)
-{
-    struct yk_habit *habit = choice->habit;
-    habit->drag -= habit->drag / FORGETTING_DIVISOR;
-    uint64_t now = choice->steady + choice->moves + drag_of(habit) + setup_of(choice),
-             whole = computing + gathering;
-    habit->recurring -= habit->recurring / FORGETTING_DIVISOR;
-    bool streams = yk_layout_sees_stream(choice->subject.crew, &choice->divided.record);
-    *saving = excess(computing, choice->steady + (streams ? choice->moves : habit->recurring) +
-                                    drag_of(habit));
-    if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
-        return NULL;
-    if (*saving <= computing / MARGIN_DIVISOR) {
-        habit->rest = REST_LAUNCHES;
-        habit->rest_work = choice->work;
-        habit->rest_reason = explain_no_saving(choice, computing);
-        return habit->rest_reason;
-    }
-    uint64_t price = excess(now, whole);
-    habit->regret += *saving;
-    if (habit->rounds == 0)
-        return MOVES_TOO_MUCH;
-    if (yk_scale(*saving, choice->occasion->waiting, 2) >= price)
-        return NULL;
-    return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
-}
-
-/* Returns why the launch is better run whole, or NULL. */
-static const char *weigh(struct choice *choice)
-{
-    struct yk_crew *crew = choice->subject.crew;
-    struct yk_habit *habit = choice->habit;
-    uint64_t computing = yk_habit_whole_time(habit, crew, choice->work);
-    uint64_t gathering = choice->gathering = yk_cost_of_moves(crew, choice->whole.record.parts, 1);
-    uint64_t now = choice->steady + choice->moves, saving = excess(computing, now);
-    const char *reason = habit->is_divided ? weigh_going_whole(choice, computing, gathering)
-                                           : weigh_dividing(choice, computing, gathering, &saving);
-    if (reason)
-        yk_layout_note_spared(crew, &choice->divided.record);
-    if (!reason && choice->divided.lacks_forms) {
-        if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
-            return NULL;
-        habit->forgone += saving;
-        if (!habit->wants_divisible && habit->forgone >= habit->build_time &&
-            can_stake(choice, habit->build_time)) {
-            habit->wants_divisible = true;
-            crew->stakes += habit->build_time;
-        }
-        return "dividing it needs another build, which would take longer than it saves";
-    }
-    if (!reason) {
-        crew->winnings += excess(computing, now) / 2;
-        crew->stakes +=
-            excess(now + setup_of(choice), computing + (habit->is_divided ? 0 : gathering));
-    }
-    return reason;
-}
-
 /* Leaves the draft that is to run, unless the launch can run as it is. */
-static const char *choose(struct choice *choice)
+static const char *choose(struct yk_choice *choice)
 {
     struct yk_crew *crew = choice->subject.crew;
     struct yk_habit *habit = choice->habit;
@@ -324,7 +183,7 @@ static const char *choose(struct choice *choice)
     } else if (!crew->divides_always &&
                (yk_habit_whole_time(habit, crew, choice->work) < SMALLEST_DIVIDED_NS ||
                 (!habit->is_divided && yk_habit_doubts_its_time(habit, crew)))) {
-        reason = TOO_SMALL;
+        reason = YK_TOO_SMALL;
     }
     if (reason && is_all_at_home(choice))
         return reason;
@@ -339,7 +198,7 @@ static const char *choose(struct choice *choice)
     if (!whole_fits || (yk_crew_is_tight(crew, choice->home, choice->subject.record) &&
                         yk_habit_whole_time(habit, crew, choice->work) >= SMALLEST_DIVIDED_NS))
         return NULL;
-    return weigh(choice);
+    return yk_choice_weigh(choice);
 }
 
 static void note_choice(struct yk_habit *habit, bool is_divided)
@@ -350,7 +209,7 @@ static void note_choice(struct yk_habit *habit, bool is_divided)
     habit->spell++;
 }
 
-static void run_divided(struct choice *choice, struct yk_record *record,
+static void run_divided(struct yk_choice *choice, struct yk_record *record,
                         struct yk_division *division)
 {
     struct yk_crew *crew = choice->subject.crew;
@@ -362,6 +221,7 @@ static void run_divided(struct choice *choice, struct yk_record *record,
     habit->dimension = choice->divided.dimension;
     memcpy(habit->global, record->launch.global, sizeof habit->global);
     uint32_t *shares = choice->divided.shares;
+    assert(shares);
     /* Open launches each divide the directory's rows anew, and only timed ones are bounded. */
     if (choice->divided.rows > MANY_ROWS + 4 * choice->divided.record.part_count)
         habit->untimed = UINT32_MAX;
@@ -377,7 +237,8 @@ static void run_divided(struct choice *choice, struct yk_record *record,
             division->bytes = UINT64_MAX;
 }
 
-static void run_whole(struct choice *choice, struct yk_record *record, struct yk_division *division)
+static void run_whole(struct yk_choice *choice, struct yk_record *record,
+                      struct yk_division *division)
 {
     struct yk_crew *crew = choice->subject.crew;
     note_choice(choice->habit, false);
@@ -406,12 +267,13 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     }
     if (yk_habit_awaits_times(habit, crew))
         return false;
+    uint32_t own_lane = record->lane;
     record->where = yk_crew_memory(crew, home);
     record->lane = occasion->lanes[home];
-    struct choice choice = {.subject = {crew, habit->forms, record, occasion->lanes},
-                            .habit = habit,
-                            .occasion = occasion,
-                            .home = home};
+    struct yk_choice choice = {.subject = {crew, habit->forms, record, occasion->lanes},
+                               .habit = habit,
+                               .occasion = occasion,
+                               .home = home};
     const char *reason = find_obstacle(&choice);
     if (!reason) {
         choice.work = yk_footprint_work(habit->forms[home].footprint, &record->launch);
@@ -426,6 +288,8 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
         (reason ? run_whole : run_divided)(&choice, record, division);
         yk_layout_note_launch(crew, record);
     }
+    if (!is_ready || (reason && !division->times && yk_crew_member_at(crew, record->where) == 0))
+        record->lane = own_lane;
     yk_draft_free(&choice.whole);
     yk_draft_free(&choice.divided);
     free(choice.shares);

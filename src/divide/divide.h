@@ -65,7 +65,7 @@ struct yk_division {
 };
 
 struct yk_occasion {
-    const uint32_t *lanes; /* the queue's, for each member */
+    const uint32_t *lanes; /* timed ones, for each member; the record's own is on the first */
     uint64_t elapsed;      /* since the first command of the spanning device */
     uint64_t waiting;      /* launches of the same kernel that are known to follow */
 };

@@ -7,32 +7,29 @@
 struct yk_habit {
     const struct yk_form *forms;
     uint64_t build_time;
-    bool wants_divisible;
+    uint32_t dimension; /* of its latest divided launch */
+    bool wants_divisible, has_run_whole, is_divided;
 
     /* habit.c's. Times are for `work`, which is 0 until a launch has been timed. */
     uint64_t work, whole_time, divided_time;
-    bool has_run_whole;
     uint64_t crowding; /* the members' summed times, in 1024ths of the whole time; 0 if unknown */
-    uint32_t rounds, divided_rounds, timed_open;
+    uint32_t rounds, divided_rounds, timed_open, imbalanced_rounds;
     uint64_t untimed, untimed_time;
     struct yk_partition *balancer;
     uint32_t *shares;  /* NULL while it keeps to the crew's */
     uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
     uint64_t imbalance;
-    uint32_t imbalanced_rounds;
     uint64_t first_delay; /* before its first launch began; 0 once it has been divided */
     int64_t drag; /* what divided launches take beyond the estimate, as where cores are shared */
 
-    /* choice.c's. */
-    bool is_divided;
-    uint64_t spell;           /* the launches since that last changed */
+    /* Those of choice.c and weigh.c. */
+    uint64_t spell;           /* the launches since `is_divided` last changed */
     uint64_t regret;          /* what the other choice would have saved */
     uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
     uint64_t forgone;         /* for want of divisible forms */
     uint64_t rest, rest_work; /* launches to run whole without a second thought, and their size */
     const char *rest_reason;
-    uint32_t dimension;
-    uint64_t global[3]; /* for which that was chosen */
+    uint64_t global[3]; /* for which the dimension was chosen */
     uint64_t edge;      /* in granules; 0 if interiors need halos too */
     uint64_t moved_at;  /* the spell's launch at which the shares last changed */
 };

@@ -283,7 +283,8 @@ void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uin
     if (home == crew->count)
         return;
     record->where = yk_crew_memory(crew, home);
-    record->lane = lanes[home];
+    if (home > 0)
+        record->lane = lanes[home];
     if (record->kind == YK_RECORD_COLLECTIVE)
         place_collective(record, &division->arena);
     /* A migration to this device leaves nothing to do. */

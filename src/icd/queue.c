@@ -12,8 +12,7 @@ static void destroy(void *object)
     cl_command_queue queue = object;
     if (queue->lanes)
         yk_spread_give_lanes(queue);
-    else
-        yk_client_give_lane(queue->device->remote, queue->lane);
+    yk_client_give_lane(queue->device->remote, queue->lane);
     free((void *)queue->properties.data);
     yk_handle_drop(queue->context);
 }
@@ -30,10 +29,9 @@ static void adopt_flags(cl_command_queue queue, cl_command_queue_properties flag
     queue->flags = flags;
     queue->order.out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->chain = queue->order.out_of_order ? 0 : yk_client_new_id(yk_platform.client);
-    if (queue->device->member_count == 0)
-        queue->lane = yk_client_take_lane(yk_platform.client, queue->device->remote,
-                                          flags & CL_QUEUE_PROFILING_ENABLE);
-    else if (!queue->lanes)
+    queue->lane = yk_client_take_lane(yk_platform.client, queue->device->remote,
+                                      flags & CL_QUEUE_PROFILING_ENABLE);
+    if (queue->device->member_count > 0 && !queue->lanes)
         yk_spread_take_lanes(queue);
 }
 
@@ -199,8 +197,7 @@ cl_int yk_clSetCommandQueueProperty(cl_command_queue queue, cl_command_queue_pro
     while (changes_order && (queue->order.open.first || queue->owed_count > 0))
         if (!drain(queue))
             return CL_OUT_OF_RESOURCES;
-    if (!queue->lanes)
-        yk_client_give_lane(queue->device->remote, queue->lane);
+    yk_client_give_lane(queue->device->remote, queue->lane);
     adopt_flags(queue, flags);
     return CL_SUCCESS;
 }

@@ -53,7 +53,8 @@ static void form_span(cl_device_id span)
     free(members);
 }
 
-/* They are timed lanes, since any part may have to be. */
+/* Any part may have to be timed. But timing slows a driver down, so the queue has a lane of its own
+ * too, for what runs untimed on the first member. */
 void yk_spread_take_lanes(cl_command_queue queue)
 {
     cl_device_id span = queue->device;
@@ -63,7 +64,6 @@ void yk_spread_take_lanes(cl_command_queue queue)
     queue->lanes = yk_alloc_array(span->member_count, sizeof *queue->lanes);
     for (cl_uint i = 0; i < span->member_count; i++)
         queue->lanes[i] = yk_client_take_lane(yk_platform.client, span->members[i]->remote, true);
-    queue->lane = queue->lanes[0];
 }
 
 void yk_spread_give_lanes(cl_command_queue queue)

@@ -99,7 +99,8 @@ static void absorb_neighbour(struct yk_intervals *map, struct yk_interval *left)
 {
     struct yk_interval *right = left->next[0];
     yk_intervals_find(map, left->start);
-    for (unsigned level = 0; level < right->height; level++)
+    left->next[0] = right->next[0];
+    for (unsigned level = 1; level < right->height; level++)
         map->path[level]->next[level] = right->next[level];
     left->end = right->end;
     map->count--;

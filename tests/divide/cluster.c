@@ -179,7 +179,8 @@ static bool try_task(struct rig *rig, size_t place)
         return true;
     }
     for (size_t i = 0; task->instruction.lane != 0 && i < place; i++)
-        if (rig->running_nodes[i] == rig->running_nodes[place] && rig->running[i]->instruction.lane)
+        if (rig->running_nodes[i] == rig->running_nodes[place] &&
+            rig->running[i]->instruction.lane == task->instruction.lane)
             return false;
     if (task->status == YK_OK)
         work(rig, rig->running_nodes[place], task);

@@ -87,8 +87,12 @@ static struct rig_job *begin(enum yk_record_kind kind, uint64_t buffer, struct y
 {
     struct rig_job *job = yk_alloc(sizeof *job);
     job->uses[0] = (struct yk_use){buffer, region, access};
-    job->command.record = (struct yk_record){
-        .kind = kind, .chain = 1, .use_count = 1, .uses = job->uses, .user_region = region};
+    job->command.record = (struct yk_record){.kind = kind,
+                                             .lane = 2,
+                                             .chain = 1,
+                                             .use_count = 1,
+                                             .uses = job->uses,
+                                             .user_region = region};
     return job;
 }
 

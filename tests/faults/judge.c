@@ -8,6 +8,8 @@
 #include <assert.h>
 #include <stdio.h>
 
+enum { SMALLEST_NARROWED = 256 * 1024 };
+
 struct trial {
     const struct round *round;
     struct stage *stage;
@@ -165,23 +167,33 @@ static void change_holders(struct buffer *buffer, struct area area, unsigned kep
     }
 }
 
+/* A launch with large buffers moves only the cells that it touches. One that fails may have spoilt
+ * all of them, even so. */
+static bool has_moved_whole_buffers(const struct trial *trial)
+{
+    const struct command *command = trial->command;
+    if (command->verb != LAUNCH)
+        return false;
+    size_t cells = (size_t)whole(command->source).width + whole(command->target).width;
+    return !trial->has_succeeded || cells * CELL_BYTES < SMALLEST_NARROWED;
+}
+
 static void update_holders(const struct trial *trial)
 {
     const struct command *command = trial->command;
-    bool is_launch = command->verb == LAUNCH;
+    bool is_whole = has_moved_whole_buffers(trial);
     unsigned place =
         command->verb == MAP || command->verb == UNMAP ? HOST_HOLDER : 1u << command->node;
     unsigned gained = trial->has_succeeded ? place : 0;
-    if (is_launch) {
+    if (is_whole) {
         bool stays = index_of(trial->stage, command->source) >= WRITABLE_BUFFERS;
         change_holders(command->source, whole(command->source), stays ? ~0u : 0, gained);
-    } else if (command->verb == COPY || command->verb == MAP) {
+    } else if (command->verb == COPY || command->verb == MAP || command->verb == LAUNCH) {
         if (command->source)
             change_holders(command->source, command->from, ~0u, gained);
     }
     if (command->target)
-        change_holders(command->target, is_launch ? whole(command->target) : command->to, 0,
-                       gained);
+        change_holders(command->target, is_whole ? whole(command->target) : command->to, 0, gained);
 }
 
 /* Without an event, only its queue can say that a command has failed. */

@@ -1,0 +1,26 @@
+/* A launch while it is being decided. */
+#ifndef YK_DIVIDE_CHOICE_H
+#define YK_DIVIDE_CHOICE_H
+
+#include "divide/draft.h"
+#include "divide/habit.h"
+
+#define YK_TOO_SMALL "it is too small to gain from dividing"
+
+struct yk_choice {
+    struct yk_subject subject;
+    struct yk_habit *habit;
+    const struct yk_occasion *occasion;
+    uint32_t home;
+    uint64_t work; /* 0 if it cannot be divided */
+    struct yk_draft whole, divided;
+    uint32_t *shares; /* of `divided`, before they were cut between work-groups */
+    /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
+    uint64_t steady, moves;
+    uint64_t gathering; /* the moves of `whole`, once they have been weighed */
+};
+
+/* weigh.c: given both drafts, returns why the launch is better run whole; or NULL. */
+const char *yk_choice_weigh(struct yk_choice *choice);
+
+#endif

@@ -1,0 +1,132 @@
+/* Auto mode's cost model.
+ *
+ * Data stays where a launch leaves it, so a change of mind has a price, which later launches may or
+ * may not win back. It is paid when the launches that already wait would; or when not paying has
+ * cost as much, and all such bets together stay a small part of the program's time. */
+#include "divide/choice.h"
+
+enum {
+    /* Dividing must save this part of the time, since estimates are rough. */
+    MARGIN_DIVISOR = 8,
+    STAKES_DIVISOR = 16,
+    REST_LAUNCHES = 32,
+    LINKING_NS = 1000 * 1000,
+    FORGETTING_DIVISOR = 256,
+};
+
+static const char WAS_SLOWER[] = "it was measured to be no faster when divided";
+static const char MOVES_TOO_MUCH[] = "dividing would cost more in transfers than it saves";
+
+static uint64_t excess(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static uint64_t drag_of(const struct yk_habit *habit)
+{
+    return habit->drag > 0 ? (uint64_t)habit->drag : 0;
+}
+
+static bool can_stake(const struct yk_choice *choice, uint64_t time)
+{
+    const struct yk_crew *crew = choice->subject.crew;
+    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / STAKES_DIVISOR;
+}
+
+/* What only the first divided launch pays: links between the nodes, and whatever the home's driver
+ * did before the kernel's first launch, such as compiling it. */
+static uint64_t setup_of(const struct yk_choice *choice)
+{
+    bool links = choice->moves > 0 && !choice->subject.crew->has_linked_members;
+    return choice->habit->first_delay +
+           (links ? (uint64_t)LINKING_NS * choice->divided.record.part_count : 0);
+}
+
+/* While it is divided. `computing` is the whole launch's time, and `gathering` its moves. */
+static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computing,
+                                     uint64_t gathering)
+{
+    struct yk_habit *habit = choice->habit;
+    uint64_t now = choice->steady + choice->moves + drag_of(habit);
+    if (habit->spell > habit->moved_at + 2)
+        habit->recurring = habit->recurring / 2 + choice->moves / 2;
+    habit->regret = excess(habit->regret + now, computing);
+    if (now <= computing || habit->regret < gathering)
+        return NULL;
+    habit->recurring = YK_MAX(habit->recurring, choice->moves);
+    return drag_of(habit) * 2 > now  ? WAS_SLOWER
+           : choice->moves * 2 > now ? MOVES_TOO_MUCH
+                                     : YK_TOO_SMALL;
+}
+
+static const char *explain_no_saving(const struct yk_choice *choice, uint64_t computing)
+{
+    const struct yk_crew *crew = choice->subject.crew;
+    const struct yk_draft *draft = &choice->divided;
+    uint64_t gain =
+        excess(computing, yk_habit_divided_time(choice->habit, crew, choice->work, draft->shares));
+    if (gain < computing / 4)
+        return "the other members would add too little speed";
+    if (gain < 2 * drag_of(choice->habit))
+        return WAS_SLOWER;
+    return gain < 2 * yk_cost_of_parts(crew, draft) ? YK_TOO_SMALL : MOVES_TOO_MUCH;
+}
+
+/* While it runs whole. Sets what each launch would save. */
+static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, uint64_t gathering,
+                                  uint64_t *saving)
+{
+    struct yk_habit *habit = choice->habit;
+    habit->drag -= habit->drag / FORGETTING_DIVISOR;
+    uint64_t now = choice->steady + choice->moves + drag_of(habit) + setup_of(choice),
+             whole = computing + gathering;
+    habit->recurring -= habit->recurring / FORGETTING_DIVISOR;
+    bool streams = yk_layout_sees_stream(choice->subject.crew, &choice->divided.record);
+    *saving = excess(computing, choice->steady + (streams ? choice->moves : habit->recurring) +
+                                    drag_of(habit));
+    if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
+        return NULL;
+    if (*saving <= computing / MARGIN_DIVISOR) {
+        habit->rest = REST_LAUNCHES;
+        habit->rest_work = choice->work;
+        habit->rest_reason = explain_no_saving(choice, computing);
+        return habit->rest_reason;
+    }
+    uint64_t price = excess(now, whole);
+    habit->regret += *saving;
+    if (habit->rounds == 0)
+        return MOVES_TOO_MUCH;
+    if (yk_scale(*saving, choice->occasion->waiting, 2) >= price)
+        return NULL;
+    return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
+}
+
+const char *yk_choice_weigh(struct yk_choice *choice)
+{
+    struct yk_crew *crew = choice->subject.crew;
+    struct yk_habit *habit = choice->habit;
+    uint64_t computing = yk_habit_whole_time(habit, crew, choice->work);
+    uint64_t gathering = choice->gathering = yk_cost_of_moves(crew, choice->whole.record.parts, 1);
+    uint64_t now = choice->steady + choice->moves, saving = excess(computing, now);
+    const char *reason = habit->is_divided ? weigh_going_whole(choice, computing, gathering)
+                                           : weigh_dividing(choice, computing, gathering, &saving);
+    if (reason)
+        yk_layout_note_spared(crew, &choice->divided.record);
+    if (!reason && choice->divided.lacks_forms) {
+        if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
+            return NULL;
+        habit->forgone += saving;
+        if (!habit->wants_divisible && habit->forgone >= habit->build_time &&
+            can_stake(choice, habit->build_time)) {
+            habit->wants_divisible = true;
+            crew->stakes += habit->build_time;
+        }
+        return "dividing it needs another build, which would take longer than it saves";
+    }
+    if (!reason) {
+        crew->winnings += excess(computing, now) / 2;
+        crew->stakes +=
+            excess(now + setup_of(choice), computing + (habit->is_divided ? 0 : gathering));
+    }
+    return reason;
+}
