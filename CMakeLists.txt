@@ -20,6 +20,7 @@ add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 YOKE_VERSION="$
 set(YOKE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 if(YOKE_SANITIZE)
   add_compile_options(-fsanitize=${YOKE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_options(-g1) # their reports need only lines, and the rest is slow to make
   add_link_options(-fsanitize=${YOKE_SANITIZE})
 endif()
 
