@@ -1,7 +1,7 @@
 # Tests are found by where they lie, so adding one needs no change here:
 #   unit/test_X.c      a cmocka program on the static layers                        label core
 #   sim/*.c            together, the simulator                                      label core
-#   divide/*.c         together, the divider on a simulated cluster                 label core
+#   divide/test_X.c    the divider on a simulated cluster                           label core
 #   api/test_X.c       a cmocka program on OpenCL alone, run over each transport    label api
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
@@ -72,8 +72,10 @@ if(sim_sources)
   yoke_core_test(test_sim ${sim_sources})
 endif()
 
-file(GLOB divide_sources CONFIGURE_DEPENDS divide/*.c)
-yoke_core_test(test_divide ${divide_sources})
+add_library(divide_rig OBJECT divide/cluster.c divide/kernels.c divide/rig.c)
+target_include_directories(divide_rig PRIVATE . ../src)
+yoke_core_test(test_divide divide/test_divide.c $<TARGET_OBJECTS:divide_rig>)
+yoke_core_test(test_shares divide/test_shares.c $<TARGET_OBJECTS:divide_rig>)
 
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 file(GLOB api_support CONFIGURE_DEPENDS api/*.c)

@@ -94,8 +94,8 @@ static void on_sealing(void *owner, struct yk_command *command)
     uintptr_t base = (uintptr_t)job->user_memory;
     if (command->status == YK_ERR_NO_ROOM)
         explain_refusal(client, job);
-    if (record->kind == YK_RECORD_LAUNCH && command->status == YK_OK)
-        yk_tally_launch(client->tally, job->tally_kernel, record->part_count > 1,
+    if (record->kind == YK_RECORD_LAUNCH && command->status == YK_OK && !command->whole)
+        yk_tally_launch(client->tally, job->tally_kernel, yk_record_is_divided(record),
                         job->division.whole_reason);
     if (record->kind == YK_RECORD_WRITE &&
         !yk_client_may_change(owner, base + record->user_region.offset,
@@ -107,7 +107,7 @@ static void on_planned(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
     struct yk_job *job = yk_job_of(command);
-    if (is_timed(job))
+    if (is_timed(job) && !job->division.dealer)
         job->times[YK_TIME_SUBMITTED] = yk_clock_now();
     yk_exchange_expect(client->exchange, command->record.where.node, 1);
     job->progressed(job);
@@ -143,7 +143,7 @@ static void note_untimed_end(struct yk_job *job)
     uint64_t end = is_timed(job) || is_at_host ? job->untimed_end : yk_clock_now();
     for (struct yk_gate_edge *edge = job->command.first_follower; edge; edge = edge->next_follower)
         yk_job_of(edge->to)->untimed_end = YK_MAX(yk_job_of(edge->to)->untimed_end, end);
-    if (is_timed(job) && job->command.record.part_count > 1 &&
+    if (is_timed(job) && yk_record_is_divided(&job->command.record) &&
         job->untimed_end < job->times[YK_TIME_ENDED])
         job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_STARTED], job->untimed_end);
 }
@@ -152,7 +152,8 @@ static void on_ended(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
     struct yk_job *job = yk_job_of(command);
-    if (command->order)
+    client->span.has_news |= command->whole != NULL;
+    if (command->order || command->whole)
         yk_exchange_expect(client->exchange, command->record.where.node, -1);
     if (job->changes_to != 0)
         yk_list_remove(&client->changers, &job->in_changers);

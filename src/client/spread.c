@@ -10,28 +10,83 @@
 /* A smaller transfer says more about latency than about the link's speed. */
 enum { SMALLEST_TIMED_FLOW = 256 * 1024 };
 
+struct portion_job {
+    struct yk_job job;
+    struct yk_portion portion;
+    uint64_t time;
+};
+
 void yk_client_form_span(struct yk_client *client, const struct yk_span_member *members,
                          uint32_t count)
 {
     struct yk_shelf *shelves = yk_alloc_array(count, sizeof *shelves);
-    uint64_t *speeds = yk_alloc_array(count, sizeof *speeds);
+    struct yk_strength *strengths = yk_alloc_array(count, sizeof *strengths);
     for (uint32_t i = 0; i < count; i++) {
         shelves[i] = (struct yk_shelf){.memory = members[i].device->memory,
                                        .room.limit = members[i].memory,
                                        .largest = members[i].largest};
-        speeds[i] = members[i].speed;
+        strengths[i] = members[i].strength;
     }
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
-        yk_crew_create(&client->log.planner, speeds, client->options.span == YK_SPAN_ALWAYS);
-    free(speeds);
+        yk_crew_create(&client->log.planner, strengths, client->options.span == YK_SPAN_ALWAYS);
+    free(strengths);
     free(shelves);
+}
+
+/* Whether a command that need not wait for this one is behind it in the log. Nothing leaves that
+ * list while it is held, so only newcomers are looked at. */
+static bool is_hurried(struct yk_client *client, const struct yk_job *job)
+{
+    struct yk_span_state *span = &client->span;
+    const struct yk_gate *gate = &client->log.gate;
+    const struct yk_order *own = job->command.order;
+    size_t unseen = gate->released_count - 1 - span->seen_behind;
+    for (struct yk_list_node *node = gate->released.last; unseen-- > 0; node = node->previous) {
+        const struct yk_order *order = YK_CONTAINER_OF(node, struct yk_command, in_gate)->order;
+        if (order && (order != own || own->out_of_order))
+            return true;
+    }
+    span->seen_behind = gate->released_count - 1;
+    return false;
+}
+
+static void end_portion(struct yk_job *job)
+{
+    struct portion_job *portion = YK_CONTAINER_OF(job, struct portion_job, job);
+    if (job->command.state != YK_COMMAND_ENDED)
+        return;
+    yk_dealer_end_portion(yk_job_of(job->command.whole)->division.dealer, &portion->portion,
+                          portion->time);
+    free(portion);
+}
+
+/* Returns whether all of the launch has been dealt. */
+static bool deal(struct yk_client *client, struct yk_job *job)
+{
+    struct yk_dealer *dealer = job->division.dealer;
+    bool hurries = is_hurried(client, job);
+    struct yk_portion next;
+    struct yk_record record;
+    while ((client->span.has_news || hurries) && yk_dealer_next(dealer, hurries, &next, &record)) {
+        struct portion_job *portion = yk_alloc(sizeof *portion);
+        portion->portion = next;
+        portion->job.command.record = record;
+        portion->job.tally_kernel = job->tally_kernel;
+        portion->job.progressed = end_portion;
+        yk_log_plan_portion(&client->log, &portion->job.command);
+    }
+    client->span.has_news = false;
+    return yk_dealer_close(dealer, &job->command.record);
 }
 
 static bool divide_launch(struct yk_client *client, struct yk_job *job)
 {
     struct yk_span_state *span = &client->span;
     struct yk_recipe *recipe = job->recipe;
+    if (client->log.is_held && !span->has_news)
+        return false;
+    span->has_news = false;
     job->decided_at = yk_clock_now();
     struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
                                    recipe->waiting - 1};
@@ -41,6 +96,11 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
         if (!yk_recipe_update(client, recipe))
             return false;
     yk_recipe_update(client, recipe);
+    if (job->division.dealer) {
+        job->times[YK_TIME_SUBMITTED] = job->decided_at;
+        span->seen_behind = 0;
+        span->has_news = true;
+    }
     return true;
 }
 
@@ -50,10 +110,9 @@ bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
     if (job->lanes && client->span.began_at == 0)
         client->span.began_at = yk_clock_now();
     if (job->lanes && job->recipe) {
-        if (client->log.is_held && !client->span.has_news)
+        if (!job->division.dealer && !divide_launch(client, job))
             return false;
-        client->span.has_news = false;
-        if (!divide_launch(client, job))
+        if (job->division.dealer && !deal(client, job))
             return false;
     } else if (job->lanes) {
         yk_divide_command(client->span.crew, record, job->lanes, &job->division);
@@ -64,7 +123,7 @@ bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
     }
     if (job->recipe)
         job->recipe->waiting--;
-    job->spans_its_wait |= record->part_count > 1;
+    job->spans_its_wait |= yk_record_is_divided(record);
     return true;
 }
 
@@ -73,8 +132,10 @@ bool yk_spread_wants_times(const struct yk_client *client, const struct yk_instr
     if (instruction->operation == YK_OP_RECEIVE)
         return instruction->use_count > 0 &&
                yk_region_bytes(&instruction->uses->region) >= SMALLEST_TIMED_FLOW;
-    return instruction->operation == YK_OP_LAUNCH &&
-           yk_job_of(yk_log_find(&client->log, instruction->record))->division.times;
+    if (instruction->operation != YK_OP_LAUNCH)
+        return false;
+    const struct yk_job *job = yk_job_of(yk_log_find(&client->log, instruction->record));
+    return job->division.times || job->command.whole;
 }
 
 void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_work_span *span)
@@ -85,9 +146,11 @@ void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_wor
         span->start_time != 0 && span->peer != node)
         yk_crew_note_flow(client->span.crew, span->peer, node, span->bytes, time);
     struct yk_job *job = yk_job_of(yk_log_find(&client->log, span->record));
-    if (span->operation != YK_OP_LAUNCH || !job || !job->division.times)
+    if (span->operation != YK_OP_LAUNCH || !job)
         return;
-    for (uint32_t i = 0; i < planner->shelf_count; i++)
+    if (job->command.whole)
+        YK_CONTAINER_OF(job, struct portion_job, job)->time += time;
+    for (uint32_t i = 0; job->division.times && i < planner->shelf_count; i++)
         if (yk_memory_is(planner->shelves[i].memory, (struct yk_memory){node, span->device}))
             job->division.times[i] += time;
 }

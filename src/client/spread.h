@@ -7,7 +7,7 @@
 
 struct yk_span_member {
     struct yk_client_device *device;
-    uint64_t speed;           /* a guess, in simple operations a microsecond */
+    struct yk_strength strength;
     uint64_t memory, largest; /* what it can hold in all, and in one allocation */
 };
 

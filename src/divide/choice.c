@@ -1,6 +1,7 @@
 /* Chooses between running a launch whole and dividing it, and in which dimension. */
 #include "divide/choice.h"
 
+#include "divide/dealer.h"
 #include "plan/housing.h"
 
 #include <assert.h>
@@ -215,7 +216,11 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     struct yk_crew *crew = choice->subject.crew;
     struct yk_habit *habit = choice->habit;
     note_choice(habit, true);
-    add_edges(choice);
+    uint64_t time = yk_habit_divided_time(habit, crew, choice->work, choice->divided.shares);
+    if (yk_habit_wants_dealing(habit, time))
+        division->dealer = yk_dealer_create(&choice->subject, &choice->divided, time);
+    if (!division->dealer)
+        add_edges(choice);
     habit->rest = habit->first_delay = 0;
     crew->has_linked_members |= choice->moves > 0;
     habit->dimension = choice->divided.dimension;
@@ -223,7 +228,8 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     uint32_t *shares = choice->divided.shares;
     assert(shares);
     /* Open launches each divide the directory's rows anew, and only timed ones are bounded. */
-    if (choice->divided.rows > MANY_ROWS + 4 * choice->divided.record.part_count)
+    if (division->dealer ||
+        choice->divided.rows > MANY_ROWS + 4 * choice->divided.record.part_count)
         habit->untimed = UINT32_MAX;
     yk_draft_adopt(&choice->divided, record, division);
     yk_habit_consider_timing(habit, crew, choice->work, shares, division);
@@ -287,6 +293,10 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
         division->whole_reason = reason;
         (reason ? run_whole : run_divided)(&choice, record, division);
         yk_layout_note_launch(crew, record);
+    }
+    if (division->dealer) {
+        record->flags |= YK_IS_DEALT;
+        record->part_count = 0;
     }
     if (!is_ready || (reason && !division->times && yk_crew_member_at(crew, record->where) == 0))
         record->lane = own_lane;

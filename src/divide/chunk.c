@@ -197,15 +197,19 @@ struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *ch
         obstacle = "it has too many buffers";
     if (is_cut(record, chunk) && obstacle)
         draft->refusal = obstacle;
-    if (room > YK_MAX_ARGUMENTS / 2)
+    bool needs_whole = is_cut(record, chunk) && (footprint->sees_whole >> dimension & 1);
+    if (room > YK_MAX_ARGUMENTS / 2) {
+        /* A portion runs even so, since the launch as a whole was found safe. */
+        if (needs_whole)
+            use_divisible_form(draft, chunk, part);
         return part;
+    }
     part->uses = yk_arena_take(&draft->arena, room, sizeof *part->uses);
     for (uint32_t i = 0; i < record->use_count; i++)
         part->uses[i] = record->uses[i];
     add_uses(draft, chunk, part, touches);
     touch_untouched(record, part);
-    if (trim_views(record, chunk, touches, part) ||
-        (is_cut(record, chunk) && (footprint->sees_whole >> dimension & 1)))
+    if (trim_views(record, chunk, touches, part) || needs_whole)
         use_divisible_form(draft, chunk, part);
     return part;
 }

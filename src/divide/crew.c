@@ -20,8 +20,8 @@ static void scale_to_all(const uint64_t *weights, uint32_t count, uint64_t all, 
             shares[i] = (uint32_t)YK_MAX(1, yk_scale(weights[i], all, sum));
 }
 
-struct yk_crew *yk_crew_create(const struct yk_planner *planner, const uint64_t *speeds,
-                               bool divides_always)
+struct yk_crew *yk_crew_create(const struct yk_planner *planner,
+                               const struct yk_strength *strengths, bool divides_always)
 {
     struct yk_crew *crew = yk_alloc(sizeof *crew);
     crew->planner = planner;
@@ -29,9 +29,13 @@ struct yk_crew *yk_crew_create(const struct yk_planner *planner, const uint64_t 
     crew->count = planner->shelf_count;
     crew->members = yk_alloc_array(crew->count, sizeof *crew->members);
     crew->shares = yk_alloc_array(crew->count, sizeof *crew->shares);
-    for (uint32_t i = 0; i < crew->count; i++)
-        crew->members[i].speed = speeds[i];
+    uint64_t *speeds = yk_alloc_array(crew->count, sizeof *speeds);
+    for (uint32_t i = 0; i < crew->count; i++) {
+        speeds[i] = crew->members[i].speed = strengths[i].speed;
+        crew->members[i].filling_groups = strengths[i].filling_groups;
+    }
     scale_to_all(speeds, crew->count, YK_ALL_SHARES, crew->shares);
+    free(speeds);
     return crew;
 }
 

@@ -12,9 +12,15 @@
 
 struct yk_crew;
 
-/* `speeds` are guesses, in simple operations a microsecond. The planner outlasts the crew. */
-struct yk_crew *yk_crew_create(const struct yk_planner *planner, const uint64_t *speeds,
-                               bool divides_always);
+/* Guesses about one member. */
+struct yk_strength {
+    uint64_t speed;          /* in simple operations a microsecond */
+    uint64_t filling_groups; /* the fewest work-groups that keep it busy */
+};
+
+/* The planner outlasts the crew. */
+struct yk_crew *yk_crew_create(const struct yk_planner *planner,
+                               const struct yk_strength *strengths, bool divides_always);
 void yk_crew_destroy(struct yk_crew *crew);
 
 /* Bytes have flowed between two memories in this time. Either may be the host's. */
@@ -56,6 +62,7 @@ bool yk_habit_wants_divisible(const struct yk_habit *habit);
 struct yk_division {
     struct yk_arena arena;    /* has the record's parts */
     const char *whole_reason; /* why a launch is not divided */
+    struct yk_dealer *dealer; /* of a launch with YK_IS_DEALT */
     /* Only of a launch that is to be timed: for each member, the sum of its parts' times. */
     uint64_t *times;
     uint32_t *shares;
@@ -74,7 +81,8 @@ struct yk_occasion {
 void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uint32_t *lanes,
                        struct yk_division *division);
 
-/* Returns false if the decision has to wait for times of earlier launches, or for a build. */
+/* Returns false if the decision has to wait for times of earlier launches, or for a build. A launch
+ * that gets a dealer keeps using the crew, the forms, the record and the lanes. */
 bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division);
 
@@ -87,5 +95,24 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
  * that would change nothing. */
 void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *form,
                       struct yk_record *record, struct yk_division *division);
+
+/* ---- A launch that is dealt out while it runs, in portions that are planned ahead of it */
+
+struct yk_portion {
+    struct yk_arena arena; /* has its record's parts */
+    uint32_t member;
+    uint64_t granules;
+};
+
+/* Returns false if no member is due a portion until another has ended. With `is_hurried`, all that
+ * is left is due at once. */
+bool yk_dealer_next(struct yk_dealer *dealer, bool is_hurried, struct yk_portion *portion,
+                    struct yk_record *record);
+
+/* Once for each portion. `time` is 0 if it did not run. */
+void yk_dealer_end_portion(struct yk_dealer *dealer, struct yk_portion *portion, uint64_t time);
+
+/* Whether nothing more will be dealt. It then readies the launch's own record. */
+bool yk_dealer_close(const struct yk_dealer *dealer, struct yk_record *record);
 
 #endif

@@ -12,13 +12,6 @@ enum {
     PARTS_PER_MEMBER = 3,
 };
 
-/* The steps in which one dimension is cut. */
-struct grid {
-    uint64_t granule, count;
-    uint64_t tail; /* work-items beyond the granules, which fill no group of the picked size */
-    uint64_t local[3];
-};
-
 static void begin(const struct yk_record *record, uint32_t most_parts, struct yk_draft *draft)
 {
     *draft = (struct yk_draft){.record = *record};
@@ -88,14 +81,14 @@ void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *fo
     free(touches.items);
 }
 
-static struct grid grid_of(const struct yk_subject *subject, uint32_t dimension,
-                           const uint32_t *shares)
+static struct yk_grid grid_of(const struct yk_subject *subject, uint32_t dimension,
+                              const uint32_t *shares)
 {
     const struct yk_launch *launch = &subject->record->launch;
     uint64_t size = launch->global[dimension], group = LARGEST_PICKED_GROUP, members = 0;
     if (launch->local[0] != 0)
-        return (struct grid){.granule = launch->local[dimension],
-                             .count = (size - 1) / launch->local[dimension] + 1};
+        return (struct yk_grid){.granule = launch->local[dimension],
+                                .count = (size - 1) / launch->local[dimension] + 1};
     for (uint32_t i = 0; i < subject->crew->count; i++) {
         members += shares[i] > 0;
         while (shares[i] > 0 && group > YK_MAX(1, subject->forms[i].group_limit))
@@ -105,17 +98,17 @@ static struct grid grid_of(const struct yk_subject *subject, uint32_t dimension,
         while (launch->global[0] % group != 0)
             group--;
         bool is_good = group >= SMALLEST_PICKED_GROUP || group == launch->global[0];
-        return (struct grid){1, size, 0, {is_good ? group : 0, is_good, is_good}};
+        return (struct yk_grid){1, size, 0, {is_good ? group : 0, is_good, is_good}};
     }
     while (group > 1 &&
            size / group < members * (group > SMALLEST_PICKED_GROUP ? GRANULES_PER_MEMBER : 1))
         group /= 2;
-    return (struct grid){group, size / group, size % group, {group, 1, 1}};
+    return (struct yk_grid){group, size / group, size % group, {group, 1, 1}};
 }
 
 /* What rounding leaves over goes, one by one, to whoever would be done with it first. */
-static void deal_granules(const struct yk_crew *crew, const uint32_t *shares, uint64_t total,
-                          uint64_t *counts)
+static void share_granules(const struct yk_crew *crew, const uint32_t *shares, uint64_t total,
+                           uint64_t *counts)
 {
     uint64_t sum = 0, left = total;
     for (uint32_t i = 0; i < crew->count; i++) {
@@ -138,8 +131,8 @@ static void deal_granules(const struct yk_crew *crew, const uint32_t *shares, ui
     }
 }
 
-static void add_granules(const struct yk_subject *subject, const struct grid *grid, uint32_t member,
-                         uint64_t first, uint64_t count, struct yk_draft *draft)
+static void add_granules(const struct yk_subject *subject, const struct yk_grid *grid,
+                         uint32_t member, uint64_t first, uint64_t count, struct yk_draft *draft)
 {
     uint64_t start = first * grid->granule;
     uint64_t left = subject->record->launch.global[draft->dimension] - start;
@@ -153,16 +146,37 @@ static void add_granules(const struct yk_subject *subject, const struct grid *gr
         draft);
 }
 
+static void add_tail(const struct yk_subject *subject, const struct yk_grid *grid, uint32_t member,
+                     struct yk_draft *draft)
+{
+    struct yk_slab tail = {draft->dimension, grid->count * grid->granule, grid->tail};
+    if (tail.count > 0)
+        add_chunk(subject, member, (struct yk_chunk){.slab = tail, .shifts = true}, draft);
+}
+
+void yk_draft_granules(const struct yk_subject *subject, uint32_t dimension,
+                       const struct yk_grid *grid, uint32_t member, uint64_t first, uint64_t count,
+                       struct yk_draft *draft)
+{
+    begin(subject->record, 2, draft);
+    draft->dimension = dimension;
+    add_granules(subject, grid, member, first, count, draft);
+    if (first + count == grid->count)
+        add_tail(subject, grid, member, draft);
+}
+
 void yk_draft_divided(const struct yk_subject *subject, uint32_t dimension, const uint32_t *shares,
                       uint64_t edge, struct yk_draft *draft)
 {
     const struct yk_crew *crew = subject->crew;
-    struct grid grid = grid_of(subject, dimension, shares);
+    struct yk_grid grid = grid_of(subject, dimension, shares);
     begin(subject->record, crew->count * (edge ? PARTS_PER_MEMBER : 1) + 1, draft);
     draft->dimension = dimension;
     draft->shares = yk_arena_take(&draft->arena, crew->count, sizeof *draft->shares);
     uint64_t *counts = yk_arena_take(&draft->arena, crew->count, sizeof *counts), first = 0;
-    deal_granules(crew, shares, grid.count, counts);
+    share_granules(crew, shares, grid.count, counts);
+    draft->grid = grid;
+    draft->counts = counts;
     for (uint32_t i = 0; i < crew->count && !draft->refusal; first += counts[i++]) {
         if (counts[i] == grid.count)
             draft->refusal = grid.count == 1 ? "it is a single work-group"
@@ -176,10 +190,7 @@ void yk_draft_divided(const struct yk_subject *subject, uint32_t dimension, cons
         add_granules(subject, &grid, i, first + low, counts[i] - low - high, draft);
         add_granules(subject, &grid, i, first, low, draft);
         add_granules(subject, &grid, i, first + counts[i] - high, high, draft);
-        if (is_last && grid.tail > 0)
-            add_chunk(subject, i,
-                      (struct yk_chunk){.slab = {dimension, grid.count * grid.granule, grid.tail},
-                                        .shifts = true},
-                      draft);
+        if (is_last)
+            add_tail(subject, &grid, i, draft);
     }
 }

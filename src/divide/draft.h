@@ -12,11 +12,20 @@ struct yk_subject {
     const uint32_t *lanes;
 };
 
+/* The steps in which one dimension is cut. */
+struct yk_grid {
+    uint64_t granule, count;
+    uint64_t tail; /* work-items beyond the granules, which fill no group of the picked size */
+    uint64_t local[3];
+};
+
 /* All zeros is none. */
 struct yk_draft {
     struct yk_arena arena;
     struct yk_record record; /* the subject's, with these parts */
     uint32_t dimension;
+    struct yk_grid grid;
+    uint64_t *counts;    /* of each member's granules */
     uint32_t *shares;    /* of the range, as it was really cut */
     uint32_t grain;      /* the least of its writes */
     uint64_t rows;       /* in all its uses */
@@ -34,6 +43,11 @@ void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shif
  * granules on each side where it has a neighbour. The draft has no merges yet. */
 void yk_draft_divided(const struct yk_subject *subject, uint32_t dimension, const uint32_t *shares,
                       uint64_t edge, struct yk_draft *draft);
+
+/* Only these granules, on one member. */
+void yk_draft_granules(const struct yk_subject *subject, uint32_t dimension,
+                       const struct yk_grid *grid, uint32_t member, uint64_t first, uint64_t count,
+                       struct yk_draft *draft);
 
 void yk_draft_free(struct yk_draft *draft);
 

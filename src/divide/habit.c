@@ -1,5 +1,6 @@
 #include "divide/habit.h"
 
+#include "divide/dealer.h"
 #include "partition/partition.h"
 
 #include <string.h>
@@ -21,7 +22,13 @@ enum {
     DEAD_BAND = UNIT / 14,
     GROSS_IMBALANCE = UNIT / 2,
     IMBALANCED_ROUNDS = 4,
+    /* A long launch evens out disturbances as several short ones do. */
+    ROUND_NS = 25 * 1000 * 1000,
     MOVE_PAYBACK = 2,
+    SHORTEST_DEALT_NS = 30 * 1000 * 1000,
+    BEARABLE_IDLING = UNIT / 14,
+    /* What guessed shares are taken to lose. */
+    FIRST_IDLING = UNIT / 4,
     /* A time so far above the estimate may be that of a thread which lost its core. */
     SURPRISE = 4,
     LONGEST_DISTURBANCE_NS = 20 * 1000 * 1000,
@@ -35,6 +42,7 @@ struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_tim
     struct yk_habit *habit = yk_alloc(sizeof *habit);
     habit->forms = forms;
     habit->build_time = build_time;
+    habit->idling = FIRST_IDLING;
     return habit;
 }
 
@@ -43,6 +51,7 @@ void yk_habit_destroy(struct yk_habit *habit)
     if (habit->balancer)
         yk_partition_destroy(habit->balancer);
     free(habit->shares);
+    free(habit->lags);
     free(habit);
 }
 
@@ -99,6 +108,14 @@ uint64_t yk_habit_divided_time(const struct yk_habit *habit, const struct yk_cre
     return yk_scale(even, unevenness(crew, shares, wished), UNIT);
 }
 
+/* Portions have other offsets and sizes than slabs, for which some drivers compile again. */
+bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time)
+{
+    return time >= SHORTEST_DEALT_NS && habit->idling > BEARABLE_IDLING &&
+           (habit->was_dealt ||
+            habit->idle_time + yk_scale(time, habit->idling, UNIT) >= habit->build_time);
+}
+
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
                               uint32_t *shares, struct yk_division *division)
 {
@@ -143,17 +160,42 @@ static void learn_whole(struct yk_habit *habit, uint64_t time)
     habit->has_run_whole = true;
 }
 
+/* In which the members, at these speeds, could all have ended together. */
+static uint64_t even_time(const struct yk_crew *crew, const struct yk_division *division,
+                          uint64_t longest)
+{
+    uint64_t possible = 0;
+    for (uint32_t i = 0; i < crew->count; i++)
+        possible += division->times[i] ? yk_scale(division->shares[i], longest, division->times[i])
+                                       : division->shares[i];
+    return YK_MIN(longest, yk_scale(longest, YK_ALL_SHARES, possible));
+}
+
+static void note_idling(struct yk_habit *habit, const struct yk_crew *crew,
+                        const struct yk_division *division, uint64_t longest)
+{
+    uint64_t idle_time = longest - even_time(crew, division, longest);
+    uint64_t idling = yk_scale(idle_time, UNIT, longest);
+    habit->idling = habit->divided_rounds == 1 ? idling : YK_MAX(idling, habit->idling * 3 / 4);
+    habit->idle_time += idle_time;
+    habit->was_dealt |= division->dealer != NULL;
+}
+
 static uint64_t learn_divided(struct yk_habit *habit, const struct yk_crew *crew,
                               const struct yk_division *division)
 {
     uint64_t longest = 0, sum = 0;
     for (uint32_t i = 0; i < crew->count; i++) {
+        if (division->dealer)
+            division->times[i] = yk_dealer_time_of_share(division->dealer, i);
         longest = YK_MAX(longest, division->times[i]);
         sum += yk_scale(division->times[i], crew->members[i].speed, home_speed(habit, crew));
     }
     habit->divided_rounds++;
+    note_idling(habit, crew, division, longest);
     uint64_t even =
-        yk_scale(longest, UNIT, unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
+        yk_scale(division->dealer ? yk_dealer_longest_time(division->dealer) : longest, UNIT,
+                 unevenness(crew, division->shares, yk_habit_shares(habit, crew)));
     if (habit->divided_rounds > 1 || longest >= SHORTEST_FIRST_NS)
         habit->divided_time = blend(habit->divided_time, even);
     /* Members that share cores or a bus slow each other down. Caches may speed them up, but not so
@@ -208,8 +250,27 @@ static void adopt_shares(struct yk_habit *habit, struct yk_crew *crew, const uin
         free(habit->shares);
         habit->shares = yk_duplicate(wished, size);
     }
-    habit->imbalance = habit->imbalanced_rounds = 0;
+    memset(habit->lags, 0, crew->count * sizeof *habit->lags);
+    habit->imbalanced_rounds = 0;
     habit->moved_at = habit->spell;
+}
+
+/* Returns the greatest lag. A member makes up for its own, so where a different one is late each
+ * time, none grows. */
+static uint64_t note_lags(struct yk_habit *habit, const struct yk_crew *crew,
+                          const struct yk_division *division, uint64_t longest)
+{
+    const uint32_t *shares = yk_habit_shares(habit, crew);
+    uint64_t even = even_time(crew, division, longest), most = 0;
+    uint64_t period = YK_MAX(even, TIMING_PERIOD_NS);
+    uint64_t allowed = yk_scale(period, UNIT + DEAD_BAND / 2, UNIT);
+    for (uint32_t i = 0; i < crew->count; i++) {
+        uint64_t time = yk_scale(division->times[i], shares[i], division->shares[i]);
+        uint64_t lag = habit->lags[i] + yk_scale(period, time, even);
+        habit->lags[i] = lag - YK_MIN(lag, allowed);
+        most = YK_MAX(most, habit->lags[i]);
+    }
+    return most;
 }
 
 /* Shares change only once an imbalance has lasted, and has cost more than the move will. */
@@ -222,21 +283,21 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
         if (!habit->balancer)
             return;
         yk_partition_start(habit->balancer, shares, 0);
+        habit->lags = yk_alloc_array(crew->count, sizeof *habit->lags);
     }
     uint32_t *wished = yk_alloc_array(crew->count, sizeof *wished);
     ask_balancer(habit, crew, division, longest, wished);
     uint64_t excess = unevenness(crew, shares, wished) - UNIT;
+    uint64_t lag = note_lags(habit, crew, division, longest);
     if (excess < DEAD_BAND) {
-        habit->imbalance = habit->imbalanced_rounds = 0;
+        habit->imbalanced_rounds = 0;
     } else {
-        uint64_t loss = yk_scale(longest, excess - DEAD_BAND / 2, excess + UNIT);
-        habit->imbalance += YK_MAX(loss, yk_scale(loss, TIMING_PERIOD_NS, longest));
         habit->imbalanced_rounds +=
             excess >= GROSS_IMBALANCE && habit->divided_rounds <= LEARNING_ROUNDS
                 ? IMBALANCED_ROUNDS
-                : 1;
+                : (uint32_t)YK_MIN(IMBALANCED_ROUNDS, 1 + longest / ROUND_NS);
         if (habit->imbalanced_rounds >= IMBALANCED_ROUNDS &&
-            habit->imbalance >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes))
+            lag >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes))
             adopt_shares(habit, crew, wished);
     }
     free(wished);

@@ -18,7 +18,10 @@ struct yk_habit {
     struct yk_partition *balancer;
     uint32_t *shares;  /* NULL while it keeps to the crew's */
     uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
-    uint64_t imbalance;
+    uint64_t *lags;    /* for each member: the time that too large a share has lost, lately */
+    /* What members lose by waiting for the slowest: lately, in 1024ths; and in all. */
+    uint64_t idling, idle_time;
+    bool was_dealt;
     uint64_t first_delay; /* before its first launch began; 0 once it has been divided */
     int64_t drag; /* what divided launches take beyond the estimate, as where cores are shared */
 
@@ -50,6 +53,9 @@ uint64_t yk_habit_divided_time(const struct yk_habit *habit, const struct yk_cre
 
 /* Whether its few times so far are too surprising to act on. */
 bool yk_habit_doubts_its_time(const struct yk_habit *habit, const struct yk_crew *crew);
+
+/* Whether a launch that takes each member about so long is better dealt out in portions. */
+bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time);
 
 /* Has the launch timed, if that would teach enough. `shares` is NULL for a whole one. */
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,

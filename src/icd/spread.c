@@ -9,6 +9,9 @@ enum {
      * errs towards running whole. */
     CPU_LANES = 4,
     GPU_LANES = 64,
+    /* Work-groups for each compute unit, with fewer of which a launch's ragged end is dear. */
+    CPU_FILLING = 8,
+    GPU_FILLING = 64,
     /* A driver keeps about this part of a GPU's memory for itself. */
     DRIVERS_PART = 16,
     /* With smaller buffers, the analysis would take longer than the bytes that it spares. */
@@ -35,11 +38,13 @@ static struct yk_span_member describe_member(cl_device_id span, cl_device_id mem
     uint64_t limit = member->remote->memory_limit;
     if (is_gpu && memory < limit)
         memory -= memory / DRIVERS_PART;
+    uint64_t units = YK_MAX(1, number_of(member, CL_DEVICE_MAX_COMPUTE_UNITS));
+    uint64_t clock = YK_MAX(1, number_of(first_alike, CL_DEVICE_MAX_CLOCK_FREQUENCY));
     return (struct yk_span_member){
         .device = member->remote,
-        .speed = YK_MAX(1, number_of(member, CL_DEVICE_MAX_COMPUTE_UNITS)) *
-                 YK_MAX(1, number_of(first_alike, CL_DEVICE_MAX_CLOCK_FREQUENCY)) *
-                 (is_gpu ? GPU_LANES : CPU_LANES),
+        .strength = {.speed = units * clock * (is_gpu ? GPU_LANES : CPU_LANES),
+                     .filling_groups =
+                         is_gpu ? units * GPU_FILLING : (units - 1) * CPU_FILLING + 1},
         .memory = YK_MIN(memory, limit / neighbours),
         .largest = number_of(member, CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
 }

@@ -71,6 +71,7 @@ enum yk_record_flags {
     YK_IS_UNMAP = 128,    /* TOUCH: the program has already written the host's copy */
     YK_IS_RETURN = 256,   /* TOUCH: it also fetches what earlier commands wrote */
     YK_IS_SPREAD = 512,   /* its queue is on the spanning device */
+    YK_IS_DEALT = 1024,   /* LAUNCH: earlier records do its work, and it is planned as a marker */
 };
 
 /* A run that parts in several memories may write. Each of them has `use` among its own. */
@@ -108,6 +109,11 @@ static inline const struct yk_record *yk_record_parts(const struct yk_record *re
 {
     *count = record->part_count ? record->part_count : 1;
     return record->part_count ? record->parts : record;
+}
+
+static inline bool yk_record_is_divided(const struct yk_record *record)
+{
+    return record->part_count > 1 || (record->flags & YK_IS_DEALT);
 }
 
 static inline bool yk_record_has_use(const struct yk_record *record, const struct yk_use *wanted)

@@ -9,7 +9,7 @@ enum {
     HAND_PART = 3,       /* a hand is this part of what a worker is likely to do yet */
     MOST_HANDS = 24,     /* the shortest takes this part of an iteration, */
     SHORTEST = 10000000, /* and these nanoseconds, since a busy core needs some to start one */
-    LEAS24ANDS = 6,      /* a worker that cannot have as many keeps to its share */
+    LEAST_HANDS = 6,     /* a worker that cannot have as many keeps to its share */
     PAUSE = 64,
 };
 #define LEFT_OVER (-2 * YK_ONE) /* the logarithm of a part of a hand */
@@ -40,7 +40,7 @@ static bool is_worth_dealing(const struct yk_partition *partition)
 static bool find_neighbours(struct yk_partition *partition, const uint64_t *least)
 {
     bool has_gap = false,
-         has_time = yk_split_time(partition) > yk_log((yk_wide)SHORTEST * LEAS24ANDS);
+         has_time = yk_split_time(partition) > yk_log((yk_wide)SHORTEST * LEAST_HANDS);
     uint32_t before = YK_NOBODY;
     for (uint32_t i = 0; i < partition->workers; i++) {
         struct yk_share share = yk_partition_share(partition, i);
@@ -48,7 +48,7 @@ static bool find_neighbours(struct yk_partition *partition, const uint64_t *leas
         *hand = (struct yk_hand){.neighbours = {YK_NOBODY, YK_NOBODY},
                                  .ends = {share.offset, share.offset + share.size},
                                  .least = YK_MAX(yk_granules_before(partition, least[i]), 1)};
-        bool is_flexible = has_time && share.size / partition->granule / LEAS24ANDS >= hand->least;
+        bool is_flexible = has_time && share.size / partition->granule / LEAST_HANDS >= hand->least;
         if (is_flexible && before != YK_NOBODY) {
             hand->neighbours[YK_LEFT] = before;
             partition->seats[before].hand.neighbours[YK_RIGHT] = i;

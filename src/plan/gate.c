@@ -85,6 +85,31 @@ void yk_gate_admit(struct yk_gate *gate, struct yk_command *command, struct yk_o
         release(gate, command);
 }
 
+void yk_gate_admit_portion(struct yk_command *portion, struct yk_command *whole)
+{
+    assert(whole->state == YK_COMMAND_RELEASED);
+    portion->state = YK_COMMAND_RELEASED;
+    portion->whole = whole;
+    portion->status = whole->status;
+    portion->one_edge = (struct yk_gate_edge){.from = portion, .to = whole};
+    portion->first_follower = portion->last_follower = &portion->one_edge;
+    whole->waiting_on++;
+    yk_list_append(&whole->portions, &portion->in_order);
+}
+
+/* A failure does not stop later portions, whose bytes would stay stale. To the instruction that
+ * reports the whole it looks like a failed wait list, so the true cause takes that one's place. */
+static void end_portion(struct yk_command *portion)
+{
+    struct yk_command *whole = portion->whole;
+    yk_list_remove(&whole->portions, &portion->in_order);
+    if (whole->state == YK_COMMAND_RELEASED)
+        whole->portion_status = yk_status_first(whole->portion_status, portion->status);
+    else if (portion->status != YK_OK &&
+             (whole->status == YK_OK || whole->status == YK_ERR_DEPENDENCY))
+        whole->status = portion->status;
+}
+
 struct yk_command *yk_gate_peek(const struct yk_gate *gate)
 {
     return gate->released.first ? command_in_gate(gate->released.first) : NULL;
@@ -102,6 +127,8 @@ struct yk_command *yk_gate_take(struct yk_gate *gate)
 static void end_command(struct yk_gate *gate, struct yk_command *command)
 {
     command->state = YK_COMMAND_ENDED;
+    if (command->whole)
+        end_portion(command);
     if (command->order) {
         yk_list_remove(&command->order->open, &command->in_order);
         if (command->order->barrier == command)

@@ -44,6 +44,9 @@ struct yk_command {
     uint32_t parked_on, waiting_on, edge_count;
     struct yk_gate_edge *edges, one_edge;
     struct yk_gate_edge *first_follower, *last_follower;
+    struct yk_command *whole; /* of a portion */
+    struct yk_list portions;  /* those that have not ended, by `in_order` */
+    yk_status portion_status; /* of those that ended before it was planned */
 };
 
 /* The order of one command queue. All zeros is an empty in-order one. */
@@ -74,6 +77,10 @@ struct yk_gate {
 void yk_gate_admit(struct yk_gate *gate, struct yk_command *command, struct yk_order *order,
                    struct yk_command *const *wait_list, uint32_t wait_count);
 void yk_gate_set_user_event(struct yk_gate *gate, struct yk_command *event, yk_status status);
+
+/* A portion does some of the work of `whole`, which is released and not yet planned. It is never
+ * queued. `whole` ends after it, and fails if it does. */
+void yk_gate_admit_portion(struct yk_command *portion, struct yk_command *whole);
 
 /* The oldest released command, or NULL. */
 struct yk_command *yk_gate_peek(const struct yk_gate *gate);

@@ -59,26 +59,40 @@ struct yk_command *yk_log_find(const struct yk_log *log, uint64_t number)
     return yk_table_find(&log->open, number);
 }
 
+static void add_edge(struct yk_log *log, struct yk_record *record, struct yk_edge edge)
+{
+    record->edges = log->edges =
+        yk_grow(log->edges, &log->edge_capacity, record->edge_count + 1, sizeof edge);
+    log->edges[record->edge_count++] = edge;
+}
+
 /* Edges to commands that have ended are left out, so a record has edges exactly when its command
  * still has to wait for its turn. */
 static void seal(struct yk_log *log, struct yk_command *command)
 {
     struct yk_record *record = &command->record;
-    log->edges = yk_grow(log->edges, &log->edge_capacity, command->edge_count, sizeof *log->edges);
+    const struct yk_command *waiter = command->whole ? command->whole : command;
     record->number = ++log->last_number;
-    record->edges = log->edges;
-    for (uint32_t i = 0; i < command->edge_count; i++) {
-        const struct yk_gate_edge *edge = &command->edges[i];
-        if (!edge->from)
+    for (uint32_t i = 0; i < waiter->edge_count; i++) {
+        const struct yk_gate_edge *edge = &waiter->edges[i];
+        /* The directory keeps the order of the queue wherever a portion could see it. */
+        if (!edge->from || (command->whole && !edge->strict))
             continue;
-        log->edges[record->edge_count++] = (struct yk_edge){edge->from->place, edge->strict};
+        add_edge(log, record, (struct yk_edge){edge->from->place, edge->strict});
         if (edge->strict && edge->from->status != YK_OK)
             command->status = YK_ERR_DEPENDENCY;
+    }
+    command->status = yk_status_first(command->status, command->portion_status);
+    YK_LIST_EACH (node, &command->portions) {
+        const struct yk_command *portion = YK_CONTAINER_OF(node, struct yk_command, in_order);
+        add_edge(log, record, (struct yk_edge){portion->place, true});
+        command->status = yk_status_first(command->status, portion->status);
     }
     if (yk_planner_is_stranded(&log->planner, record))
         command->status = yk_status_first(command->status, YK_ERR_LINK);
     /* Its node would refuse it too, but only when the other copies of its bytes were given up. */
-    if (command->status == YK_OK && yk_planner_shortfall(&log->planner, record).bytes > 0)
+    if (command->status == YK_OK && !(record->flags & YK_IS_DEALT) &&
+        yk_planner_shortfall(&log->planner, record).bytes > 0)
         command->status = YK_ERR_NO_ROOM;
     log->hooks->sealing(log->owner, command);
 }
@@ -89,8 +103,9 @@ static void plan(struct yk_log *log, struct yk_command *command)
     struct yk_record *record = &command->record, cancelled;
     /* What a reclaim or an unmap says is true, and a return is owed, whatever became of its wait
      * list or its queue. */
-    if (command->status != YK_OK && record->kind != YK_RECORD_RECLAIM &&
-        !(record->flags & (YK_IS_UNMAP | YK_IS_RETURN))) {
+    bool is_owed =
+        record->kind == YK_RECORD_RECLAIM || (record->flags & (YK_IS_UNMAP | YK_IS_RETURN));
+    if ((command->status != YK_OK && !is_owed) || (record->flags & YK_IS_DEALT)) {
         /* It must touch nothing, but still keeps its queue in order. */
         cancelled = *record;
         cancelled.kind = YK_RECORD_MARK;
@@ -108,16 +123,21 @@ static void plan(struct yk_log *log, struct yk_command *command)
         log->hooks->planned(log->owner, command);
 }
 
+void yk_log_plan_portion(struct yk_log *log, struct yk_command *portion)
+{
+    yk_gate_admit_portion(portion, yk_gate_peek(&log->gate));
+    plan(log, portion);
+}
+
 bool yk_log_advance(struct yk_log *log)
 {
-    bool advanced = false;
+    uint64_t before = log->last_number;
     while (log->open.count < log->window && log->gate.released_count > 0) {
         log->is_held =
             log->hooks->may_plan && !log->hooks->may_plan(log->owner, yk_gate_peek(&log->gate));
         if (log->is_held)
             break;
         plan(log, yk_gate_take(&log->gate));
-        advanced = true;
     }
-    return advanced;
+    return log->last_number != before;
 }

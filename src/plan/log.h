@@ -41,6 +41,10 @@ void yk_log_free(struct yk_log *log);
 /* Plans as much as the window allows. Returns whether that was anything. */
 bool yk_log_advance(struct yk_log *log);
 
+/* From within `may_plan`: plans some of that command's work ahead of it, with its wait list. The
+ * portion passes the other hooks like any command. */
+void yk_log_plan_portion(struct yk_log *log, struct yk_command *portion);
+
 /* From now on only confirmed copies are sure, and commands on the node's queues fail and change
  * nothing. Not from within the hooks `emit` and `sealing`. */
 void yk_log_note_loss(struct yk_log *log, uint32_t node);

@@ -9,6 +9,11 @@ static const char source[] =
     "kernel void smear(global uint *out, global const uint *in, uint reach) {\n"
     "    size_t i = get_global_id(0);\n"
     "    out[i] = in[i] * 3 + (i >= reach ? in[i - reach] : 1);\n"
+    "#ifdef SEEMS_LONG\n"
+    "    if (in[i] == 0x600df00d)\n"
+    "        for (uint round = 0; round < 1 << 24; round++)\n"
+    "            out[i] = out[i] * out[i] + round;\n"
+    "#endif\n"
     "}\n"
     "kernel void heat(global uint *out, global const uint *in, int side) {\n"
     "    int x = get_global_id(0), y = get_global_id(1), i = y * side + x;\n"
@@ -41,8 +46,24 @@ static cl_uint *random_words(size_t count, uint64_t seed)
     return (cl_uint *)(void *)rig_bytes(4 * count, seed);
 }
 
+static void build(void)
+{
+    program = clCreateProgramWithSource(rig.context, 1, &(const char *){source}, NULL, NULL);
+    OK(clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL));
+}
+
+/* A kernel that only seems long is dealt out until it has been timed. */
+static void forget_times(void)
+{
+    if (!getenv("DEALS"))
+        return;
+    OK(clReleaseProgram(program));
+    build();
+}
+
 static struct pair pair_of(size_t words, cl_mem_flags flags, cl_uint **hosts)
 {
+    forget_times();
     struct pair pair = {.words = words};
     for (unsigned i = 0; i < 2; i++) {
         pair.models[i] = random_words(words, i);
@@ -377,8 +398,7 @@ static int open_and_build(NO_STATE)
     OK(clGetPlatformIDs(1, &rig.platform, NULL));
     OK(clGetDeviceIDs(rig.platform, CL_DEVICE_TYPE_ALL, 2, devices, &count));
     rig_open_on(devices[0], devices[count > 1]);
-    program = clCreateProgramWithSource(rig.context, 1, &(const char *){source}, NULL, NULL);
-    OK(clBuildProgram(program, 0, NULL, getenv("OPTIONS"), NULL, NULL));
+    build();
     return 0;
 }
 

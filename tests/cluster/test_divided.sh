@@ -50,6 +50,13 @@ test_commands_around_divided_launches_mean_what_they_did() {
     equal "$(stats '.kernels[0] | .launches - .split_launches <= 1 and .split_launches > 20')" true
 }
 
+test_commands_around_dealt_launches_mean_what_they_did() {
+    DEALS=1 OPTIONS=-DSEEMS_LONG passes 8 "${span[@]}" -n 2 divided_commands 'any_*'
+    # Otherwise a launch has a part on each node.
+    equal "$(stats '.kernels[0] as $it | $it.launches - $it.split_launches <= 1
+                    and ([.nodes[].launches] | add) > 2 * $it.launches + 30')" true
+}
+
 test_a_kernel_with_an_image_runs_whole() {
     passes 1 "${span[@]}" -n 2 divided_commands image
     ran_whole sample image

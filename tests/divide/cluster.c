@@ -44,6 +44,12 @@ static void move(const struct yk_region *from, const uint8_t *source, const stru
     free(packed);
 }
 
+static uint64_t draw_duration(struct rig *rig, uint32_t node, const struct yk_launch *it)
+{
+    uint64_t time = it->global[0] * rig->formulas[it->kernel].work * 1000 / rig->speeds[node - 1];
+    return rig->jitter ? time + time * rig_random(rig, rig->jitter + 1) / 100 : time;
+}
+
 static void launch(struct rig *rig, uint32_t node, const struct yk_task *task)
 {
     const struct yk_launch *it = &task->instruction.launch;
@@ -58,7 +64,8 @@ static void launch(struct rig *rig, uint32_t node, const struct yk_task *task)
         windows[i] = (struct window){cells, base / 4, (base + view->width) / 4};
     }
     kernel_run(it->kernel, windows[0], windows[1], rig->cells, it->offset[0], it->global[0]);
-    uint64_t time = it->global[0] * rig->formulas[it->kernel].work * 1000 / rig->speeds[node - 1];
+    uint64_t time = rig->has_clock ? rig->nodes[node].duration : draw_duration(rig, node, it);
+    job_of(rig, task)->time += time;
     if (job_of(rig, task)->division.times)
         job_of(rig, task)->division.times[node - 1] += time;
     rig->elapsed += time / YK_MAX(1, job_of(rig, task)->command.record.part_count);
@@ -182,10 +189,32 @@ static bool try_task(struct rig *rig, size_t place)
         if (rig->running_nodes[i] == rig->running_nodes[place] &&
             rig->running[i]->instruction.lane == task->instruction.lane)
             return false;
+    struct rig_node *node = &rig->nodes[rig->running_nodes[place]];
+    if (rig->has_clock && operation == YK_OP_LAUNCH) {
+        if (node->free_at == 0) {
+            node->duration =
+                draw_duration(rig, rig->running_nodes[place], &task->instruction.launch);
+            node->free_at = rig->now + node->duration;
+        }
+        if (node->free_at > rig->now)
+            return false;
+        node->free_at = 0;
+    }
     if (task->status == YK_OK)
         work(rig, rig->running_nodes[place], task);
     complete(rig, place, YK_OK);
     return true;
+}
+
+static bool pass_time(struct rig *rig)
+{
+    uint64_t next = UINT64_MAX;
+    for (uint32_t node = 1; node <= rig->members; node++)
+        if (rig->nodes[node].free_at > rig->now)
+            next = YK_MIN(next, rig->nodes[node].free_at);
+    if (next != UINT64_MAX)
+        rig->now = next;
+    return next != UINT64_MAX;
 }
 
 bool rig_step(struct rig *rig)
@@ -206,7 +235,7 @@ bool rig_step(struct rig *rig)
     for (size_t i = 0; i < count; i++)
         if (try_task(rig, (start + i) % count))
             return true;
-    return false;
+    return pass_time(rig);
 }
 
 void rig_finish(struct rig *rig)

@@ -5,7 +5,7 @@
 
 enum { GUESSED_SPEED = 1000 };
 
-static const uint32_t LANES[MAX_MEMBERS] = {1, 1, 1, 1, 1, 1, 1, 1};
+static const uint32_t LANES[MAX_MEMBERS] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
 static const struct yk_parameter PARAMETERS[] = {{.kind = YK_PARAMETER_GLOBAL},
                                                  {.kind = YK_PARAMETER_GLOBAL}};
 
@@ -13,6 +13,21 @@ uint64_t rig_random(struct rig *rig, uint64_t below)
 {
     rig->dice = rig->dice * 6364136223846793005u + 1442695040888963407u;
     return (rig->dice >> 33) % below;
+}
+
+static bool deal(struct rig *rig, struct rig_job *job)
+{
+    bool is_hurried = !rig->has_clock && rig_random(rig, 200) == 0;
+    struct yk_portion next;
+    struct yk_record record;
+    while (yk_dealer_next(job->division.dealer, is_hurried, &next, &record)) {
+        struct rig_job *portion = yk_alloc(sizeof *portion);
+        portion->portion = next;
+        portion->command.record = record;
+        rig->portions++;
+        yk_log_plan_portion(&rig->log, &portion->command);
+    }
+    return yk_dealer_close(job->division.dealer, &job->command.record);
 }
 
 static bool may_plan(void *owner, struct yk_command *command)
@@ -25,6 +40,8 @@ static bool may_plan(void *owner, struct yk_command *command)
             yk_divide_command(rig->crew, record, LANES, &job->division);
         return true;
     }
+    if (job->division.dealer)
+        return deal(rig, job);
     struct yk_occasion occasion = {LANES, rig->elapsed, 0};
     YK_LIST_EACH (node, &rig->log.gate.released) {
         const struct yk_record *later = &YK_CONTAINER_OF(node, struct yk_command, in_gate)->record;
@@ -32,7 +49,8 @@ static bool may_plan(void *owner, struct yk_command *command)
                             later->launch.kernel == record->launch.kernel;
     }
     return yk_divide_launch(rig->crew, rig->habits[record->launch.kernel], record, &occasion,
-                            &job->division);
+                            &job->division) &&
+           (!job->division.dealer || deal(rig, job));
 }
 
 static void on_sealing(void *owner, struct yk_command *command)
@@ -40,15 +58,15 @@ static void on_sealing(void *owner, struct yk_command *command)
     struct rig *rig = owner;
     const struct yk_record *record = &command->record;
     rig->refused += command->status == YK_ERR_NO_ROOM;
-    if (record->kind != YK_RECORD_LAUNCH)
+    if (record->kind != YK_RECORD_LAUNCH || command->whole)
         return;
-    ++*(record->part_count > 1 ? &rig->divided : &rig->whole);
+    ++*(yk_record_is_divided(record) ? &rig->divided : &rig->whole);
     rig->most_parts = YK_MAX(rig->most_parts, record->part_count);
     rig->whole_reason = ((struct rig_job *)command)->division.whole_reason;
     uint32_t count;
     const struct yk_record *parts = yk_record_parts(record, &count);
     memset(rig->items, 0, sizeof rig->items);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; !(record->flags & YK_IS_DEALT) && i < count; i++)
         rig->items[parts[i].where.node - 1] += parts[i].launch.global[0];
 }
 
@@ -72,7 +90,10 @@ static void on_ended(void *owner, struct yk_command *command)
         ++*(command->status == YK_OK ? &rig->good_reads : &rig->failed_reads);
     if (job->expected && command->status == YK_OK)
         assert_memory_equal(job->user_memory, job->expected, yk_region_end(&job->uses->region));
-    if (command->record.kind == YK_RECORD_LAUNCH)
+    if (command->whole)
+        yk_dealer_end_portion(((struct rig_job *)command->whole)->division.dealer, &job->portion,
+                              job->time);
+    else if (command->record.kind == YK_RECORD_LAUNCH)
         yk_habit_learn(rig->habits[command->record.launch.kernel], rig->crew, &job->division,
                        job->division.expected ? job->division.expected + rig->drag : 0,
                        command->status == YK_OK);
@@ -93,6 +114,7 @@ static struct rig_job *begin(enum yk_record_kind kind, uint64_t buffer, struct y
                                              .use_count = 1,
                                              .uses = job->uses,
                                              .user_region = region};
+    job->command.record.where.node = !yk_record_is_fact(&job->command.record);
     return job;
 }
 
@@ -119,14 +141,16 @@ void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool div
                                               .planned = on_planned,
                                               .may_plan = may_plan};
     struct yk_shelf shelves[MAX_MEMBERS];
+    struct yk_strength strengths[MAX_MEMBERS];
     rig->flow_ns_per_kib = 1024;
     for (uint32_t i = 0; i < rig->members; i++) {
         shelves[i] = (struct yk_shelf){{i + 1, 0}, {memory_limit, 0}, .largest = memory_limit};
         rig->speeds[i] = GUESSED_SPEED;
+        strengths[i] = (struct yk_strength){GUESSED_SPEED, rig->deals ? 1 : UINT32_MAX};
     }
     yk_log_init(&rig->log, rig->members, 64, &HOOKS, rig);
     yk_planner_set_shelves(&rig->log.planner, shelves, rig->members);
-    rig->crew = yk_crew_create(&rig->log.planner, rig->speeds, divides_always);
+    rig->crew = yk_crew_create(&rig->log.planner, strengths, divides_always);
     for (uint32_t kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         rig->formulas[kernel] = (struct yk_formulas){kernel, 1000};
         rig->footprints[kernel] = (struct yk_footprint){
@@ -237,4 +261,19 @@ void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t
         kernel_run(kernel, (struct window){rig->truth[out], 0, rig->cells},
                    (struct window){rig->truth[in], 0, rig->cells}, rig->cells, first, count);
     admit(rig, job);
+}
+
+struct yk_region rig_all(const struct rig *rig)
+{
+    return yk_region_of(0, rig->cells * 4);
+}
+
+void rig_run_steps(struct rig *rig, enum kernel kernel, uint64_t steps, bool waits)
+{
+    for (uint64_t i = 0; i < steps; i++) {
+        rig_launch(rig, kernel, 2 - i % 2, 1 + i % 2);
+        if (waits)
+            rig_finish(rig);
+    }
+    rig_finish(rig);
 }

@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-enum { MAX_MEMBERS = 8, MAX_BUFFERS = 6, ROW_CELLS = 64 };
+enum { KIB = 1024, MAX_MEMBERS = 12, MAX_BUFFERS = 6, ROW_CELLS = 64 };
 
 /* Each takes two buffers of as many cells, `out` and `in`, and has a work-item for each cell. */
 enum kernel {
@@ -48,12 +48,16 @@ struct rig_job {
     struct yk_argument arguments[2];
     uint8_t *user_memory, *expected, pattern[4];
     bool fails; /* in its driver */
+    struct yk_portion portion;
+    uint64_t time; /* of a portion */
 };
 
 struct rig_node {
     struct yk_engine engine;
     struct yk_table memory; /* of struct block, by buffer */
     uint64_t used, most_used, sent;
+    uint64_t free_at; /* with a clock: when its launch will end; 0 while it has none */
+    uint64_t duration;
     bool is_lost;
 };
 
@@ -64,6 +68,11 @@ struct rig {
     uint64_t speeds[MAX_MEMBERS]; /* the true ones, in operations a microsecond */
     uint64_t flow_ns_per_kib;
     uint64_t drag; /* what a divided launch takes beyond any estimate */
+    bool deals;    /* else no member is kept busy by less than its whole slab */
+    /* With a clock, launches end in the order of their times, and all else takes none. */
+    bool has_clock;
+    uint64_t now;
+    uint64_t jitter; /* in percent: a launch takes up to so much longer, at random */
     struct yk_log log;
     struct yk_order order;
     struct yk_crew *crew;
@@ -82,14 +91,15 @@ struct rig {
 
     /* What has happened. */
     uint64_t good_reads, failed_reads;
-    uint64_t elapsed, link_bytes, divided, whole, refused, merges, most_parts;
+    uint64_t elapsed, link_bytes, divided, whole, refused, merges, most_parts, portions;
     uint64_t items[MAX_MEMBERS]; /* that each member ran of the latest launch */
     const char *whole_reason;
 };
 
 uint64_t rig_random(struct rig *rig, uint64_t below);
 
-/* The caller has set `dice`, `members` and `cells`. All members are guessed to be equally fast. */
+/* The caller has set `dice`, `members`, `cells` and `deals`. All members are guessed to be equally
+ * fast. */
 void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool divides_always);
 void rig_close(struct rig *rig);
 
@@ -101,6 +111,11 @@ void rig_copy(struct rig *rig, uint64_t from, uint64_t to, struct yk_region regi
 void rig_launch(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in);
 void rig_launch_some(struct rig *rig, enum kernel kernel, uint64_t out, uint64_t in, uint64_t first,
                      uint64_t count);
+
+struct yk_region rig_all(const struct rig *rig); /* of a buffer */
+
+/* From buffer 1 to 2, and back, in turns. Waits for the last step, or for each. */
+void rig_run_steps(struct rig *rig, enum kernel kernel, uint64_t steps, bool waits);
 
 /* cluster.c. A step returns false if nothing could run. */
 void rig_submit(void *owner, uint32_t node, const struct yk_instruction *instruction);

@@ -3,21 +3,14 @@
 
 #include <string.h>
 
-enum { KIB = 1024 };
-
 static const enum kernel ALL[] = {MAP, STENCIL, TRANSPOSE, REVERSE, FLAG, GATHER, HISTOGRAM};
 static const enum kernel LOCAL[] = {MAP, STENCIL, FLAG};
-
-static struct yk_region all_of(const struct rig *rig)
-{
-    return yk_region_of(0, rig->cells * 4);
-}
 
 static struct yk_region some_run(struct rig *rig)
 {
     uint64_t first = rig_random(rig, rig->cells);
     return rig_random(rig, 2)
-               ? all_of(rig)
+               ? rig_all(rig)
                : yk_region_of(first * 4, (1 + rig_random(rig, rig->cells - first)) * 4);
 }
 
@@ -52,7 +45,7 @@ static void run_random_commands(struct rig *rig, const enum kernel *kernels, siz
             rig_step(rig);
     }
     for (uint64_t buffer = 1; buffer <= MAX_BUFFERS; buffer++)
-        rig_read(rig, buffer, all_of(rig));
+        rig_read(rig, buffer, rig_all(rig));
 }
 
 static void run_random_program(struct rig *rig, const enum kernel *kernels, size_t kernel_count)
@@ -67,10 +60,10 @@ static void random_programs_give_the_bytes_of_one_device(void **state)
     (void)state;
     uint64_t divided = 0, merges = 0;
     for (uint64_t seed = 0; seed < 36; seed++) {
-        struct rig rig = {.dice = seed, .members = 1 + seed % MAX_MEMBERS, .cells = 4 * KIB};
+        struct rig rig = {.dice = seed, .members = 1 + seed % 8, .cells = 4 * KIB};
         /* Room for all six buffers, for three, or for the two of a launch. */
         rig_open(&rig, MAX_BUFFERS, (uint64_t[]){6, 3, 2}[seed % 3] * rig.cells * 4, seed % 5 > 1);
-        rig_write(&rig, 1, all_of(&rig));
+        rig_write(&rig, 1, rig_all(&rig));
         run_random_program(&rig, ALL, KERNEL_COUNT);
         divided += rig.divided;
         merges += rig.merges;
@@ -85,7 +78,7 @@ static void members_stay_within_memory_that_holds_no_whole_buffer(void **state)
         struct rig rig = {.dice = seed, .members = 4 + seed % 4, .cells = 16 * KIB};
         uint64_t limit = rig.cells * 4 * 7 / 8;
         rig_open(&rig, MAX_BUFFERS, limit, seed % 2);
-        rig_write(&rig, 1, all_of(&rig));
+        rig_write(&rig, 1, rig_all(&rig));
         run_random_program(&rig, LOCAL, YK_COUNT_OF(LOCAL));
         for (uint32_t node = 1; node <= rig.members; node++)
             assert_in_range(rig.nodes[node].most_used, 1, limit);
@@ -98,7 +91,7 @@ static void start_anew(struct rig *rig, const enum kernel *kernels, size_t kerne
     rig_finish(rig);
     rig->failed_reads = 0;
     for (uint64_t buffer = 1; buffer <= MAX_BUFFERS; buffer++)
-        rig_write(rig, buffer, all_of(rig));
+        rig_write(rig, buffer, rig_all(rig));
     run_random_program(rig, kernels, kernel_count);
 }
 
@@ -128,27 +121,41 @@ static void failures_and_losses_give_errors_or_right_bytes(void **state)
     assert_true(good > 100 && failed > 20);
 }
 
+static void dealt_launches_give_errors_or_right_bytes(void **state)
+{
+    (void)state;
+    uint64_t portions = 0, good = 0, failed = 0;
+    for (uint64_t seed = 0; seed < 24; seed++) {
+        struct rig rig = {
+            .dice = seed, .members = 2 + (uint32_t)(seed % 5), .cells = 2 * KIB, .deals = true};
+        rig_open(&rig, MAX_BUFFERS, UINT64_MAX, seed % 2);
+        for (size_t i = 0; i < KERNEL_COUNT; i++)
+            rig.formulas[i].work *= 1000;
+        rig.jitter = 200;
+        run_random_commands(&rig, ALL, KERNEL_COUNT, 15, seed % 3 == 1 ? 6 : 0);
+        for (uint64_t losses = seed % 3 == 2 ? 1 + seed / 12 : 0; losses > 0; losses--)
+            rig_lose(&rig, (uint32_t)(1 + (seed + losses) % rig.members));
+        run_random_commands(&rig, ALL, KERNEL_COUNT, 15, 0);
+        rig_close(&rig);
+        assert_true(seed % 3 > 0 || rig.failed_reads == 0);
+        portions += rig.portions;
+        good += rig.good_reads;
+        failed += rig.failed_reads;
+    }
+    assert_true(portions > 1000 && good > 100 && failed > 10);
+}
+
 static void a_whole_launch_that_fits_nowhere_is_refused(void **state)
 {
     (void)state;
     struct rig rig = {.members = 4, .cells = 16 * KIB};
     rig_open(&rig, 2, rig.cells * 3, true);
-    rig_write(&rig, 1, all_of(&rig));
+    rig_write(&rig, 1, rig_all(&rig));
     rig_launch(&rig, HISTOGRAM, 2, 1);
-    rig_read(&rig, 1, all_of(&rig));
+    rig_read(&rig, 1, rig_all(&rig));
     rig_close(&rig);
     assert_int_equal(rig.refused, 1);
     assert_string_equal(rig.whole_reason, "atomics");
-}
-
-static void run_steps(struct rig *rig, enum kernel kernel, uint64_t steps, bool waits)
-{
-    for (uint64_t i = 0; i < steps; i++) {
-        rig_launch(rig, kernel, 2 - i % 2, 1 + i % 2);
-        if (waits)
-            rig_finish(rig);
-    }
-    rig_finish(rig);
 }
 
 static void a_stencil_moves_only_halos_and_works_on_interiors_meanwhile(void **state)
@@ -157,13 +164,13 @@ static void a_stencil_moves_only_halos_and_works_on_interiors_meanwhile(void **s
     for (int is_tight = 0; is_tight < 2; is_tight++) {
         struct rig rig = {.members = 4, .cells = 64 * KIB};
         rig_open(&rig, 2, is_tight ? rig.cells * 8 / 3 : UINT64_MAX, false);
-        rig_write(&rig, 1, all_of(&rig));
-        run_steps(&rig, STENCIL, 6, false);
+        rig_write(&rig, 1, rig_all(&rig));
+        rig_run_steps(&rig, STENCIL, 6, false);
         rig.link_bytes = 0;
-        run_steps(&rig, STENCIL, 10, false);
+        rig_run_steps(&rig, STENCIL, 10, false);
         assert_int_equal(rig.link_bytes, 10 * 6 * ROW_CELLS * 4);
         assert_int_equal(rig.most_parts, 4 + 6);
-        rig_read(&rig, 1, all_of(&rig));
+        rig_read(&rig, 1, rig_all(&rig));
         rig_close(&rig);
     }
 }
@@ -173,27 +180,11 @@ static void what_all_members_read_crosses_no_link_twice(void **state)
     (void)state;
     struct rig rig = {.members = 5, .cells = UINT64_C(640) * KIB};
     rig_open(&rig, 2, UINT64_MAX, false);
-    rig_write(&rig, 1, all_of(&rig));
-    run_steps(&rig, GATHER, 1, false);
+    rig_write(&rig, 1, rig_all(&rig));
+    rig_run_steps(&rig, GATHER, 1, false);
     for (uint32_t node = 0; node <= rig.members; node++)
         assert_int_equal(rig.nodes[node].sent, node < rig.members ? rig.cells * 4 : 0);
-    rig_read(&rig, 2, all_of(&rig));
-    rig_close(&rig);
-}
-
-static void shares_follow_measured_speeds(void **state)
-{
-    (void)state;
-    struct rig rig = {.members = 3, .cells = 16 * KIB};
-    rig_open(&rig, 2, UINT64_MAX, false);
-    rig.speeds[1] *= 2;
-    rig.speeds[2] *= 5;
-    run_steps(&rig, MAP, 20, false);
-    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
-    assert_in_range(rig.items[1], 3.6 * KIB, 4.4 * KIB);
-    /* Another kernel starts from what this one has found. */
-    run_steps(&rig, STENCIL, 1, false);
-    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
+    rig_read(&rig, 2, rig_all(&rig));
     rig_close(&rig);
 }
 
@@ -203,7 +194,7 @@ static void auto_mode_leaves_small_launches_whole(void **state)
     struct rig rig = {.members = 3, .cells = KIB};
     rig_open(&rig, 2, UINT64_MAX, false);
     rig.formulas[MAP].work = 10;
-    run_steps(&rig, MAP, 100, false);
+    rig_run_steps(&rig, MAP, 100, false);
     assert_int_equal(rig.divided, 0);
     assert_non_null(strstr(rig.whole_reason, "too small"));
     rig_close(&rig);
@@ -216,9 +207,9 @@ static void one_disturbed_time_divides_nothing(void **state)
     rig_open(&rig, 2, UINT64_MAX, false);
     rig.formulas[MAP].work = 10;
     rig.speeds[0] /= 1000;
-    run_steps(&rig, MAP, 1, false);
+    rig_run_steps(&rig, MAP, 1, false);
     rig.speeds[0] *= 1000;
-    run_steps(&rig, MAP, 100, false);
+    rig_run_steps(&rig, MAP, 100, false);
     assert_int_equal(rig.divided, 0);
     rig_close(&rig);
 }
@@ -231,7 +222,7 @@ static void open_on_slow_link(struct rig *rig)
     rig->flow_ns_per_kib = 100 * KIB;
     for (size_t i = 0; i < KERNEL_COUNT; i++)
         rig->formulas[i].work = 100;
-    rig_write(rig, 1, all_of(rig));
+    rig_write(rig, 1, rig_all(rig));
     rig_finish(rig);
     rig->link_bytes = 0;
 }
@@ -241,15 +232,15 @@ static void auto_mode_moves_data_once_enough_launches_win_that_back(void **state
     (void)state;
     struct rig rig;
     open_on_slow_link(&rig);
-    run_steps(&rig, MAP, 3, false);
+    rig_run_steps(&rig, MAP, 3, false);
     assert_int_equal(rig.link_bytes, 0);
     assert_non_null(strstr(rig.whole_reason, "transfers"));
-    run_steps(&rig, MAP, 40, false);
+    rig_run_steps(&rig, MAP, 40, false);
     assert_in_range(rig.divided, 38, 40);
     rig_close(&rig);
 
     open_on_slow_link(&rig);
-    run_steps(&rig, MAP, 100, true);
+    rig_run_steps(&rig, MAP, 100, true);
     assert_in_range(rig.divided, 50, 95);
     rig_close(&rig);
 }
@@ -260,7 +251,7 @@ static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
     for (int waits = 0; waits < 2; waits++) {
         struct rig rig;
         open_on_slow_link(&rig);
-        run_steps(&rig, GATHER, 150, waits);
+        rig_run_steps(&rig, GATHER, 150, waits);
         assert_in_range(rig.divided, 0, 5);
         rig_close(&rig);
 
@@ -284,8 +275,8 @@ static void auto_mode_leaves_whole_the_launches_that_each_take_new_bytes(void **
     open_on_slow_link(&rig);
     rig.formulas[MAP].work = 1600;
     rig.flow_ns_per_kib *= 8;
-    rig_write(&rig, 1, all_of(&rig));
-    rig_write(&rig, 2, all_of(&rig));
+    rig_write(&rig, 1, rig_all(&rig));
+    rig_write(&rig, 2, rig_all(&rig));
     rig_finish(&rig);
     for (uint64_t first = 0; first < rig.cells; first += 256)
         rig_launch_some(&rig, MAP, 2, 1, first, 256);
@@ -299,7 +290,7 @@ static void auto_mode_gives_up_where_divided_launches_prove_slow(void **state)
     struct rig rig = {.members = 2, .cells = UINT64_C(4) * KIB};
     rig_open(&rig, 2, UINT64_MAX, false);
     rig.drag = rig.cells * rig.formulas[MAP].work * 2;
-    run_steps(&rig, MAP, 200, true);
+    rig_run_steps(&rig, MAP, 200, true);
     assert_in_range(rig.divided, 1, 20);
     assert_non_null(strstr(rig.whole_reason, "no faster"));
     rig_close(&rig);
@@ -311,10 +302,10 @@ int main(void)
         cmocka_unit_test(random_programs_give_the_bytes_of_one_device),
         cmocka_unit_test(members_stay_within_memory_that_holds_no_whole_buffer),
         cmocka_unit_test(failures_and_losses_give_errors_or_right_bytes),
+        cmocka_unit_test(dealt_launches_give_errors_or_right_bytes),
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
-        cmocka_unit_test(shares_follow_measured_speeds),
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),

@@ -1,0 +1,250 @@
+/* No share can foresee that a core will be slow for a while, or that some work-items cost more. So
+ * a member gets its slab in shrinking portions, each when it has done the one before, and then
+ * takes from the far end of the slab that is furthest behind.
+ *
+ * It needs no clock: what a member has been dealt so far stands for its speed. */
+#include "divide/dealer.h"
+
+enum {
+    FIRST_PORTION_DIVISOR = 3,
+    /* A member idles for a round trip after each portion, so none is shorter than these. */
+    SHORTEST_PORTION_NS = 2 * 1000 * 1000,
+    SHORTEST_PORTION_DIVISOR = 32,
+    /* Of a slab's time, which moving its bytes may take. */
+    MOVE_DIVISOR = 8,
+    /* Assumed where the driver picks the work-groups. */
+    DRIVERS_GROUP = 256,
+};
+
+/* In granules. */
+struct seat {
+    uint64_t share, least;
+    uint64_t next, end; /* what nobody has been dealt of its slab */
+    uint64_t dealt, open;
+    uint64_t timed, time;
+};
+
+struct yk_dealer {
+    struct yk_subject subject;
+    struct yk_grid grid;
+    uint32_t dimension;
+    uint64_t dealt;
+    struct seat seats[];
+};
+
+static bool conflict(const struct yk_use *one, const struct yk_use *other)
+{
+    return one->buffer == other->buffer && yk_access_writes(one->access) &&
+           other->access != YK_ACCESS_VIEW && one->region.offset < yk_region_end(&other->region) &&
+           other->region.offset < yk_region_end(&one->region);
+}
+
+static bool writes_what_is_used(const struct yk_record *writer, const struct yk_record *user)
+{
+    for (uint32_t i = 0; i < writer->use_count; i++)
+        for (uint32_t j = 0; j < user->use_count; j++)
+            if (conflict(&writer->uses[i], &user->uses[j]))
+                return true;
+    return false;
+}
+
+/* Portions are records of their own, which the directory would put in order. */
+static bool parts_are_independent(const struct yk_record *record)
+{
+    for (uint32_t i = 0; i < record->part_count; i++)
+        for (uint32_t j = 0; j < record->part_count; j++)
+            if (i != j && writes_what_is_used(&record->parts[i], &record->parts[j]))
+                return false;
+    return true;
+}
+
+static bool slabs_move_cheaply(const struct yk_subject *subject, const struct yk_draft *draft,
+                               uint64_t time)
+{
+    const struct yk_record *record = subject->record;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < record->use_count; i++)
+        bytes += record->uses[i].region.width;
+    for (uint32_t i = 0; i < subject->crew->count; i++)
+        if (draft->counts[i] > 0 &&
+            (yk_crew_is_tight(subject->crew, i, record) ||
+             yk_crew_flow_time(subject->crew, i, yk_scale(bytes, draft->shares[i], YK_ALL_SHARES)) >
+                 time / MOVE_DIVISOR))
+            return false;
+    return true;
+}
+
+static uint64_t groups_in_granule(const struct yk_launch *launch, const struct yk_draft *draft)
+{
+    const uint64_t *local = launch->local[0] ? launch->local : draft->grid.local;
+    uint64_t groups = 1;
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        if (i != draft->dimension)
+            groups = yk_scale(groups, launch->global[i], YK_MAX(1, local[i]));
+    return YK_MAX(1, local[0] ? groups : groups / DRIVERS_GROUP);
+}
+
+struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_draft *draft,
+                                   uint64_t time)
+{
+    const struct yk_crew *crew = subject->crew;
+    if (!slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record))
+        return NULL;
+    struct yk_dealer *dealer =
+        yk_arena_take(&draft->arena, 1, sizeof *dealer + crew->count * sizeof *dealer->seats);
+    dealer->subject = *subject;
+    dealer->grid = draft->grid;
+    dealer->dimension = draft->dimension;
+    uint64_t groups = groups_in_granule(&subject->record->launch, draft), first = 0;
+    bool has_slack = false;
+    for (uint32_t i = 0; i < crew->count; first += draft->counts[i++]) {
+        uint64_t share = draft->counts[i];
+        uint64_t least =
+            YK_MAX(yk_scale(share, SHORTEST_PORTION_NS, time), share / SHORTEST_PORTION_DIVISOR);
+        least = YK_MAX(least, (YK_MAX(1, crew->members[i].filling_groups) - 1) / groups + 1);
+        dealer->seats[i] =
+            (struct seat){.share = share, .least = least, .next = first, .end = first + share};
+        has_slack |= share >= FIRST_PORTION_DIVISOR * least;
+    }
+    return has_slack ? dealer : NULL;
+}
+
+static uint64_t left_of(const struct seat *seat)
+{
+    return seat->end - seat->next;
+}
+
+static bool takes_part(const struct yk_dealer *dealer, uint32_t member)
+{
+    return dealer->seats[member].share > 0 &&
+           yk_crew_can_use(dealer->subject.crew, dealer->subject.forms, member);
+}
+
+/* Half of what the member is likely to do yet, but no more than `most`. It leaves no crumb. */
+static uint64_t size_portion(const struct yk_dealer *dealer, const struct seat *taker,
+                             const struct seat *owner, uint64_t most)
+{
+    uint64_t likely = yk_scale(dealer->grid.count - dealer->dealt, taker->dealt, dealer->dealt);
+    uint64_t wished = taker->dealt == 0 ? taker->share / FIRST_PORTION_DIVISOR : (likely + 1) / 2;
+    uint64_t count = YK_MAX(YK_MIN(wished, most), taker->least);
+    return count + YK_MIN(taker->least, owner->least) > left_of(owner) ? left_of(owner) : count;
+}
+
+/* Whose slab has the longest to go; the crew's count if all are dealt. */
+static uint32_t find_laggard(const struct yk_dealer *dealer)
+{
+    uint32_t count = dealer->subject.crew->count, laggard = count;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct seat *seat = &dealer->seats[i];
+        if (left_of(seat) == 0)
+            continue;
+        if (!takes_part(dealer, i))
+            return i;
+        if (laggard == count || (yk_wide)left_of(seat) * dealer->seats[laggard].dealt >
+                                    (yk_wide)left_of(&dealer->seats[laggard]) * seat->dealt)
+            laggard = i;
+    }
+    return laggard;
+}
+
+/* Returns the granules that the member takes, and sets the first of them. */
+static uint64_t take_from_laggard(struct yk_dealer *dealer, const struct seat *taker,
+                                  bool is_hurried, uint64_t *first)
+{
+    uint32_t laggard = find_laggard(dealer);
+    if (laggard == dealer->subject.crew->count)
+        return 0;
+    struct seat *owner = &dealer->seats[laggard];
+    uint64_t count =
+        is_hurried ? left_of(owner) : size_portion(dealer, taker, owner, left_of(owner) / 2);
+    /* A slow member that ends late would hold up all. */
+    bool would_be_later = (yk_wide)YK_MAX(count, taker->least) * owner->dealt >
+                          (yk_wide)(left_of(owner) + owner->open / 2) * taker->dealt;
+    if (takes_part(dealer, laggard) && (is_hurried || would_be_later))
+        return 0;
+    *first = owner->end -= count;
+    return count;
+}
+
+static uint64_t take(struct yk_dealer *dealer, uint32_t member, bool is_hurried, uint64_t *first)
+{
+    struct seat *seat = &dealer->seats[member];
+    if (!takes_part(dealer, member) || (seat->open > 0 && !is_hurried))
+        return 0;
+    if (left_of(seat) == 0)
+        return take_from_laggard(dealer, seat, is_hurried, first);
+    uint64_t count = is_hurried ? left_of(seat) : size_portion(dealer, seat, seat, UINT64_MAX);
+    *first = seat->next;
+    seat->next += count;
+    return count;
+}
+
+static void draft_portion(const struct yk_dealer *dealer, uint64_t first,
+                          struct yk_portion *portion, struct yk_record *record)
+{
+    struct yk_draft draft;
+    yk_draft_granules(&dealer->subject, dealer->dimension, &dealer->grid, portion->member, first,
+                      portion->granules, &draft);
+    *record = draft.record;
+    record->flags = YK_IS_SPREAD | YK_OBSERVED;
+    record->chain = 0;
+    record->where = record->parts->where;
+    record->lane = record->parts->lane;
+    portion->arena = draft.arena;
+}
+
+bool yk_dealer_next(struct yk_dealer *dealer, bool is_hurried, struct yk_portion *portion,
+                    struct yk_record *record)
+{
+    for (uint32_t member = 0; member < dealer->subject.crew->count; member++) {
+        uint64_t first, count = take(dealer, member, is_hurried, &first);
+        if (count == 0)
+            continue;
+        dealer->dealt += count;
+        dealer->seats[member].dealt += count;
+        dealer->seats[member].open += count;
+        *portion = (struct yk_portion){.member = member, .granules = count};
+        draft_portion(dealer, first, portion, record);
+        return true;
+    }
+    return false;
+}
+
+void yk_dealer_end_portion(struct yk_dealer *dealer, struct yk_portion *portion, uint64_t time)
+{
+    struct seat *seat = &dealer->seats[portion->member];
+    seat->open -= portion->granules;
+    seat->timed += time > 0 ? portion->granules : 0;
+    seat->time += time;
+    yk_arena_free(&portion->arena);
+}
+
+bool yk_dealer_close(const struct yk_dealer *dealer, struct yk_record *record)
+{
+    const struct yk_crew *crew = dealer->subject.crew;
+    uint32_t first = 0;
+    while (first < crew->count && !takes_part(dealer, first))
+        first++;
+    if (first < crew->count && dealer->dealt < dealer->grid.count)
+        return false;
+    /* With nobody left, it stays on a lost member, where the log fails it. */
+    for (uint32_t i = 0; first == crew->count; i++)
+        first = dealer->seats[i].share > 0 ? i : first;
+    record->where = yk_crew_memory(crew, first);
+    record->lane = dealer->subject.lanes[first];
+    return true;
+}
+
+uint64_t yk_dealer_time_of_share(const struct yk_dealer *dealer, uint32_t member)
+{
+    const struct seat *seat = &dealer->seats[member];
+    return yk_scale(seat->time, seat->share, seat->timed);
+}
+
+uint64_t yk_dealer_longest_time(const struct yk_dealer *dealer)
+{
+    uint64_t longest = 0;
+    for (uint32_t i = 0; i < dealer->subject.crew->count; i++)
+        longest = YK_MAX(longest, dealer->seats[i].time);
+    return longest;
+}

@@ -1,0 +1,16 @@
+/* What the choice needs of the dealer. Its other calls are in divide.h. */
+#ifndef YK_DIVIDE_DEALER_H
+#define YK_DIVIDE_DEALER_H
+
+#include "divide/draft.h"
+
+/* For a draft without edges, whose members each need about `time`. It lies in the draft's arena.
+ * Returns NULL if portions would wait for each other, cost much to move, or be too few. */
+struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_draft *draft,
+                                   uint64_t time);
+
+/* What the member would have taken over its share, had it done just that; 0 if that is unknown. */
+uint64_t yk_dealer_time_of_share(const struct yk_dealer *dealer, uint32_t member);
+uint64_t yk_dealer_longest_time(const struct yk_dealer *dealer);
+
+#endif

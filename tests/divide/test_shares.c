@@ -1,0 +1,116 @@
+/* How much each member gets, on a simulated cluster whose speeds are uneven. */
+#include "divide/rig.h"
+
+static void shares_follow_measured_speeds(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = 16 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.speeds[1] *= 2;
+    rig.speeds[2] *= 5;
+    rig_run_steps(&rig, MAP, 20, false);
+    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
+    assert_in_range(rig.items[1], 3.6 * KIB, 4.4 * KIB);
+    /* Another kernel starts from what this one has found. */
+    rig_run_steps(&rig, STENCIL, 1, false);
+    assert_in_range(rig.items[0], 1.8 * KIB, 2.2 * KIB);
+    rig_close(&rig);
+}
+
+/* Each of twelve members has 24 work-groups, which take it 150 ms at the guessed speed. */
+static void open_with_clock(struct rig *rig, bool deals)
+{
+    *rig = (struct rig){.members = 12, .cells = 18 * KIB, .deals = deals, .has_clock = true};
+    rig_open(rig, 2, UINT64_MAX, false);
+    rig->formulas[MAP].work = 100 * 1000;
+}
+
+/* In percent of what the members' speeds allow. */
+static uint64_t efficiency_of_steps(struct rig *rig, enum kernel kernel, uint64_t steps)
+{
+    uint64_t start = rig->now, speed = 0;
+    for (uint32_t i = 0; i < rig->members; i++)
+        speed += rig->speeds[i];
+    rig_run_steps(rig, kernel, steps, true);
+    return 100 * steps * rig->cells * rig->formulas[kernel].work * 1000 / speed /
+           (rig->now - start);
+}
+
+static void slow_some_members(struct rig *rig)
+{
+    for (uint32_t i = 0; i < rig->members; i++)
+        rig->speeds[i] = rig_random(rig, 3) ? 550 : 1000;
+}
+
+static void one_long_launch_is_enough_to_find_the_shares(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_with_clock(&rig, false);
+    slow_some_members(&rig);
+    assert_in_range(efficiency_of_steps(&rig, MAP, 1), 60, 85);
+    assert_in_range(efficiency_of_steps(&rig, MAP, 1), 92, 100);
+    rig_close(&rig);
+}
+
+static void dealing_follows_speeds_that_change_at_every_launch(void **state)
+{
+    (void)state;
+    for (int deals = 0; deals < 2; deals++) {
+        struct rig rig;
+        uint64_t sum = 0;
+        open_with_clock(&rig, deals);
+        for (int i = 0; i < 10; i++) {
+            slow_some_members(&rig);
+            sum += efficiency_of_steps(&rig, MAP, 1);
+        }
+        assert_in_range(sum / 10, deals ? 92 : 50, deals ? 100 : 80);
+        rig_read(&rig, 1, rig_all(&rig));
+        rig_close(&rig);
+    }
+}
+
+static void dealing_costs_even_members_nothing_and_then_stops(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_with_clock(&rig, true);
+    assert_int_equal(efficiency_of_steps(&rig, MAP, 1), 100);
+    uint64_t portions = rig.portions;
+    assert_in_range(portions, 3 * rig.members, 8 * rig.members);
+    assert_int_equal(efficiency_of_steps(&rig, MAP, 4), 100);
+    assert_int_equal(rig.portions, portions);
+    assert_int_equal(rig.link_bytes, 0);
+    rig_close(&rig);
+}
+
+static void jitter_does_not_move_the_rows_of_a_stencil(void **state)
+{
+    (void)state;
+    const uint64_t halos = UINT64_C(60) * 22 * ROW_CELLS * 4;
+    for (uint64_t jitter = 40; jitter <= 100; jitter += 60) {
+        struct rig rig = {
+            .dice = jitter, .members = 12, .cells = 96 * KIB, .deals = true, .has_clock = true};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.jitter = jitter;
+        rig.flow_ns_per_kib = 350 * KIB;
+        rig.formulas[STENCIL].work = 1200;
+        rig_run_steps(&rig, STENCIL, 20, false);
+        rig.link_bytes = 0;
+        rig_run_steps(&rig, STENCIL, 60, false);
+        assert_in_range(rig.link_bytes, halos, halos + halos / 10);
+        rig_close(&rig);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(shares_follow_measured_speeds),
+        cmocka_unit_test(one_long_launch_is_enough_to_find_the_shares),
+        cmocka_unit_test(dealing_follows_speeds_that_change_at_every_launch),
+        cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
+        cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
