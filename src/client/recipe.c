@@ -1,4 +1,5 @@
 #include "client/recipe.h"
+#include "client/state.h"
 
 #include <CL/cl.h>
 #include <string.h>
@@ -32,15 +33,18 @@ static struct yk_form describe_form(const struct yk_source *source)
     return form;
 }
 
+static bool has_variables(const struct yk_build *build)
+{
+    return yk_answers_number(&build->result.answers, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                             0) > 0;
+}
+
 /* Each build has program-scope variables of its own, so a kernel that may use them must keep to
  * one: the first member's, and not the divisible form's. */
 static void keep_variables_in_one_place(struct yk_recipe *recipe, uint32_t first)
 {
-    const struct yk_build *build = recipe->sources[first].of.build;
     const struct yk_footprint *footprint = recipe->forms[first].footprint;
-    if ((footprint && !footprint->obstacle) ||
-        yk_answers_number(&build->result.answers, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, 0) ==
-            0)
+    if ((footprint && !footprint->obstacle) || !has_variables(recipe->sources[first].of.build))
         return;
     for (uint32_t i = first; i < recipe->count; i++) {
         recipe->forms[i].readiness = YK_FORM_REFUSED;
@@ -56,10 +60,13 @@ struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_stud
     const struct yk_ingredient *first = ingredients;
     while (!first->build)
         first++;
+    bool may_guess = study && client->options.span == YK_SPAN_AUTO && !has_variables(first->build);
+    const struct yk_analysis *guess = may_guess ? yk_study_guess(client, study) : NULL;
     for (uint32_t i = 0; i < count; i++) {
         sources[i].of = ingredients[i];
         if (study && ingredients[i].build)
-            sources[i].analysis = yk_study_finish(client, study, ingredients[i].device);
+            sources[i].analysis =
+                guess ? guess : yk_study_finish(client, study, ingredients[i].device);
     }
     struct yk_recipe **slot = &first->build->recipes[first->kernel];
     if (*slot) { /* another thread was quicker */
@@ -76,6 +83,7 @@ struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_stud
         if (!ingredients[i].build)
             continue;
         recipe->forms[i] = describe_form(&sources[i]);
+        recipe->forms[i].is_guessed = recipe->is_guessed = guess != NULL;
         ingredients[i].build->references += ingredients[i].build != first->build;
     }
     keep_variables_in_one_place(recipe, (uint32_t)(first - ingredients));
@@ -120,10 +128,31 @@ static void adopt_divisible(const struct yk_source *source, struct yk_form *form
     }
 }
 
+/* Returns whether it has, which it does for all members at once. */
+static bool replace_guess(struct yk_client *client, struct yk_recipe *recipe)
+{
+    struct yk_source *sources = recipe->sources;
+    if (!yk_habit_wants_certainty(recipe->habit))
+        return false;
+    for (uint32_t i = 0; i < recipe->count; i++)
+        if (sources[i].of.build && !yk_study_peek(client, recipe->study, sources[i].of.device))
+            return false;
+    for (uint32_t i = 0; i < recipe->count; i++) {
+        if (!sources[i].of.build)
+            continue;
+        sources[i].analysis = yk_study_peek(client, recipe->study, sources[i].of.device);
+        recipe->forms[i] = describe_form(&sources[i]);
+    }
+    recipe->is_guessed = false;
+    return true;
+}
+
 /* All kernels of a program share one build of its divisible form on each device. */
 bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
 {
-    bool has_changed = false, lacks_any = false;
+    bool has_changed = recipe->is_guessed, lacks_any = false;
+    if (recipe->is_guessed && !replace_guess(client, recipe))
+        return false;
     for (uint32_t i = 0; !recipe->has_all_forms && i < recipe->count; i++) {
         const struct yk_source *source = &recipe->sources[i];
         struct yk_build *build = source->of.build;

@@ -9,7 +9,7 @@ struct yk_recipe {
     struct yk_study *study;
     struct yk_habit *habit;
     uint64_t waiting; /* its launches that are not yet planned */
-    bool has_all_forms, has_warned;
+    bool is_guessed, has_all_forms, has_warned;
     uint32_t count;
     struct yk_form *forms;
     struct yk_source {
@@ -18,8 +18,8 @@ struct yk_recipe {
     } * sources;
 };
 
-/* Starts the builds of the divisible forms if they are wanted, and notes those that have ended.
- * Returns whether that was any. */
+/* Starts the builds of the divisible forms if they are wanted, and notes those that have ended, and
+ * an analysis that takes the place of a guess. Returns whether that was any. */
 bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe);
 
 /* As its build goes. Takes NULL. */

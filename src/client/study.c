@@ -25,6 +25,8 @@ struct yk_study {
     struct yk_list subjects;
     bool is_prepared, has_thread;
     struct yk_analysis unable; /* with a failure, if nothing can be analysed */
+    const struct yk_analysis *guess;
+    bool wants_probes; /* else it may rest at a guess */
     struct yk_inquirer inquirer;
 };
 
@@ -121,8 +123,36 @@ static bool has_room(const void *unused)
 
 static void tell_waiters(struct yk_client *client)
 {
-    client->progress.has_news = true;
+    client->progress.has_news = client->span.has_news = true;
     yk_client_flush(client);
+}
+
+static struct subject *find_unanalysed(const struct yk_study *study)
+{
+    YK_LIST_EACH (node, &study->subjects)
+        if (!YK_CONTAINER_OF(node, struct subject, in_study)->analysis)
+            return YK_CONTAINER_OF(node, struct subject, in_study);
+    return NULL;
+}
+
+/* A probe has to wait for the driver's build of the program. Meanwhile the analysis can be made
+ * with the likely answers, and is then at hand if they were right. */
+static void analyse(struct yk_client *client, struct yk_study *study, struct subject *subject)
+{
+    bool may_guess = client->options.span != YK_SPAN_OFF && !study->guess, is_guessed = false;
+    yk_client_unlock(client);
+    const struct yk_analysis *analysis =
+        yk_inquirer_analyse(&study->inquirer, subject->device, may_guess ? &is_guessed : NULL);
+    yk_client_lock(client);
+    *(is_guessed ? &study->guess : &subject->analysis) = analysis;
+    if (study->inquirer.absence)
+        warn_of_absence(client, study->inquirer.absence);
+    tell_waiters(client);
+}
+
+static bool has_guess(const struct yk_study *study)
+{
+    return study->guess && !study->guess->failure;
 }
 
 static void *work(void *argument)
@@ -133,18 +163,10 @@ static void *work(void *argument)
     if (!has_room(NULL))
         yk_client_wait(client, has_room, NULL);
     at_work++;
-    YK_LIST_EACH (node, &study->subjects) {
-        struct subject *subject = YK_CONTAINER_OF(node, struct subject, in_study);
-        if (subject->analysis || study->references == 1)
-            continue;
-        yk_client_unlock(client);
-        const struct yk_analysis *analysis = yk_inquirer_analyse(&study->inquirer, subject->device);
-        yk_client_lock(client);
-        subject->analysis = analysis;
-        if (study->inquirer.absence)
-            warn_of_absence(client, study->inquirer.absence);
-        tell_waiters(client);
-    }
+    for (struct subject *subject; study->references > 1 &&
+                                  (study->wants_probes || !has_guess(study)) &&
+                                  (subject = find_unanalysed(study));)
+        analyse(client, study, subject);
     at_work--;
     study->has_thread = false;
     yk_study_release(client, study);
@@ -153,8 +175,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-static struct subject *begin(struct yk_client *client, struct yk_study *study,
-                             const struct yk_client_device *device)
+static struct subject *subject_for(struct yk_study *study, const struct yk_client_device *device)
 {
     YK_LIST_EACH (node, &study->subjects) {
         struct subject *known = YK_CONTAINER_OF(node, struct subject, in_study);
@@ -164,7 +185,15 @@ static struct subject *begin(struct yk_client *client, struct yk_study *study,
     struct subject *subject = yk_arena_take(&study->arena, 1, sizeof *subject);
     subject->device = device;
     yk_list_append(&study->subjects, &subject->in_study);
-    if (client->is_forked)
+    return subject;
+}
+
+static struct subject *begin(struct yk_client *client, struct yk_study *study,
+                             const struct yk_client_device *device, bool wants_probes)
+{
+    struct subject *subject = subject_for(study, device);
+    study->wants_probes |= wants_probes;
+    if (subject->analysis || client->is_forked)
         return subject;
     if (!study->is_prepared)
         prepare(client, study);
@@ -181,7 +210,7 @@ static struct subject *begin(struct yk_client *client, struct yk_study *study,
 void yk_study_begin(struct yk_client *client, struct yk_study *study,
                     const struct yk_client_device *device)
 {
-    begin(client, study, device);
+    begin(client, study, device, client->options.span != YK_SPAN_AUTO);
 }
 
 static bool is_analysed(const void *subject)
@@ -192,8 +221,27 @@ static bool is_analysed(const void *subject)
 const struct yk_analysis *yk_study_finish(struct yk_client *client, struct yk_study *study,
                                           const struct yk_client_device *device)
 {
-    const struct subject *subject = begin(client, study, device);
+    const struct subject *subject = begin(client, study, device, true);
     if (!subject->analysis)
         yk_client_wait(client, is_analysed, subject);
     return subject->analysis ? subject->analysis : &FORKED;
+}
+
+const struct yk_analysis *yk_study_peek(struct yk_client *client, struct yk_study *study,
+                                        const struct yk_client_device *device)
+{
+    return begin(client, study, device, true)->analysis;
+}
+
+static bool has_guess_or_all(const void *subject)
+{
+    const struct yk_study *study = subject;
+    return has_guess(study) || !find_unanalysed(study);
+}
+
+const struct yk_analysis *yk_study_guess(struct yk_client *client, struct yk_study *study)
+{
+    if (!has_guess_or_all(study) && !yk_client_wait(client, has_guess_or_all, study))
+        return NULL;
+    return find_unanalysed(study) ? study->guess : NULL;
 }

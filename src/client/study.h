@@ -16,7 +16,8 @@ void yk_study_release(struct yk_client *client, struct yk_study *study); /* take
 /* What it was created from. */
 const struct yk_build_request *yk_study_sources(const struct yk_study *study);
 
-/* Starts what can go on beside the drivers' builds, and does not wait. */
+/* Starts what can go on beside the drivers' builds, and does not wait. In auto mode that goes no
+ * further than a guess. */
 void yk_study_begin(struct yk_client *client, struct yk_study *study,
                     const struct yk_client_device *device);
 
@@ -24,5 +25,13 @@ void yk_study_begin(struct yk_client *client, struct yk_study *study,
  * alike get the same analysis. It is never NULL, and lasts as long as the study. */
 const struct yk_analysis *yk_study_finish(struct yk_client *client, struct yk_study *study,
                                           const struct yk_client_device *device);
+
+/* The same, but it does not wait: NULL if the analysis is not there yet. */
+const struct yk_analysis *yk_study_peek(struct yk_client *client, struct yk_study *study,
+                                        const struct yk_client_device *device);
+
+/* Waits until the devices that have begun are analysed, and returns NULL; or only until there is an
+ * analysis that rests on a guess of their macros. No bytes may depend on that one. */
+const struct yk_analysis *yk_study_guess(struct yk_client *client, struct yk_study *study);
 
 #endif

@@ -1,6 +1,7 @@
 #include "client/study_inquire.h"
 
 #include "footprint/codec.h"
+#include "model/extensions.h"
 #include "study/probe.h"
 #include "study/writing.h"
 #include "wire/message.h"
@@ -98,9 +99,20 @@ static bool build_probe(struct yk_client *client, const struct yk_client_device 
     return is_whole;
 }
 
+static void guess(const struct yk_client_device *device, struct yk_macros macros)
+{
+    const char *extensions = yk_answers_text(&device->answers, CL_DEVICE_EXTENSIONS);
+    for (struct yk_macro *macro = macros.items; macro < macros.items + macros.count; macro++) {
+        if (yk_probe_settle(&device->answers, (struct yk_macros){1, macro}))
+            continue;
+        macro->is_defined = yk_extensions_have(extensions, macro->name);
+        macro->value = macro->is_defined && macro->needs_value;
+    }
+}
+
 /* Returns the questions with their answers, or a mishap. */
 static struct yk_reply answer(struct yk_inquirer *inquirer, const struct yk_client_device *device,
-                              struct yk_reply reply)
+                              struct yk_reply reply, bool *is_guessed)
 {
     struct yk_macros *macros = &reply.macros;
     struct yk_span asked = {(const uint8_t *)macros->items, macros->count * sizeof *macros->items};
@@ -114,15 +126,20 @@ static struct yk_reply answer(struct yk_inquirer *inquirer, const struct yk_clie
     yk_write(&key, "yoke " YOKE_VERSION " options %s\n", reply.text);
     yk_probe_describe_compiler(&device->answers, &key);
     struct yk_reply known;
-    if (find_reply(inquirer, yk_bytes_span(&key), &known))
+    if (find_reply(inquirer, yk_bytes_span(&key), &known)) {
         reply = known;
-    else if (build_probe(inquirer->client, device,
-                         (struct yk_span){yk_bytes_data(&key), source_size}, reply.text, *macros))
+    } else if (is_guessed) {
+        guess(device, *macros);
+        *is_guessed = true;
+    } else if (build_probe(inquirer->client, device,
+                           (struct yk_span){yk_bytes_data(&key), source_size}, reply.text,
+                           *macros)) {
         keep_reply(inquirer, yk_bytes_span(&key), &reply);
-    else
+    } else {
         reply = (struct yk_reply){
             .kind = YK_REPLY_MISHAP,
             .text = "the device's compiler gave no integer for a macro that the program uses"};
+    }
     yk_bytes_free(&key);
     return reply;
 }
@@ -155,7 +172,8 @@ static bool fits(const struct yk_build_request *sources)
 }
 
 const struct yk_analysis *yk_inquirer_analyse(struct yk_inquirer *inquirer,
-                                              const struct yk_client_device *device)
+                                              const struct yk_client_device *device,
+                                              bool *is_guessed)
 {
     if (!fits(inquirer->sources))
         return fail(inquirer, "the program is too large to analyse");
@@ -170,7 +188,7 @@ const struct yk_analysis *yk_inquirer_analyse(struct yk_inquirer *inquirer,
         if (reply.kind == YK_REPLY_ANALYSIS)
             return decode(inquirer, reply.analysis);
         if (reply.kind == YK_REPLY_QUESTIONS)
-            reply = answer(inquirer, device, reply);
+            reply = answer(inquirer, device, reply, is_guessed);
         if (reply.kind == YK_REPLY_ABSENT)
             inquirer->absence = reply.text;
         if (reply.kind != YK_REPLY_QUESTIONS)

@@ -19,9 +19,11 @@ struct yk_inquirer {
     struct yk_inquirer_memory *replies, *analyses;
 };
 
-/* Never NULL, and lasts until the inquirer is freed. Equal analyses are one object. */
+/* Never NULL, and lasts until the inquirer is freed. Equal analyses are one object. Given
+ * `is_guessed`, it builds no probe, and sets that if it had to guess the answers of one. */
 const struct yk_analysis *yk_inquirer_analyse(struct yk_inquirer *inquirer,
-                                              const struct yk_client_device *device);
+                                              const struct yk_client_device *device,
+                                              bool *is_guessed);
 void yk_inquirer_free(struct yk_inquirer *inquirer);
 
 #endif

@@ -44,6 +44,7 @@ struct yk_form {
     enum yk_readiness readiness;
     uint64_t divisible_build;
     uint32_t divisible_kernel;
+    bool is_guessed; /* the footprint can tell that a launch is to run as it is, and no more */
 };
 
 /* What its launches have taught. */
@@ -53,7 +54,8 @@ struct yk_habit;
 struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time);
 void yk_habit_destroy(struct yk_habit *habit);
 
-/* Whether the divisible forms are worth building. */
+/* Whether guessed footprints are worth confirming, and the divisible forms worth building. */
+bool yk_habit_wants_certainty(const struct yk_habit *habit);
 bool yk_habit_wants_divisible(const struct yk_habit *habit);
 
 /* ---- One command */
@@ -81,8 +83,8 @@ struct yk_occasion {
 void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uint32_t *lanes,
                        struct yk_division *division);
 
-/* Returns false if the decision has to wait for times of earlier launches, or for a build. A launch
- * that gets a dealer keeps using the crew, the forms, the record and the lanes. */
+/* Returns false if the decision has to wait for times of earlier launches, a build or an analysis.
+ * A launch that gets a dealer keeps using the crew, the forms, the record and the lanes. */
 bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division);
 

@@ -55,6 +55,11 @@ void yk_habit_destroy(struct yk_habit *habit)
     free(habit);
 }
 
+bool yk_habit_wants_certainty(const struct yk_habit *habit)
+{
+    return habit->wants_certainty;
+}
+
 bool yk_habit_wants_divisible(const struct yk_habit *habit)
 {
     return habit->wants_divisible;

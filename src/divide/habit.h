@@ -8,7 +8,7 @@ struct yk_habit {
     const struct yk_form *forms;
     uint64_t build_time;
     uint32_t dimension; /* of its latest divided launch */
-    bool wants_divisible, has_run_whole, is_divided;
+    bool wants_certainty, wants_divisible, has_run_whole, is_divided;
 
     /* habit.c's. Times are for `work`, which is 0 until a launch has been timed. */
     uint64_t work, whole_time, divided_time;

@@ -11,6 +11,7 @@ enum {
     STAKES_DIVISOR = 16,
     REST_LAUNCHES = 32,
     LINKING_NS = 1000 * 1000,
+    PROBE_NS = 200 * 1000 * 1000,
     FORGETTING_DIVISOR = 256,
 };
 
@@ -99,6 +100,12 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     if (yk_scale(*saving, choice->occasion->waiting, 2) >= price)
         return NULL;
     return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
+}
+
+bool yk_choice_doubts_guess(const struct yk_choice *choice)
+{
+    return choice->work == 0 || choice->habit->forgone > 0 ||
+           choice->occasion->elapsed / STAKES_DIVISOR >= PROBE_NS;
 }
 
 const char *yk_choice_weigh(struct yk_choice *choice)

@@ -8,6 +8,9 @@ enum { LARGE_BYTES = 6 * MIB }; /* two of them are three times the limit of a no
 static const char source[] =
     "kernel void smear(global uint *out, global const uint *in, uint reach) {\n"
     "    size_t i = get_global_id(0);\n"
+    "#if defined SEEMS_LONG && !defined __OPENCL_VERSION__\n"
+    "    reach = 0;\n"
+    "#endif\n"
     "    out[i] = in[i] * 3 + (i >= reach ? in[i - reach] : 1);\n"
     "#ifdef SEEMS_LONG\n"
     "    if (in[i] == 0x600df00d)\n"

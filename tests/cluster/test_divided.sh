@@ -57,6 +57,13 @@ test_commands_around_dealt_launches_mean_what_they_did() {
                     and ([.nodes[].launches] | add) > 2 * $it.launches + 30')" true
 }
 
+# Until the probe has answered, the analysis sees a kernel without a halo.
+test_a_wrong_guess_of_the_macros_changes_no_byte() {
+    POCL_CACHE_DIR=${POCL_CACHE_DIR-$HOME/.cache/pocl} XDG_CACHE_HOME=$PWD/fresh OPTIONS=-DSEEMS_LONG passes 1 yoke run --devices cpu --span -n 2 \
+        --stats stats.json divided_commands 'any_map*'
+    equal "$(stats '.kernels[0].split_launches > 0')" true
+}
+
 test_a_kernel_with_an_image_runs_whole() {
     passes 1 "${span[@]}" -n 2 divided_commands image
     ran_whole sample image

@@ -157,8 +157,8 @@ void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool div
             .obstacle = kernel == HISTOGRAM ? "atomics" : NULL, .formulas = &rig->formulas[kernel]};
         for (uint32_t i = 0; i < rig->members; i++)
             rig->forms[kernel][i] =
-                (struct yk_form){1,    kernel,        PARAMETERS, 256,   &rig->footprints[kernel],
-                                 NULL, YK_FORM_READY, 2,          kernel};
+                (struct yk_form){1,    kernel,        PARAMETERS, 256,    &rig->footprints[kernel],
+                                 NULL, YK_FORM_READY, 2,          kernel, false};
         rig->habits[kernel] = yk_habit_create(rig->forms[kernel], 0);
     }
     for (uint64_t buffer = 1; buffer <= buffers; buffer++) {
