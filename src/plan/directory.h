@@ -63,7 +63,8 @@ void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_r
                          uint32_t node, const struct yk_replica *holder,
                          struct yk_supplies *supplies);
 
-/* The bytes that were made in the replica, and that nothing has replaced. */
+/* The bytes that were made in the replica, and that nothing has replaced; and its confirmed copies
+ * of bytes that were made on a lost node. */
 void yk_directory_list_origins(struct yk_replica *replica, struct yk_supplies *supplies);
 
 /* Whether it has all of the region, and nothing speaks against that. */

@@ -1,6 +1,8 @@
 /* The directory's choice of a supplier for bytes that a memory lacks. */
 #include "plan/history.h"
 
+#define NOBODY UINT32_MAX /* as a reader */
+
 /* How good a supplier a replica is, from worst to best. */
 enum merit {
     NO_SUPPLIER,
@@ -124,6 +126,17 @@ void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_r
     }
 }
 
+static void list_orphans(struct yk_replica *replica, const struct yk_replica *lost,
+                         struct yk_supplies *supplies)
+{
+    for (uint64_t start = 0, end; start < replica->buffer->size; start = end) {
+        end = replica->buffer->size;
+        enum merit made = merit_run(lost, NOBODY, start, &end);
+        if (made == LOST_ORIGIN && merit_run(replica, NOBODY, start, &end) == CONFIRMED_COPY)
+            add_supply(supplies, replica, start, end);
+    }
+}
+
 void yk_directory_list_origins(struct yk_replica *replica, struct yk_supplies *supplies)
 {
     supplies->count = 0;
@@ -135,4 +148,7 @@ void yk_directory_list_origins(struct yk_replica *replica, struct yk_supplies *s
             at = at->next[0];
         add_supply(supplies, replica, start, at->end);
     }
+    YK_LIST_EACH (node, &replica->buffer->replicas)
+        if (replica_of(node)->is_lost)
+            list_orphans(replica, replica_of(node), supplies);
 }

@@ -145,6 +145,22 @@ static void dealt_launches_give_errors_or_right_bytes(void **state)
     assert_true(portions > 1000 && good > 100 && failed > 10);
 }
 
+static void the_last_copy_of_what_a_lost_member_made_outlives_its_room(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 2, .cells = 4 * KIB};
+    rig_open(&rig, 4, 2 * rig.cells * 4, true);
+    rig_launch(&rig, GATHER, 1, 2); /* so that no window has to grow, through the host */
+    rig_launch(&rig, MAP, 2, 1);
+    rig_launch(&rig, GATHER, 1, 2);
+    rig_finish(&rig);
+    rig_lose(&rig, 2);
+    rig_launch(&rig, MAP, 4, 3);
+    rig_read(&rig, 2, rig_all(&rig));
+    rig_close(&rig);
+    assert_int_equal(rig.good_reads, 1);
+}
+
 static void a_whole_launch_that_fits_nowhere_is_refused(void **state)
 {
     (void)state;
@@ -303,6 +319,7 @@ int main(void)
         cmocka_unit_test(members_stay_within_memory_that_holds_no_whole_buffer),
         cmocka_unit_test(failures_and_losses_give_errors_or_right_bytes),
         cmocka_unit_test(dealt_launches_give_errors_or_right_bytes),
+        cmocka_unit_test(the_last_copy_of_what_a_lost_member_made_outlives_its_room),
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
