@@ -154,12 +154,13 @@ static void fix_values(struct yk_walk *walk, const struct yk_block *block,
     }
 }
 
-/* After the loop, its values are those of the last round. Some exit is taken, or the launch never
- * ends, so the first one takes what the others leave. */
+/* After the loop, its values are those of the last round. Its data get new names, or a test of them
+ * there would seem to complete one that an earlier round made. Some exit is taken, or the launch
+ * never ends, so the first one takes what the others leave. */
 static void leave_loop(struct yk_walk *walk, const struct loop *loop)
 {
     struct yk_logic *logic = &walk->logic;
-    struct yk_substitution last = {loop->counter, last_round(walk, loop), {0}};
+    struct yk_substitution last = {loop->counter, last_round(walk, loop), true, {0}};
     struct yk_edge *first_exit = NULL;
     yk_guard rest = loop->entry;
     for (uint32_t i = loop->header->place; i <= loop->header->last_place; i++) {

@@ -304,7 +304,8 @@ yk_node yk_terms_substitute(struct yk_terms *terms, struct yk_substitution *subs
 {
     if (node == substitution->leaf)
         return substitution->value;
-    if (node->newest < substitution->leaf->number || !node->operands[0])
+    bool is_renewed = node->kind == YK_TERM_DATA && substitution->renews_data;
+    if (node->newest < substitution->leaf->number || (!node->operands[0] && !is_renewed))
         return node;
     yk_node result = yk_table_find(&substitution->done, node->number), operands[3];
     if (result)
@@ -312,7 +313,7 @@ yk_node yk_terms_substitute(struct yk_terms *terms, struct yk_substitution *subs
     for (uint32_t i = 0; i < 3; i++)
         operands[i] =
             node->operands[i] ? yk_terms_substitute(terms, substitution, node->operands[i]) : NULL;
-    result = rebuild(terms, node, operands);
+    result = is_renewed ? yk_terms_data(terms, node->bits) : rebuild(terms, node, operands);
     yk_table_insert(&substitution->done, node->number, (void *)result);
     return result;
 }

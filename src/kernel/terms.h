@@ -26,9 +26,10 @@ struct yk_terms {
     uint32_t count;
 };
 
-/* Puts one term in the place of a leaf. All zeros but for those two, to begin with. */
+/* Puts one term in the place of a leaf. `done` is empty to begin with. */
 struct yk_substitution {
     yk_node leaf, value;
+    bool renews_data; /* each datum that is newer than the leaf gives way to a new one */
     struct yk_table done;
 };
 

@@ -42,7 +42,7 @@ static bool find_mixed_line(struct yk_terms *terms, yk_node moving, yk_node boun
     is_safe = and_below(terms, is_safe, outer.factor, SMALL);
     is_safe = and_below(terms, is_safe, outer.rest, SMALL);
     is_safe = and_below(terms, is_safe, bound, 2 * SMALL);
-    struct yk_substitution first = {counter, zero, {0}};
+    struct yk_substitution first = {.leaf = counter, .value = zero};
     line->rest = yk_terms_substitute(terms, &first, moving);
     yk_table_free(&first.done, NULL);
     step = yk_terms_binary(terms, YK_TERM_MULTIPLY, false, step, outer.factor);

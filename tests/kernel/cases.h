@@ -111,6 +111,12 @@ static const struct kernel_case loop_cases[] = {
      "out U1024-2048 in R0-4"},
     {LINE, 4, "for (int k = 0; k < n; k++) if (in[k]) return; out[x] = 1;", "out U256-512 in R0-4"},
     {LINE, 4, "for (int k = 0; k < n; k++) if (in[k]) break; out[x] = 1;", "out O256-512 in R0-4"},
+    {LINE, 4,
+     "int k = 0, last; do { last = in[k]; if (last && k == 0) out[x] = 1; } while (++k < n);"
+     "if (!last) out[x] = 2;",
+     "out U256-512 in R0-4"},
+    {LINE, 4, "for (int k = 0; k < n; k++) if (in[k]) { out[x] = 1; return; } out[x] = 2;",
+     "out O256-512 in R0-4"},
     {LINE, 10, "int k = 0; while (k < n) k += 4; out[x + k] = 1;", "out O268-524"},
     {LINE, 4, "int c = 0; for (int k = 0; k < n; k++) if (in[k]) out[x * n + c++] = 1;",
      "out U1024-2048 in R0-4"},
