@@ -78,9 +78,9 @@ static bool move_vector(struct yk_walk *walk, const char *name)
         return false;
     uint64_t element =
         strstr(name, "_half") ? 2 : LLVMStoreSizeOfType(walk->layout, yk_type_element(type));
-    struct yk_transfer transfer = {.kind = stores ? YK_STORES : YK_LOADS,
-                                   .bytes = element * yk_type_lanes(type),
-                                   .grain = element};
+    enum yk_access_kind kind = stores ? yk_walk_kind_of_store(walk, argument(walk, 0)) : YK_LOADS;
+    struct yk_transfer transfer = {
+        .kind = kind, .bytes = element * yk_type_lanes(type), .grain = element};
     transfer.padding = strstr(name, "a_half3") ? element : 0;
     transfer.offset = size_argument(walk, stores, transfer.bytes + transfer.padding);
     yk_walk_access(walk, argument(walk, stores + 1U), transfer);
@@ -150,6 +150,8 @@ static void copy_bytes(struct yk_walk *walk, bool has_source)
 {
     struct yk_transfer transfer = {.kind = YK_STORES, .bytes = 1, .grain = 1};
     yk_node count = size_argument(walk, 2, 1);
+    if (has_source)
+        transfer.kind = yk_walk_kind_of_copy(walk, argument(walk, 1));
     if (count->kind == YK_TERM_CONSTANT && count->value <= YK_MAX_SITE_BYTES) {
         transfer.bytes = transfer.grain = count->value;
         transfer.grain |= 4;

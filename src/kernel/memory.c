@@ -226,9 +226,10 @@ void yk_walk_store(struct yk_walk *walk)
     if (yk_walk_origins(walk, stored).count)
         yk_walk_obstruct(walk, yk_walk_line(walk), "a pointer into `%s` is stored in memory",
                          yk_walk_pointer_name(walk, stored));
-    bool is_certain = !keeps_some_lanes(stored, pointer) && !LLVMIsUndef(stored);
-    struct yk_transfer transfer =
-        yk_walk_transfer_of(walk, is_certain ? YK_STORES : YK_MAY_STORE, LLVMTypeOf(stored));
+    enum yk_access_kind kind = YK_MAY_STORE;
+    if (yk_walk_may_be_shared(walk, pointer) && !keeps_some_lanes(stored, pointer))
+        kind = yk_walk_kind_of_store(walk, stored);
+    struct yk_transfer transfer = yk_walk_transfer_of(walk, kind, LLVMTypeOf(stored));
     transfer.grain |= LLVMGetAlignment(walk->instruction);
     yk_walk_access(walk, pointer, transfer);
 }

@@ -155,6 +155,12 @@ void yk_walk_atomic(struct yk_walk *walk, LLVMValueRef pointer, const char *name
 struct yk_value yk_walk_load(struct yk_walk *walk);
 void yk_walk_store(struct yk_walk *walk);
 
+/* unset.c */
+
+/* YK_STORES, or YK_MAY_STORE if some of the bytes may have been given no value. */
+enum yk_access_kind yk_walk_kind_of_store(struct yk_walk *walk, LLVMValueRef stored);
+enum yk_access_kind yk_walk_kind_of_copy(struct yk_walk *walk, LLVMValueRef source);
+
 /* calls.c and builtins.c */
 
 struct yk_callee {
