@@ -117,7 +117,9 @@ static void evaluate_geometry(struct yk_evaluation *evaluation, const struct yk_
     bool exists = term->value < launch->dimensions, is_id = term->kind <= YK_TERM_GROUP_ID;
     uint64_t global = exists ? launch->global[term->value] : 1;
     uint64_t local = exists ? launch->local[term->value] : 1;
-    if (term->kind == YK_TERM_GLOBAL_OFFSET)
+    if (term->value == YK_NO_DIMENSION)
+        yk_evaluation_widen(evaluation, (struct yk_range){0, 1}, result);
+    else if (term->kind == YK_TERM_GLOBAL_OFFSET)
         yk_form_set(result, exists ? launch->offset[term->value] : 0);
     else if (term->kind == YK_TERM_GLOBAL_SIZE)
         yk_form_set(result, global);

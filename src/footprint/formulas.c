@@ -17,7 +17,7 @@ static bool is_leaf_well_formed(const struct yk_formulas *formulas, const struct
     case YK_TERM_DIMENSIONS:
         return term->bits == 64;
     default:
-        return term->value < 3 && term->bits == 64;
+        return term->value <= YK_NO_DIMENSION && term->bits == 64;
     }
 }
 

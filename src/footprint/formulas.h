@@ -11,6 +11,7 @@ enum {
     YK_MAX_LOOPS = 1024,
     YK_MAX_SITE_BYTES = 1 << 24,
     YK_MAX_GRAIN = 128,
+    YK_NO_DIMENSION = 3, /* stands for all past the third */
 };
 
 /* Arithmetic wraps at the term's bits. Dividing by zero and shifting too far give any value. */
@@ -21,7 +22,7 @@ enum yk_term_kind {
     YK_TERM_IS_NULL,  /* of argument `value` */
     YK_TERM_COUNTER,  /* the round, from 0, of a loop at depth `value`. Only guards limit it. */
     YK_TERM_DIMENSIONS,
-    /* In dimension `value`. */
+    /* In dimension `value`. In YK_NO_DIMENSION they are 0 or 1. */
     YK_TERM_GLOBAL_ID,
     YK_TERM_LOCAL_ID,
     YK_TERM_GROUP_ID,

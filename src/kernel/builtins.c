@@ -9,23 +9,25 @@ static const struct work_item_function {
     const char *name;
     enum yk_term_kind kind;
     bool sees_groups, sees_whole;
-    uint32_t beyond; /* its value in a dimension that does not exist */
+    bool is_size;
 } work_item_functions[] = {
-    {"get_global_id", YK_TERM_GLOBAL_ID, false, false, 0},
-    {"get_local_id", YK_TERM_LOCAL_ID, true, false, 0},
-    {"get_group_id", YK_TERM_GROUP_ID, true, true, 0},
-    {"get_global_size", YK_TERM_GLOBAL_SIZE, false, true, 1},
-    {"get_local_size", YK_TERM_LOCAL_SIZE, true, false, 1},
-    {"get_enqueued_local_size", YK_TERM_LOCAL_SIZE, true, false, 1},
-    {"get_num_groups", YK_TERM_GROUP_COUNT, true, true, 1},
-    {"get_global_offset", YK_TERM_GLOBAL_OFFSET, false, true, 0},
+    {"get_global_id", YK_TERM_GLOBAL_ID, false, false, false},
+    {"get_local_id", YK_TERM_LOCAL_ID, true, false, false},
+    {"get_group_id", YK_TERM_GROUP_ID, true, true, false},
+    {"get_global_size", YK_TERM_GLOBAL_SIZE, false, true, true},
+    {"get_local_size", YK_TERM_LOCAL_SIZE, true, false, true},
+    {"get_enqueued_local_size", YK_TERM_LOCAL_SIZE, true, false, true},
+    {"get_num_groups", YK_TERM_GROUP_COUNT, true, true, true},
+    {"get_global_offset", YK_TERM_GLOBAL_OFFSET, false, true, false},
 };
 
 static yk_node ask(struct yk_walk *walk, const struct work_item_function *function,
                    yk_node dimension)
 {
     struct yk_terms *terms = &walk->terms;
-    yk_node answer = yk_terms_constant(terms, 64, function->beyond);
+    /* Past the third dimension the standard has sizes of 1, and PoCL of 0. */
+    yk_node answer = function->is_size ? yk_terms_leaf(terms, function->kind, 64, YK_NO_DIMENSION)
+                                       : yk_terms_constant(terms, 64, 0);
     walk->footprint->sees_groups |= function->sees_groups;
     for (uint32_t i = 3; i-- > 0;) {
         yk_node is_asked = yk_terms_binary(terms, YK_TERM_EQUAL, false, dimension,

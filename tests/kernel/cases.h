@@ -75,6 +75,10 @@ static const struct kernel_case index_cases[] = {
     {LINE, 0, "out[x] = in[x + steps[n]];", "out O256-512 in R254-515"},
     {LINE, 0, "int2 at = (int2)(x, 1) * 2; out[at.x + at.y] = 1;", "out O514-515x256/2"},
     {LINE, 0, "out[get_global_size(0) - 1 - x] = 1;", "out O512-768"},
+    {LINE, 0, "out[x + get_global_size(n)] = 1;", "out O1280-1536"},
+    {LINE, 2, "out[x + get_global_size(n)] = 1;", "out O257-513"},
+    {LINE, 3, "out[x + get_global_size(n)] = in[x + get_num_groups(7) + get_group_id(n)];",
+     "out U256-513 in R256-513"},
     {COLUMNS, 0, "AT(out, x, y) = AT(in, y, x);", "out O1024-2048 in R16-32x64/64"},
     {ROWS, 63,
      "if (x > 0 && x < n && y > 0 && y < n)"
