@@ -26,6 +26,7 @@ static const struct spelling {
     [YK_TERM_GROUP_ID] = {"group_id", ATOM},
     [YK_TERM_GLOBAL_SIZE] = {"global_size", ATOM},
     [YK_TERM_LOCAL_SIZE] = {"local_size", ATOM},
+    [YK_TERM_ENQUEUED_SIZE] = {"enqueued_local_size", ATOM},
     [YK_TERM_GROUP_COUNT] = {"num_groups", ATOM},
     [YK_TERM_GLOBAL_OFFSET] = {"global_offset", ATOM},
     [YK_TERM_ADD] = {" + ", SUM},

@@ -125,13 +125,15 @@ static void evaluate_geometry(struct yk_evaluation *evaluation, const struct yk_
         yk_form_set(result, global);
     else if (!exists)
         yk_form_set(result, !is_id);
+    else if (term->kind == YK_TERM_ENQUEUED_SIZE && local > 0)
+        yk_form_set(result, local);
     else if (term->kind != YK_TERM_GLOBAL_ID && !evaluation->has_groups)
         yk_evaluation_widen(evaluation, (struct yk_range){!is_id, YK_MAX(global, local) - is_id},
                             result);
     else if (is_id)
         yk_form_copy(result, &evaluation->ids[term->kind - YK_TERM_GLOBAL_ID][term->value]);
     else
-        yk_form_set(result, term->kind == YK_TERM_LOCAL_SIZE ? local : global / local);
+        yk_form_set(result, term->kind == YK_TERM_GROUP_COUNT ? global / local : local);
 }
 
 static void evaluate_leaf(struct yk_evaluation *evaluation, const struct yk_term *term,

@@ -28,6 +28,7 @@ enum yk_term_kind {
     YK_TERM_GROUP_ID,
     YK_TERM_GLOBAL_SIZE,
     YK_TERM_LOCAL_SIZE,
+    YK_TERM_ENQUEUED_SIZE, /* the last group's own size may be less */
     YK_TERM_GROUP_COUNT,
     YK_TERM_GLOBAL_OFFSET,
     /* Of one operand. */

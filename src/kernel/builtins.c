@@ -16,7 +16,7 @@ static const struct work_item_function {
     {"get_group_id", YK_TERM_GROUP_ID, true, true, false},
     {"get_global_size", YK_TERM_GLOBAL_SIZE, false, true, true},
     {"get_local_size", YK_TERM_LOCAL_SIZE, true, false, true},
-    {"get_enqueued_local_size", YK_TERM_LOCAL_SIZE, true, false, true},
+    {"get_enqueued_local_size", YK_TERM_ENQUEUED_SIZE, true, false, true},
     {"get_num_groups", YK_TERM_GROUP_COUNT, true, true, true},
     {"get_global_offset", YK_TERM_GLOBAL_OFFSET, false, true, false},
 };

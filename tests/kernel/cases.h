@@ -7,8 +7,8 @@
 enum { BUFFER_INTS = 4096 };
 
 /* Work-items 256 to 511 of 1024; or of 64 by 64 the columns or rows 16 to 31; or of 16 by 16 by 16
- * the planes 4 to 7. Groups have 64 work-items. */
-enum cut { LINE, COLUMNS, ROWS, PLANES };
+ * the planes 4 to 7; or the last 232 of 1000. Whole groups have 64 work-items. */
+enum cut { LINE, COLUMNS, ROWS, PLANES, REMAINDER };
 
 /* The body sees `out` and `in`, the global ids x, y and z as ints, and `n`. A touch is written in
  * ints, as its access (Read, Update, Overwrite), first row, and perhaps rows/pitch and

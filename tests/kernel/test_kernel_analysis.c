@@ -56,8 +56,10 @@ static struct yk_launch launch_of(enum cut cut, const void *value, size_t size,
         [COLUMNS] = {.dimensions = 2, .global = {64, 64}, .local = {8, 8}},
         [ROWS] = {.dimensions = 2, .global = {64, 64}, .local = {8, 8}},
         [PLANES] = {.dimensions = 3, .global = {16, 16, 16}, .local = {4, 4, 4}},
+        [REMAINDER] = {.dimensions = 1, .global = {1000}, .local = {64}},
     };
-    static const struct yk_slab slabs[] = {{0, 256, 256}, {0, 16, 16}, {1, 16, 16}, {2, 4, 4}};
+    static const struct yk_slab slabs[] = {
+        {0, 256, 256}, {0, 16, 16}, {1, 16, 16}, {2, 4, 4}, {0, 768, 232}};
     struct yk_launch launch = launches[cut];
     launch.argument_count = 3;
     launch.arguments = yk_arena_take(&arena, 3, sizeof *launch.arguments);
@@ -268,6 +270,17 @@ static void a_kernel_says_what_it_sees_of_the_launch(void **state)
     }
 }
 
+static void a_last_group_may_be_smaller_than_the_enqueued_size(void **state)
+{
+    (void)state;
+    const struct yk_footprint *kernel =
+        footprints_of("kernel void a(global int *out, global int *in, int n) {\n"
+                      "  if (get_local_size(0) < get_enqueued_local_size(0)) *out = 1; }\n");
+    const int32_t n = 0;
+    assert_string_equal(outcome_of(kernel, LINE, &n, sizeof n), "");
+    assert_string_equal(outcome_of(kernel, REMAINDER, &n, sizeof n), "out U0-1");
+}
+
 static uint64_t work_of(const struct yk_footprint *footprint, int32_t n)
 {
     struct yk_slab slab;
@@ -340,6 +353,7 @@ int main(void)
         cmocka_unit_test(code_from_a_header_is_blamed_where_it_is_called),
         cmocka_unit_test(fields_of_a_struct_count_unless_the_kernel_changes_them),
         cmocka_unit_test(a_kernel_says_what_it_sees_of_the_launch),
+        cmocka_unit_test(a_last_group_may_be_smaller_than_the_enqueued_size),
         cmocka_unit_test(work_grows_with_the_rounds_that_are_known),
         cmocka_unit_test(patterns_are_described_with_their_class),
         cmocka_unit_test(what_is_not_bitcode_is_a_failure),

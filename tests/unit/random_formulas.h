@@ -267,6 +267,7 @@ static inline uint64_t point_leaf(struct point *point, const struct yk_term *ter
     case YK_TERM_GLOBAL_SIZE:
         return launch->global[at];
     case YK_TERM_LOCAL_SIZE:
+    case YK_TERM_ENQUEUED_SIZE:
         return local;
     case YK_TERM_GROUP_COUNT:
         return launch->global[at] / local;
