@@ -15,7 +15,15 @@ static const char BUILT_IN[] = "true false __LINE__ __FILE__ __COUNTER__ __VA_AR
 static const char KEYWORDS[] = "__kernel __global __local __constant __private __generic "
                                "__read_only __write_only __read_write __inline __inline__ __const "
                                "__restrict __restrict__ __volatile __volatile__ __func__";
-static const char *const DEVICE_PREFIXES[] = {"__", "cl_", "cles_", "CL_VERSION_", "FP_", "POCL_"};
+static const char DEVICE_PREFIXES[] = "__ cl_ cles_ CL_VERSION_ FP_ POCL_";
+
+/* The macros of OpenCL C that stand for a value. Some names of the program's may pass for them. */
+static const char CONSTANTS[] =
+    "CHAR_BIT HUGE_VAL HUGE_VALF INFINITY MAXFLOAT MAX_WORK_DIM NAN NULL "
+    "M_E M_E_F M_E_H M_PI ATOMIC_FLAG_INIT";
+static const char CONSTANT_PREFIXES[] =
+    "CHAR_M SCHAR_M UCHAR_M SHRT_M USHRT_M INT_M UINT_M LONG_M ULONG_M FLT_ DBL_ HALF_ CLK_ M_PI_ "
+    "M_1_ M_2_ M_LN M_LOG M_SQRT";
 
 struct scan {
     struct yk_job *job;
@@ -129,14 +137,25 @@ static void read_directive(void *context, const char *line)
     }
 }
 
-static bool looks_predefined(struct yk_span word)
+static bool has_prefix(struct yk_span word, const char *prefixes)
 {
-    for (size_t i = 0; i < YK_COUNT_OF(DEVICE_PREFIXES); i++) {
-        size_t size = strlen(DEVICE_PREFIXES[i]);
-        if (word.size > size && memcmp(word.data, DEVICE_PREFIXES[i], size) == 0)
-            return !yk_names_is_among(word, KEYWORDS);
-    }
+    for (struct yk_span prefix; yk_names_next(&prefixes, &prefix);)
+        if (word.size > prefix.size && memcmp(word.data, prefix.data, prefix.size) == 0)
+            return true;
     return false;
+}
+
+/* Every device has the constants, so they need no probe. */
+static void note_spelled(struct scan *scan, struct yk_span word)
+{
+    if (has_prefix(word, DEVICE_PREFIXES) && !yk_names_is_among(word, KEYWORDS))
+        ask(scan, word, true);
+    if (!has_prefix(word, CONSTANT_PREFIXES) && !yk_names_is_among(word, CONSTANTS))
+        return;
+    struct yk_name *name = yk_names_find(scan->job, word);
+    if (!name->is_constant)
+        yk_strings_add(&scan->job->constants, name->text);
+    name->is_constant = true;
 }
 
 /* # and ## use a name up, so that the expanded text would not show that it was needed. With its
@@ -150,8 +169,8 @@ static void ask_for_spelled(struct scan *scan, struct yk_span text)
         size_t next = end;
         while (next < text.size && text.data[next] == ' ')
             next++;
-        if (looks_predefined(word) && (next == text.size || text.data[next] != '('))
-            ask(scan, word, true);
+        if (next == text.size || text.data[next] != '(')
+            note_spelled(scan, word);
     }
 }
 

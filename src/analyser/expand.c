@@ -50,6 +50,17 @@ static void write_value(struct yk_bytes *text, const struct yk_macro *macro)
         yk_write(text, "-%" PRIu64 "-1", ~macro->value);
 }
 
+/* A mark alone is turned back into the name too, but cannot be pasted, and shows in a string. */
+static void mark_constants(struct yk_job *job, struct yk_bytes *source)
+{
+    for (size_t i = 0; i < job->constants.count; i++) {
+        const char *name = job->constants.items[i];
+        const struct yk_macro *answer = yk_names_find(job, yk_span_of_text(name))->answer;
+        if (!answer || (answer->is_defined && !answer->needs_value))
+            yk_write(source, "#undef %s\n#define %s (" YK_EXPAND_MARK "%s)\n", name, name, name);
+    }
+}
+
 void yk_expand_write_prelude(struct yk_job *job, struct yk_bytes *source)
 {
     struct yk_span word;
@@ -66,6 +77,7 @@ void yk_expand_write_prelude(struct yk_job *job, struct yk_bytes *source)
         write_value(source, macro);
         yk_write(source, "+" YK_EXPAND_MARK "%s)\n", macro->name);
     }
+    mark_constants(job, source);
     yk_write(source, START);
 }
 
@@ -74,13 +86,16 @@ static bool is_mark(struct yk_span word)
     return starts_with((const char *)word.data, YK_EXPAND_MARK);
 }
 
+struct yk_span yk_expand_unmark(struct yk_span word)
+{
+    size_t skipped = is_mark(word) ? strlen(YK_EXPAND_MARK) : 0;
+    return (struct yk_span){word.data + skipped, word.size - skipped};
+}
+
 static void note_words(struct yk_job *job, const char *line)
 {
-    for (struct yk_span word; yk_names_next(&line, &word);) {
-        size_t skipped = is_mark(word) ? strlen(YK_EXPAND_MARK) : 0;
-        yk_names_find(job, (struct yk_span){word.data + skipped, word.size - skipped})->is_in_code =
-            true;
-    }
+    for (struct yk_span word; yk_names_next(&line, &word);)
+        yk_names_find(job, yk_expand_unmark(word))->is_in_code = true;
 }
 
 static void copy_line(struct expansion *expansion, const char *line)

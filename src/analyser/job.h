@@ -25,6 +25,7 @@ struct yk_name {
     const char *text;
     const struct yk_macro *answer; /* the device's, or NULL */
     bool is_asked, needs_value;
+    bool is_constant;           /* it is among the job's */
     bool is_option;             /* -D defines it */
     unsigned owners;            /* #define and #undef lines that are sure to have come before */
     struct yk_strings meanings; /* what follows the name in each of its #define lines */
@@ -42,6 +43,7 @@ struct yk_job {
 
     struct yk_table names;
     struct yk_strings asked;
+    struct yk_strings constants; /* OpenCL C's own, such as INT_MAX, that # or ## could use up */
     bool has_open_questions;
     uint64_t visits;
 
@@ -113,6 +115,8 @@ void yk_job_explain(struct yk_job *job);
 /* expand.c */
 #define YK_EXPAND_MARK "yoke_device_macro_"
 void yk_expand_write_prelude(struct yk_job *job, struct yk_bytes *source);
+/* The name that a mark stands for, or else the word itself. */
+struct yk_span yk_expand_unmark(struct yk_span word);
 bool yk_expand(struct yk_job *job, const char *preprocessed);
 /* Whether devices may differ in the value of a macro that OpenCL C or clang has. */
 bool yk_expand_varies(const char *name);

@@ -118,10 +118,9 @@ static void ask_for_undefined(struct yk_job *job, const char *messages)
     for (const char *at = messages; (at = strstr(at, UNDEFINED_BEFORE));) {
         at += strlen(UNDEFINED_BEFORE);
         if (!yk_names_next(&at, &word) ||
-            strncmp(at, UNDEFINED_AFTER, strlen(UNDEFINED_AFTER)) != 0 ||
-            strncmp((const char *)word.data, YK_EXPAND_MARK, strlen(YK_EXPAND_MARK)) == 0)
+            strncmp(at, UNDEFINED_AFTER, strlen(UNDEFINED_AFTER)) != 0)
             continue;
-        yk_names_ask(job, yk_names_find(job, word), true);
+        yk_names_ask(job, yk_names_find(job, yk_expand_unmark(word)), true);
     }
 }
 

@@ -75,6 +75,16 @@ $(kernel NAME 'SUM + FROM_FOLDER + GIVEN')" given/header.h '#define GIVEN 1'
     fails_for 'sets a macro of OpenCL C' -DM_PI_F=3 "$(kernel k M_PI_F)"
 }
 
+test_a_constant_that_the_driver_would_expand_is_not_pasted_or_made_a_string() {
+    local macros=$'#define JOIN(a, b) a##b\n#define PASTE(a, b) JOIN(a, b)\n#define TEXT(a) #a\n'
+    macros+=$'#define SPELL(a) TEXT(a)\nenum { x_8, x_CHAR_BIT };\n'
+    fails_for pasting '' "$macros$(kernel k 'PASTE(x_, CHAR_BIT)')"
+    fails_for 'makes a string' '' "$macros$(kernel k 'sizeof SPELL(FLT_MAX)')"
+    prints 'k divisible' study_client plain '' "$macros#if PASTE(CHAR_, BIT) == 8
+$(kernel k 'JOIN(x_, CHAR_BIT) + sizeof TEXT(FLT_MAX) + PASTE(INT_, MAX) / M_PI_F')
+#endif"
+}
+
 test_a_header_that_drivers_would_choose_differently_is_not_guessed() {
     mkdir other
     kernel here >twin.h
