@@ -24,6 +24,9 @@ static const char ADDED_WORDS[] =
     "void char int uint ulong ulong8 size_t return __global s0 s1 s2 s3 s4 get_global_id "
     "get_group_id get_num_groups get_global_size get_global_offset";
 
+/* Their values depend on how the text is laid out, or on a function's parameters. */
+static const char SELF_REFERENCES[] = "__builtin_LINE __builtin_COLUMN __PRETTY_FUNCTION__";
+
 struct expansion {
     struct yk_job *job;
     struct yk_bytes text;
@@ -198,6 +201,20 @@ static void write_heading(struct yk_job *job, struct yk_bytes *text)
     }
 }
 
+static bool check_self_references(struct yk_job *job)
+{
+    struct yk_span word;
+    for (const char *at = SELF_REFERENCES; yk_names_next(&at, &word);) {
+        const struct yk_name *name = yk_names_find(job, word);
+        if (name->is_in_code)
+            return yk_job_refuse(
+                job, yk_write_string(&job->arena,
+                                     "the program uses %s, which a rewritten text would change",
+                                     name->text));
+    }
+    return true;
+}
+
 bool yk_expand(struct yk_job *job, const char *preprocessed)
 {
     const char *start = strstr(preprocessed, START);
@@ -210,6 +227,8 @@ bool yk_expand(struct yk_job *job, const char *preprocessed)
     for (const char *line = start; *line; line = after_line(line))
         if (line[0] != '#')
             note_words(job, line);
+    if (!check_self_references(job))
+        return false;
     struct expansion expansion = {.job = job};
     write_heading(job, &expansion.text);
     job->expanded_start = yk_bytes_size(&expansion.text);

@@ -85,6 +85,10 @@ $(kernel k 'JOIN(x_, CHAR_BIT) + sizeof TEXT(FLT_MAX) + PASTE(INT_, MAX) / M_PI_
 #endif"
 }
 
+test_a_program_that_asks_about_its_own_text_is_not_rewritten() {
+    fails_for 'uses __builtin_LINE' '' "$(kernel k '__builtin_LINE()')"
+}
+
 test_a_header_that_drivers_would_choose_differently_is_not_guessed() {
     mkdir other
     kernel here >twin.h
