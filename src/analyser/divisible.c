@@ -21,7 +21,7 @@ struct rewrite {
     unsigned token_count, stand_ins;
     struct edit *edits;
     size_t edit_count, edit_capacity;
-    bool is_in_doubt;
+    bool veils_dimensions, is_in_doubt;
 };
 
 /* Gives the text the prefix wherever it asks for one. */
@@ -171,15 +171,22 @@ static size_t start_of_statements(const struct rewrite *rewrite, size_t body)
     return start;
 }
 
+/* The ( that follows a function's name, or the count. */
+static unsigned opener_after(const struct rewrite *rewrite, unsigned name)
+{
+    unsigned token = after(rewrite, name);
+    while (is_token(rewrite, token, ")"))
+        token = after(rewrite, token);
+    return is_token(rewrite, token, "(") ? token : rewrite->token_count;
+}
+
 static void rewrite_declaration(struct rewrite *rewrite, const struct yk_declaration *declaration)
 {
     CXCursor cursor = declaration->cursor;
     bool is_kernel = declaration->function->is_kernel, has_body = declaration->body != SIZE_MAX;
     unsigned count = (unsigned)clang_Cursor_getNumArguments(cursor);
-    unsigned token = after(rewrite, name_token(rewrite, cursor));
-    while (is_token(rewrite, token, ")"))
-        token = after(rewrite, token);
-    if (!is_token(rewrite, token, "(")) {
+    unsigned token = opener_after(rewrite, name_token(rewrite, cursor));
+    if (token == rewrite->token_count) {
         rewrite->is_in_doubt = true;
         return;
     }
@@ -216,14 +223,24 @@ static void rewrite_declaration(struct rewrite *rewrite, const struct yk_declara
 static void rewrite_call(struct rewrite *rewrite, const struct yk_call *call)
 {
     const struct yk_function *callee = call->callee;
+    bool is_veiled = call->computes_dimension && rewrite->veils_dimensions;
+    if (!callee->needs_whole && !is_veiled)
+        return;
+    unsigned opener = opener_after(rewrite, token_at(rewrite, call->name));
     if (call->end == 0 || call->end > rewrite->job->expanded.size ||
-        rewrite->source[call->end - 1] != ')') {
+        rewrite->source[call->end - 1] != ')' || opener == rewrite->token_count) {
         rewrite->is_in_doubt = true;
         return;
     }
     struct yk_bytes added = {0};
-    yk_write(&added, "%s%s", call->has_arguments ? ", " : "",
-             callee->is_kernel ? YK_GEOMETRY_KERNEL_ARGUMENT : YK_GEOMETRY_ARGUMENTS);
+    if (is_veiled) {
+        edit(rewrite, start_of(rewrite, opener), start_of(rewrite, opener),
+             "(" YK_GEOMETRY_VEIL_NAME);
+        yk_write(&added, ")");
+    }
+    if (callee->needs_whole)
+        yk_write(&added, "%s%s", call->has_arguments ? ", " : "",
+                 callee->is_kernel ? YK_GEOMETRY_KERNEL_ARGUMENT : YK_GEOMETRY_ARGUMENTS);
     for (unsigned i = callee->is_kernel ? yk_outline_count_global_pointers(callee->first) : 0;
          i > 0; i--)
         yk_write(&added, ", 0");
@@ -286,6 +303,8 @@ static struct yk_span assemble(struct rewrite *rewrite)
         if (yk_names_next(&line, &word) && yk_names_find(job, word)->is_in_code)
             yk_write(&text, "#undef %.*s\n", (int)word.size, word.data);
     }
+    if (rewrite->veils_dimensions)
+        add_text(rewrite, &text, YK_GEOMETRY_VEIL);
     yk_geometry_write(rewrite->stand_ins, &stand_ins);
     add_text(rewrite, &text, (const char *)yk_write_end(&stand_ins, &job->arena).data);
     add_code(&text, apply_edits(rewrite));
@@ -356,6 +375,8 @@ void yk_divisible_make(struct yk_job *job, const struct yk_unit *unit)
                               .source = (const char *)job->expanded.data,
                               .prefix = choose_prefix(job)};
     struct yk_outline outline;
+    for (uint32_t i = 0; i < job->analysis.kernel_count; i++)
+        rewrite.veils_dimensions |= job->analysis.kernels[i].computes_dimensions;
     rewrite.is_in_doubt = !yk_outline_make(job, unit, &outline);
     CXSourceRange all = clang_getRange(
         clang_getLocationForOffset(unit->tree, unit->file, 0),
@@ -367,8 +388,7 @@ void yk_divisible_make(struct yk_job *job, const struct yk_unit *unit)
             rewrite_declaration(&rewrite, &outline.declarations[i]);
     }
     for (size_t i = 0; i < outline.call_count; i++)
-        if (outline.calls[i].callee->needs_whole)
-            rewrite_call(&rewrite, &outline.calls[i]);
+        rewrite_call(&rewrite, &outline.calls[i]);
     struct yk_span text = assemble(&rewrite);
     if (!rewrite.is_in_doubt && is_right(&rewrite, &outline, text))
         job->analysis.divisible = text;

@@ -21,7 +21,7 @@ static const char CLANGS_OWN[] =
 
 /* What the divisible form adds, and an option could define. */
 static const char ADDED_WORDS[] =
-    "void char int uint ulong ulong8 size_t return __global s0 s1 s2 s3 s4 get_global_id "
+    "void char int uint ulong ulong8 size_t return volatile __global s0 s1 s2 s3 s4 get_global_id "
     "get_group_id get_num_groups get_global_size get_global_offset";
 
 /* Their values depend on how the text is laid out, or on a function's parameters. */

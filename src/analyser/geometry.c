@@ -1,7 +1,6 @@
 #include "analyser/geometry.h"
 
-#include "base/alloc.h"
-#include "study/writing.h"
+#include "analyser/job.h"
 
 #include <string.h>
 
@@ -26,6 +25,14 @@ static const struct {
     {"get_global_linear_id", LINEAR_ID, GLOBAL_SIZE | GLOBAL_OFFSET, "",
      "((" ID_IN("2") ") * " SIZE_IN("1") " + " ID_IN("1") ") * " SIZE_IN("0") " + " ID_IN("0")},
 };
+
+bool yk_geometry_takes_dimension(const char *name)
+{
+    return yk_names_is_among(yk_span_of_text(name),
+                             "get_global_id get_local_id get_group_id get_global_size "
+                             "get_local_size get_enqueued_local_size get_num_groups "
+                             "get_global_offset");
+}
 
 unsigned yk_geometry_find(const char *name)
 {

@@ -5,6 +5,8 @@
 
 #include "base/bytes.h"
 
+#include <stdbool.h>
+
 /* In added text, this stands for a prefix that no name of the program has. */
 #define YK_GEOMETRY_PREFIX '@'
 
@@ -18,6 +20,17 @@
 #define YK_GEOMETRY_UNPACKING                                                                      \
     " ulong @cut = @whole.s0, @offset = @whole.s1, @size = @whole.s2, @groups = @whole.s3, "       \
     "@first = @whole.s4;"
+
+/* Gives a dimension back, with all that the compiler knew of it lost. Where PoCL 3.1 can tell that
+ * a computed dimension is below 3, it may fail to load the kernel and end its process. That strikes
+ * by chance, so it could strike the divisible form of a kernel that runs well as it was written. */
+#define YK_GEOMETRY_VEIL_NAME "@veil"
+#define YK_GEOMETRY_VEIL                                                                           \
+    "uint " YK_GEOMETRY_VEIL_NAME                                                                  \
+    "(uint @d)\n{\n    volatile uint @kept = @d;\n    return @kept;\n}\n"
+
+/* Whether the built-in of that name takes a dimension. */
+bool yk_geometry_takes_dimension(const char *name);
 
 /* A bit for the function of that name and for those that its stand-in calls; or 0. The stand-in has
  * the prefix before the name, and YK_GEOMETRY_PARAMETERS after the function's own. */

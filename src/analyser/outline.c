@@ -33,6 +33,7 @@ static struct yk_function *function_of(struct walk *walk, CXCursor cursor)
     for (uint32_t i = 0; function->is_defined && i < analysis->kernel_count; i++)
         function->is_kernel |= strcmp(name, analysis->kernels[i].name) == 0;
     function->stand_ins = function->is_defined ? 0 : yk_geometry_find(name);
+    function->takes_dimension = !function->is_defined && yk_geometry_takes_dimension(name);
     function->needs_whole = function->is_kernel || function->stand_ins;
     return function;
 }
@@ -42,6 +43,14 @@ static enum CXChildVisitResult find_name(CXCursor cursor, CXCursor parent, CXCli
     (void)parent;
     *(CXCursor *)name = cursor;
     return cursor.kind == CXCursor_DeclRefExpr ? CXChildVisit_Break : CXChildVisit_Recurse;
+}
+
+static bool is_constant(CXCursor expression)
+{
+    CXEvalResult result = clang_Cursor_Evaluate(expression);
+    bool is_integer = result && clang_EvalResult_getKind(result) == CXEval_Int;
+    clang_EvalResult_dispose(result);
+    return is_integer;
 }
 
 /* OpenCL C has no pointers to functions, so the first name within a call is the callee's. */
@@ -57,11 +66,14 @@ static void note_call(struct walk *walk, CXCursor call)
     }
     outline->calls = yk_grow(outline->calls, &walk->call_capacity, outline->call_count + 1,
                              sizeof *outline->calls);
-    outline->calls[outline->call_count++] =
-        (struct yk_call){walk->caller, function_of(walk, callee),
-                         yk_unit_offset(walk->unit, clang_getCursorLocation(name)),
-                         yk_unit_offset(walk->unit, clang_getRangeEnd(clang_getCursorExtent(call))),
-                         clang_Cursor_getNumArguments(call) > 0};
+    struct yk_function *function = function_of(walk, callee);
+    outline->calls[outline->call_count++] = (struct yk_call){
+        walk->caller,
+        function,
+        yk_unit_offset(walk->unit, clang_getCursorLocation(name)),
+        yk_unit_offset(walk->unit, clang_getRangeEnd(clang_getCursorExtent(call))),
+        clang_Cursor_getNumArguments(call) > 0,
+        function->takes_dimension && !is_constant(clang_Cursor_getArgument(call, 0))};
 }
 
 static enum CXChildVisitResult find_body(CXCursor cursor, CXCursor parent, CXClientData body)

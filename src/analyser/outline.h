@@ -6,7 +6,7 @@
 
 struct yk_function {
     CXCursor first; /* its first declaration */
-    bool is_kernel, is_defined;
+    bool is_kernel, is_defined, takes_dimension;
     bool needs_whole;   /* a kernel, or one that leads to a kernel or to a stand-in */
     unsigned stand_ins; /* as yk_geometry_find gives them, if it is such a built-in */
 };
@@ -21,6 +21,7 @@ struct yk_call {
     struct yk_function *caller, *callee; /* the caller is NULL outside functions */
     size_t name, end;                    /* where the callee is named, and just after the ) */
     bool has_arguments;
+    bool computes_dimension; /* it asks a work-item function about one that is no constant */
 };
 
 struct yk_outline {

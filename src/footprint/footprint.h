@@ -15,6 +15,7 @@ struct yk_footprint {
     /* A bit for each dimension of which it may ask the group id, the number of groups, the global
      * size or the offset. Only the divisible form of the kernel can be cut there. */
     uint32_t sees_whole;
+    bool computes_dimensions; /* it asks about one that is no constant, as in get_global_id(d) */
     const struct yk_formulas *formulas;
 };
 

@@ -29,6 +29,7 @@ static yk_node ask(struct yk_walk *walk, const struct work_item_function *functi
     yk_node answer = function->is_size ? yk_terms_leaf(terms, function->kind, 64, YK_NO_DIMENSION)
                                        : yk_terms_constant(terms, 64, 0);
     walk->footprint->sees_groups |= function->sees_groups;
+    walk->footprint->computes_dimensions |= dimension->kind != YK_TERM_CONSTANT;
     for (uint32_t i = 3; i-- > 0;) {
         yk_node is_asked = yk_terms_binary(terms, YK_TERM_EQUAL, false, dimension,
                                            yk_terms_constant(terms, dimension->bits, i));

@@ -112,4 +112,20 @@ test_chunks_of_the_divisible_form_give_the_bytes_of_the_whole_launch() {
     equal "$(sort out | xargs)" 'callee caller geometry'
 }
 
+test_a_computed_dimension_does_not_keep_the_divisible_form_from_loading() {
+    cat >turned.cl <<'EOF'
+kernel void turned(global int *out, global int *in, int one)
+{
+    int d = one >> 1 & 1;
+    out[get_global_id(1 - d) * 64 + get_global_id(d)] = get_group_id(1 - d);
+}
+EOF
+    exits 0 yoke analyze --divisible turned.cl
+    mv out divisible.cl
+    prints turned chunks turned.cl divisible.cl -cl-kernel-arg-info
+    echo 'size_t id(int d) { return get_group_id(d); } kernel void k(global int *p) { p[id(1)] = 1; }' >fixed.cl
+    exits 0 yoke analyze --divisible fixed.cl
+    ! grep volatile out || fail "a constant dimension is made slow"
+}
+
 run_tests
