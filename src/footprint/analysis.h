@@ -15,6 +15,10 @@ struct yk_whole {
     uint64_t unused[3];
 };
 
+/* Whether a launch of the kernel as it was written has room for those further arguments: within
+ * the bounds of any launch, and within `most_bytes`, the device's CL_DEVICE_MAX_PARAMETER_SIZE. */
+bool yk_analysis_has_room(const struct yk_launch *launch, uint64_t most_bytes);
+
 struct yk_analysis {
     const char *failure; /* why there is nothing else, as one line; or NULL */
     uint32_t kernel_count;

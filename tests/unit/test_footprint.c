@@ -250,6 +250,26 @@ static void a_launch_with_other_arguments_touches_all_of_them(void **state)
     free(touches.items);
 }
 
+static void the_divisible_forms_arguments_must_fit_the_device_and_a_launch(void **state)
+{
+    (void)state;
+    static struct yk_argument arguments[YK_MAX_ARGUMENTS] = {
+        {YK_ARGUMENT_BUFFER, 0}, {YK_ARGUMENT_NULL, 0}, {YK_ARGUMENT_VALUE, 880}};
+    struct yk_launch launch = {.argument_count = 3, .arguments = arguments};
+    assert_true(yk_analysis_has_room(&launch, 896 + 64 + 16));
+    assert_false(yk_analysis_has_room(&launch, 896 + 64 + 15));
+    arguments[2].number++; /* the ulong8 moves to its next place */
+    assert_false(yk_analysis_has_room(&launch, 1024));
+    arguments[2].number = YK_MAX_VALUE_BYTES - 64;
+    assert_false(yk_analysis_has_room(&launch, UINT64_MAX));
+    for (size_t i = 2; i < YK_MAX_ARGUMENTS; i++)
+        arguments[i] = (struct yk_argument){YK_ARGUMENT_VALUE, 1};
+    launch.argument_count = YK_MAX_ARGUMENTS - 3;
+    assert_true(yk_analysis_has_room(&launch, UINT64_MAX));
+    launch.argument_count++;
+    assert_false(yk_analysis_has_room(&launch, UINT64_MAX));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -257,6 +277,7 @@ int main(void)
         cmocka_unit_test(an_analysis_comes_back_from_its_bytes_and_from_no_part_of_them),
         cmocka_unit_test(a_term_that_uses_itself_is_refused),
         cmocka_unit_test(a_launch_with_other_arguments_touches_all_of_them),
+        cmocka_unit_test(the_divisible_forms_arguments_must_fit_the_device_and_a_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
