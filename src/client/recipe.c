@@ -23,6 +23,8 @@ static struct yk_form describe_form(const struct yk_source *source)
         .kernel = source->of.kernel,
         .parameters = description->parameters,
         .group_limit = yk_answers_number(&description->answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
+        .parameter_bytes =
+            yk_answers_number(&source->of.device->answers, CL_DEVICE_MAX_PARAMETER_SIZE, 1024),
         .failure = !analysis           ? "its program was not built from one source text"
                    : analysis->failure ? analysis->failure
                                        : "the analysis found no kernel of this name",

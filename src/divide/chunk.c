@@ -91,6 +91,11 @@ static void touch_untouched(const struct yk_record *record, struct yk_record *pa
     }
 }
 
+static bool has_room(const struct yk_record *record, const struct yk_chunk *chunk)
+{
+    return yk_analysis_has_room(&record->launch, chunk->form->parameter_bytes);
+}
+
 /* Returns whether a view no longer starts where its argument does. */
 static bool trim_views(const struct yk_record *record, const struct yk_chunk *chunk,
                        const struct yk_touches *touches, struct yk_record *part)
@@ -112,7 +117,8 @@ static bool trim_views(const struct yk_record *record, const struct yk_chunk *ch
             end = YK_MAX(end, origin + yk_region_end(&touches->items[t].region));
         }
         bool shifts = chunk->shifts && chunk->form->readiness != YK_FORM_REFUSED && start < end &&
-                      chunk->form->parameters[i].kind == YK_PARAMETER_GLOBAL;
+                      chunk->form->parameters[i].kind == YK_PARAMETER_GLOBAL &&
+                      has_room(record, chunk);
         start = shifts ? YK_MAX(origin, start - start % YK_WINDOW_ALIGNMENT) : origin;
         view->region = yk_region_of(start, end - start);
         is_shifted |= start != origin;
@@ -133,6 +139,11 @@ static void use_divisible_form(struct yk_draft *draft, const struct yk_chunk *ch
     const struct yk_launch *given = &draft->record.launch;
     struct yk_launch *launch = &part->launch;
     size_t count = given->argument_count;
+    if (!has_room(&draft->record, chunk)) {
+        draft->refusal =
+            "it asks for its launch's geometry, and its arguments leave no room for that";
+        return;
+    }
     if (chunk->form->readiness == YK_FORM_REFUSED)
         draft->refusal = "it asks for its launch's geometry, and no form of it that can be divided "
                          "could be built";

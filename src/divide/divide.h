@@ -38,6 +38,7 @@ struct yk_form {
     uint32_t kernel;
     const struct yk_parameter *parameters;
     uint64_t group_limit;                 /* in work-items */
+    uint64_t parameter_bytes;             /* the most that the device takes */
     const struct yk_footprint *footprint; /* or NULL, and then `failure` says why */
     const char *failure;
     /* Its divisible form: see footprint/analysis.h. */

@@ -156,9 +156,15 @@ void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool div
         rig->footprints[kernel] = (struct yk_footprint){
             .obstacle = kernel == HISTOGRAM ? "atomics" : NULL, .formulas = &rig->formulas[kernel]};
         for (uint32_t i = 0; i < rig->members; i++)
-            rig->forms[kernel][i] =
-                (struct yk_form){1,    kernel,        PARAMETERS, 256,    &rig->footprints[kernel],
-                                 NULL, YK_FORM_READY, 2,          kernel, false};
+            rig->forms[kernel][i] = (struct yk_form){.build = 1,
+                                                     .kernel = kernel,
+                                                     .parameters = PARAMETERS,
+                                                     .group_limit = 256,
+                                                     .footprint = &rig->footprints[kernel],
+                                                     .readiness = YK_FORM_READY,
+                                                     .divisible_build = 2,
+                                                     .divisible_kernel = kernel,
+                                                     .parameter_bytes = 1024};
         rig->habits[kernel] = yk_habit_create(rig->forms[kernel], 0);
     }
     for (uint64_t buffer = 1; buffer <= buffers; buffer++) {

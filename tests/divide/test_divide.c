@@ -161,6 +161,24 @@ static void the_last_copy_of_what_a_lost_member_made_outlives_its_room(void **st
     assert_int_equal(rig.good_reads, 1);
 }
 
+static void a_kernel_with_no_room_for_more_arguments_keeps_whole_buffers(void **state)
+{
+    (void)state;
+    for (int sees_whole = 0; sees_whole < 2; sees_whole++) {
+        struct rig rig = {.members = 2, .cells = 4 * KIB};
+        rig_open(&rig, 3, 2 * rig.cells * 4, true);
+        rig.footprints[MAP].sees_whole = sees_whole != 0;
+        rig.forms[MAP][0].parameter_bytes = rig.forms[MAP][1].parameter_bytes = 32;
+        rig_write(&rig, 1, rig_all(&rig));
+        rig_launch(&rig, MAP, 2, 1);
+        rig_read(&rig, 2, rig_all(&rig));
+        rig_close(&rig);
+        assert_int_equal(rig.good_reads, 1);
+        assert_int_equal(rig.nodes[sees_whole ? 1 : 2].most_used, 2 * rig.cells * 4);
+        assert_true(sees_whole ? strstr(rig.whole_reason, "no room") != NULL : rig.divided == 1);
+    }
+}
+
 static void a_whole_launch_that_fits_nowhere_is_refused(void **state)
 {
     (void)state;
@@ -320,6 +338,7 @@ int main(void)
         cmocka_unit_test(failures_and_losses_give_errors_or_right_bytes),
         cmocka_unit_test(dealt_launches_give_errors_or_right_bytes),
         cmocka_unit_test(the_last_copy_of_what_a_lost_member_made_outlives_its_room),
+        cmocka_unit_test(a_kernel_with_no_room_for_more_arguments_keeps_whole_buffers),
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
