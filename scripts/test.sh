@@ -31,15 +31,16 @@ without_address_randomization() {
     fi
 }
 
-# Usage: run_suite TITLE FOLDER TARGET LABELS [CMAKE-OPTION...]
+# Usage: run_suite TITLE FOLDER TARGET CTEST-OPTIONS [CMAKE-OPTION...]
 run_suite() {
-    local title=$1 folder=$2 target=$3 labels=$4
+    local title=$1 folder=$2 target=$3 choice
     local log=$folder/Testing/Temporary/LastTest.log status=0 good=0 bad=0
+    read -ra choice <<<"$4"
     shift 4
     echo "== $title"
     rm -f "$log"
     "$scripts/build.sh" "$folder" "$target" "$@" &&
-        without_address_randomization ctest --test-dir "$folder" --label-regex "$labels" \
+        without_address_randomization ctest --test-dir "$folder" "${choice[@]}" \
             --parallel "$(nproc)" --output-on-failure --no-tests=error || status=1
     [[ ! -f $log ]] || read -r good bad < <(count_cases "$log")
     # A build that failed, or a test that could not start, leaves nothing to count.
@@ -67,21 +68,31 @@ asan=(-DYOKE_SANITIZE="address,undefined")
 tsan=(-DYOKE_SANITIZE=thread)
 fuzz=(-DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON "${asan[@]}")
 
-# Tests with nodes run one at a time and leave cores idle, so the later suites build meanwhile. A
-# build that fails here fails again, aloud, in its turn.
-{
-    nice -n 19 "$scripts/build.sh" "$build/asan" core_tests "${asan[@]}"
-    nice -n 19 "$scripts/build.sh" "$build/tsan" core_tests "${tsan[@]}"
-    nice -n 19 "$scripts/build.sh" "$build/fuzz" fuzz_tests "${fuzz[@]}"
-} >/dev/null 2>&1 &
+# Tests with nodes leave cores idle, so the sanitizers' builds and patient tests go on meanwhile.
+# A build that fails here fails again in its turn.
+mkdir -p "$build"
+rm -f "$build/patient.count"
+(
+    renice -n 19 -p "$BASHPID" >/dev/null
+    run_suite "Patient tests under ThreadSanitizer" "$build/tsan" core_tests "-L patient" "${tsan[@]}"
+    run_suite "Patient tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
+        "$build/asan" core_tests "-L patient" "${asan[@]}"
+    "$scripts/build.sh" "$build/fuzz" fuzz_tests "${fuzz[@]}" >/dev/null
+    echo "$passed $failed" >"$build/patient.count"
+) >"$build/patient.log" 2>&1 &
 
-run_suite "All tests" "$build" all .
+run_suite "All tests" "$build" all "-L ."
 run_piglit
 wait
-run_suite "Core tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
-    "$build/asan" core_tests core "${asan[@]}"
-run_suite "Core tests under ThreadSanitizer" "$build/tsan" core_tests core "${tsan[@]}"
-run_suite "Fuzz targets" "$build/fuzz" fuzz_tests fuzz "${fuzz[@]}"
+cat "$build/patient.log"
+read -r good bad <"$build/patient.count" || good=0 bad=1
+passed=$((passed + good))
+failed=$((failed + bad))
+run_suite "Other core tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
+    "$build/asan" core_tests "-L core -LE patient" "${asan[@]}"
+run_suite "Other core tests under ThreadSanitizer" \
+    "$build/tsan" core_tests "-L core -LE patient" "${tsan[@]}"
+run_suite "Fuzz targets" "$build/fuzz" fuzz_tests "-L fuzz" "${fuzz[@]}"
 
 echo "$passed passed, $failed failed"
 ((failed == 0))

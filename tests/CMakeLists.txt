@@ -26,7 +26,7 @@ function(yoke_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
   # Neither the user's config file nor a Slurm allocation may choose a test's nodes.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "YOKE_CONFIG=/dev/null;SLURM_JOB_ID=")
-  if(label MATCHES "api|cluster")
+  if(label STREQUAL "cluster" OR name MATCHES "^api_.*_mpi$")
     set_tests_properties(${name} PROPERTIES PROCESSORS 2)
   endif()
 endfunction()
@@ -76,6 +76,11 @@ add_library(divide_rig OBJECT divide/cluster.c divide/kernels.c divide/rig.c)
 target_include_directories(divide_rig PRIVATE . ../src)
 yoke_core_test(test_divide divide/test_divide.c $<TARGET_OBJECTS:divide_rig>)
 yoke_core_test(test_shares divide/test_shares.c $<TARGET_OBJECTS:divide_rig>)
+
+# These take long and only compute, so they can make do with the cores that others leave idle.
+foreach(name balancing collectives divide footprint partition shapes shares sim)
+  set_tests_properties(test_${name} PROPERTIES LABELS "core;patient" TIMEOUT 480)
+endforeach()
 
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 file(GLOB api_support CONFIGURE_DEPENDS api/*.c)
