@@ -170,6 +170,11 @@ foreach(name campaign_client odd_client steady_client)
   add_dependencies(fault_tests ${name})
 endforeach()
 
+# Other scripts need both cores, or keep deadlines.
+foreach(name cli_analyze cli_config cli_usage includes install large quirks span_device study
+             sub_devices)
+  set_tests_properties(cluster_${name} PROPERTIES PROCESSORS 1)
+endforeach()
 set_tests_properties(faults_down_nodes PROPERTIES PROCESSORS 1) # it only waits
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
