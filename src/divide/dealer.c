@@ -12,8 +12,6 @@ enum {
     SHORTEST_PORTION_DIVISOR = 32,
     /* Of a slab's time, which moving its bytes may take. */
     MOVE_DIVISOR = 8,
-    /* Assumed where the driver picks the work-groups. */
-    DRIVERS_GROUP = 256,
 };
 
 /* In granules. */
@@ -74,21 +72,29 @@ static bool slabs_move_cheaply(const struct yk_subject *subject, const struct yk
     return true;
 }
 
+/* A driver would pick another work-group size for each length of portion, and some compile for each
+ * size. */
+static bool has_fixed_groups(const struct yk_launch *launch, const struct yk_draft *draft)
+{
+    return launch->local[0] != 0 || draft->grid.local[0] != 0;
+}
+
 static uint64_t groups_in_granule(const struct yk_launch *launch, const struct yk_draft *draft)
 {
     const uint64_t *local = launch->local[0] ? launch->local : draft->grid.local;
     uint64_t groups = 1;
     for (uint32_t i = 0; i < launch->dimensions; i++)
         if (i != draft->dimension)
-            groups = yk_scale(groups, launch->global[i], YK_MAX(1, local[i]));
-    return YK_MAX(1, local[0] ? groups : groups / DRIVERS_GROUP);
+            groups = yk_scale(groups, launch->global[i], local[i]);
+    return YK_MAX(1, groups);
 }
 
 struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_draft *draft,
                                    uint64_t time)
 {
     const struct yk_crew *crew = subject->crew;
-    if (!slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record))
+    if (!has_fixed_groups(&subject->record->launch, draft) ||
+        !slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record))
         return NULL;
     struct yk_dealer *dealer =
         yk_arena_take(&draft->arena, 1, sizeof *dealer + crew->count * sizeof *dealer->seats);

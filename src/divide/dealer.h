@@ -5,7 +5,8 @@
 #include "divide/draft.h"
 
 /* For a draft without edges, whose members each need about `time`. It lies in the draft's arena.
- * Returns NULL if portions would wait for each other, cost much to move, or be too few. */
+ * Returns NULL if portions would wait for each other, cost much to move or compile, or be too few.
+ */
 struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_draft *draft,
                                    uint64_t time);
 

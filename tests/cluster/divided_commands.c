@@ -6,23 +6,26 @@ enum { WORDS = 16 * KIB, BYTES = 4 * WORDS, SIDE = 128, ROW_BYTES = 4 * SIDE };
 enum { LARGE_BYTES = 6 * MIB }; /* two of them are three times the limit of a node */
 
 static const char source[] =
+    "#ifdef SEEMS_LONG\n"
+    "#define SEEM_LONG if (in[i] == 0x600df00d) \\\n"
+    "    for (uint round = 0; round < 1 << 24; round++) out[i] = out[i] * out[i] + round;\n"
+    "#else\n"
+    "#define SEEM_LONG\n"
+    "#endif\n"
     "kernel void smear(global uint *out, global const uint *in, uint reach) {\n"
     "    size_t i = get_global_id(0);\n"
     "#if defined SEEMS_LONG && !defined __OPENCL_VERSION__\n"
     "    reach = 0;\n"
     "#endif\n"
     "    out[i] = in[i] * 3 + (i >= reach ? in[i - reach] : 1);\n"
-    "#ifdef SEEMS_LONG\n"
-    "    if (in[i] == 0x600df00d)\n"
-    "        for (uint round = 0; round < 1 << 24; round++)\n"
-    "            out[i] = out[i] * out[i] + round;\n"
-    "#endif\n"
+    "    SEEM_LONG\n"
     "}\n"
     "kernel void heat(global uint *out, global const uint *in, int side) {\n"
     "    int x = get_global_id(0), y = get_global_id(1), i = y * side + x;\n"
     "    out[i] = in[i];\n"
     "    if (x > 0 && y > 0 && x < side - 1 && y < side - 1)\n"
     "        out[i] += in[i - side] + in[i + side] + in[i - 1] + in[i + 1];\n"
+    "    SEEM_LONG\n"
     "}\n"
     "kernel void tally(global uint *out, global const uint *in, uint bins) {\n"
     "    atomic_inc(out + in[get_global_id(0)] % bins);\n"
@@ -270,21 +273,35 @@ static void any_host_pointer_is_current_after_a_wait(NO_STATE)
 
 /* ---- Those whose --stats are read */
 
+/* `rows` may leave out the last. */
+static void heat(struct pair *pair, size_t side, size_t rows, const size_t *local)
+{
+    OK(clEnqueueNDRangeKernel(rig.queues[0], kernel_on("heat", pair, (cl_uint)side), 2, NULL,
+                              (size_t[]){side, rows}, local, 0, NULL, NULL));
+    const cl_uint *in = pair->models[pair->now];
+    cl_uint *out = memcpy(pair->models[!pair->now], in, 4 * side * rows);
+    for (size_t i = side; i < pair->words - side; i++)
+        if (i % side > 0 && i % side < side - 1)
+            out[i] += in[i - side] + in[i + side] + in[i - 1] + in[i + 1];
+    pair->now = !pair->now;
+}
+
 /* test_divided.sh takes the traffic of STEPS=2 from that of more. */
 static void stencil(NO_STATE)
 {
     const char *steps = getenv("STEPS");
     struct pair pair = copied_pair(WORDS);
-    for (long step = steps ? strtol(steps, NULL, 10) : 2; step > 0; step--) {
-        OK(clEnqueueNDRangeKernel(rig.queues[0], kernel_on("heat", &pair, SIDE), 2, NULL,
-                                  (size_t[]){SIDE, SIDE}, (size_t[]){GROUP, 1}, 0, NULL, NULL));
-        const cl_uint *in = pair.models[pair.now];
-        cl_uint *out = memcpy(pair.models[!pair.now], in, BYTES);
-        for (size_t i = SIDE; i < WORDS - SIDE; i++)
-            if (i % SIDE > 0 && i % SIDE < SIDE - 1)
-                out[i] += in[i - SIDE] + in[i + SIDE] + in[i - 1] + in[i + 1];
-        pair.now = !pair.now;
-    }
+    for (long step = steps ? strtol(steps, NULL, 10) : 2; step > 0; step--)
+        heat(&pair, SIDE, SIDE, (size_t[]){GROUP, 1});
+    assert_current(&pair);
+}
+
+static void no_local_size(NO_STATE)
+{
+    const char *given = getenv("SIDE");
+    size_t side = given ? strtoul(given, NULL, 10) : SIDE;
+    struct pair pair = copied_pair(side * side);
+    heat(&pair, side, side - side % 2, NULL); /* so that a cut between rows is an even one */
     assert_current(&pair);
 }
 
@@ -423,6 +440,7 @@ int main(int argc, char **argv)
         TEST(any_rectangle_reaches_across_members),
         TEST(any_host_pointer_is_current_after_a_wait),
         TEST(stencil),
+        TEST(no_local_size),
         TEST(image),
         TEST(halves),
         TEST(large_buffers_are_written_filled_copied_and_computed_on),

@@ -57,6 +57,15 @@ test_commands_around_dealt_launches_mean_what_they_did() {
                     and ([.nodes[].launches] | add) > 2 * $it.launches + 30')" true
 }
 
+# No work-group size suits rows of a prime length, so the driver would pick one for each portion.
+test_a_launch_is_dealt_only_if_its_portions_have_one_work_group_size() {
+    SIDE=260 OPTIONS=-DSEEMS_LONG passes 1 "${span[@]}" -n 2 divided_commands no_local_size
+    equal "$(stats '[.nodes[].launches] | add > 4')" true
+    SIDE=263 OPTIONS=-DSEEMS_LONG passes 1 "${span[@]}" -n 2 divided_commands no_local_size
+    equal "$(stats '[.nodes[].launches] | add <= 4')" true
+    all_were_divided
+}
+
 # Until the probe has answered, the analysis sees a kernel without a halo.
 test_a_wrong_guess_of_the_macros_changes_no_byte() {
     POCL_CACHE_DIR=${POCL_CACHE_DIR-$HOME/.cache/pocl} XDG_CACHE_HOME=$PWD/fresh OPTIONS=-DSEEMS_LONG passes 1 yoke run --devices cpu --span -n 2 \
