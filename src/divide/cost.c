@@ -34,7 +34,8 @@ static uint64_t time_of(const struct yk_crew *crew, uint32_t from, uint32_t to, 
            YK_MAX(time, from < crew->count ? yk_crew_flow_time(crew, from, bytes) : 0);
 }
 
-uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, uint32_t count)
+static uint64_t busiest_link(struct yk_crew *crew, const struct yk_record *parts, uint32_t count,
+                             bool may_pass)
 {
     uint64_t *loads = yk_alloc_array((size_t)crew->count + 1, sizeof *loads), most = 0;
     for (const struct yk_record *part = parts; part < parts + count; part++) {
@@ -46,7 +47,7 @@ uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, u
                 if (!supply->replica)
                     continue;
                 bool is_passed =
-                    part > parts && supply->region.width >= YK_SMALLEST_PASSED &&
+                    may_pass && part > parts && supply->region.width >= YK_SMALLEST_PASSED &&
                     yk_parts_is_passed(parts, count, (uint32_t)(part - parts), &part->uses[u]);
                 uint32_t from =
                     yk_crew_member_at(crew, is_passed ? part[-1].where : supply->replica->memory);
@@ -59,6 +60,16 @@ uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, u
     }
     free(loads);
     return most;
+}
+
+uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, uint32_t count)
+{
+    return busiest_link(crew, parts, count, true);
+}
+
+uint64_t yk_cost_of_moves_apart(struct yk_crew *crew, const struct yk_record *parts, uint32_t count)
+{
+    return busiest_link(crew, parts, count, false);
 }
 
 uint64_t yk_cost_of_parts(const struct yk_crew *crew, const struct yk_draft *draft)

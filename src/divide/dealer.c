@@ -12,6 +12,8 @@ enum {
     SHORTEST_PORTION_DIVISOR = 32,
     /* Of a slab's time, which moving its bytes may take. */
     MOVE_DIVISOR = 8,
+    /* And which may be added to the first fetches. That is a sure loss, for a gain that is not. */
+    FETCH_DIVISOR = 16,
 };
 
 /* In granules. */
@@ -72,6 +74,13 @@ static bool slabs_move_cheaply(const struct yk_subject *subject, const struct yk
     return true;
 }
 
+/* Each portion fetches for itself, so what all members read leaves its holder once for each. */
+static bool fetches_cheaply(struct yk_crew *crew, const struct yk_record *record, uint64_t time)
+{
+    return yk_cost_of_moves_apart(crew, record->parts, record->part_count) <=
+           yk_cost_of_moves(crew, record->parts, record->part_count) + time / FETCH_DIVISOR;
+}
+
 /* A driver would pick another work-group size for each length of portion, and some compile for each
  * size. */
 static bool has_fixed_groups(const struct yk_launch *launch, const struct yk_draft *draft)
@@ -94,7 +103,8 @@ struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_d
 {
     const struct yk_crew *crew = subject->crew;
     if (!has_fixed_groups(&subject->record->launch, draft) ||
-        !slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record))
+        !slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record) ||
+        !fetches_cheaply(subject->crew, &draft->record, time))
         return NULL;
     struct yk_dealer *dealer =
         yk_arena_take(&draft->arena, 1, sizeof *dealer + crew->count * sizeof *dealer->seats);

@@ -77,6 +77,10 @@ void yk_draft_find_merges(struct yk_draft *draft);
 /* How long the busiest link takes to bring the parts what they lack. */
 uint64_t yk_cost_of_moves(struct yk_crew *crew, const struct yk_record *parts, uint32_t count);
 
+/* The same for parts that are planned one by one, so that none passes bytes on to the next. */
+uint64_t yk_cost_of_moves_apart(struct yk_crew *crew, const struct yk_record *parts,
+                                uint32_t count);
+
 /* What dividing costs at every launch: planning and messages; and merges and later gathers. */
 uint64_t yk_cost_of_parts(const struct yk_crew *crew, const struct yk_draft *draft);
 uint64_t yk_cost_of_writes(const struct yk_crew *crew, const struct yk_draft *draft);

@@ -84,6 +84,25 @@ static void dealing_costs_even_members_nothing_and_then_stops(void **state)
     rig_close(&rig);
 }
 
+/* A slab takes 200 ms, and the buffer that all read 10 ms over a link. */
+static void dealing_waits_until_what_all_members_read_has_been_passed_on(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 6, .cells = UINT64_C(600) * KIB, .deals = true, .has_clock = true};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.flow_ns_per_kib = 4 * KIB;
+    rig.formulas[GATHER].work = 2000;
+    rig.speeds[1] /= 2;
+    rig_write(&rig, 1, rig_all(&rig));
+    rig_finish(&rig);
+    rig_run_steps(&rig, GATHER, 1, false);
+    for (uint32_t node = 0; node <= rig.members; node++)
+        assert_in_range(rig.nodes[node].sent, 0, rig.cells * 4);
+    rig_run_steps(&rig, GATHER, 1, false);
+    assert_int_not_equal(rig.portions, 0);
+    rig_close(&rig);
+}
+
 static void jitter_does_not_move_the_rows_of_a_stencil(void **state)
 {
     (void)state;
@@ -110,6 +129,7 @@ int main(void)
         cmocka_unit_test(one_long_launch_is_enough_to_find_the_shares),
         cmocka_unit_test(dealing_follows_speeds_that_change_at_every_launch),
         cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
+        cmocka_unit_test(dealing_waits_until_what_all_members_read_has_been_passed_on),
         cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
