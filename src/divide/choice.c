@@ -290,7 +290,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     bool is_ready = !(reason ? &choice.whole : &choice.divided)->lacks_forms;
     habit->wants_divisible |= !is_ready;
     if (habit->forms[home].is_guessed) {
-        is_ready = reason && is_all_at_home(&choice);
+        is_ready = reason && is_all_at_home(&choice) && yk_choice_risks_guess(&choice);
         yk_draft_free(&choice.whole);
         habit->wants_certainty |= !is_ready || yk_choice_doubts_guess(&choice);
     }

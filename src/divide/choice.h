@@ -23,6 +23,9 @@ struct yk_choice {
 /* weigh.c: given both drafts, returns why the launch is better run whole; or NULL. */
 const char *yk_choice_weigh(struct yk_choice *choice);
 
+/* Whether a launch may run whole on the word of a guess, which then counts against the guess. */
+bool yk_choice_risks_guess(struct yk_choice *choice);
+
 /* Whether a guess that says to run whole should be checked all the same. */
 bool yk_choice_doubts_guess(const struct yk_choice *choice);
 

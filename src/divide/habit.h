@@ -30,6 +30,7 @@ struct yk_habit {
     uint64_t regret;          /* what the other choice would have saved */
     uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
     uint64_t forgone;         /* for want of divisible forms */
+    uint64_t risked;          /* the time of launches that a guess has called indivisible */
     uint64_t rest, rest_work; /* launches to run whole without a second thought, and their size */
     const char *rest_reason;
     uint64_t global[3]; /* for which the dimension was chosen */

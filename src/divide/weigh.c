@@ -102,9 +102,31 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
 }
 
+static bool is_indivisible(const struct yk_choice *choice)
+{
+    return choice->work == 0 || choice->divided.refusal;
+}
+
+/* A program can enqueue all its work before a probe has answered. So launches that only a guess
+ * keeps whole stop when they add up to a probe's time, and at once if the guess lacks a kernel that
+ * the driver has. */
+bool yk_choice_risks_guess(struct yk_choice *choice)
+{
+    const struct yk_subject *subject = &choice->subject;
+    const struct yk_footprint *footprint = subject->forms[choice->home].footprint;
+    struct yk_habit *habit = choice->habit;
+    if (!is_indivisible(choice) || subject->crew->count == 1 || subject->record->image_count > 0)
+        return true;
+    if (!footprint || habit->risked >= PROBE_NS)
+        return false;
+    habit->risked += yk_habit_whole_time(habit, subject->crew,
+                                         yk_footprint_work(footprint, &subject->record->launch));
+    return habit->risked < PROBE_NS;
+}
+
 bool yk_choice_doubts_guess(const struct yk_choice *choice)
 {
-    return choice->work == 0 || choice->habit->forgone > 0 ||
+    return is_indivisible(choice) || choice->habit->forgone > 0 ||
            choice->occasion->elapsed / STAKES_DIVISOR >= PROBE_NS;
 }
 

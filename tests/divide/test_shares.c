@@ -122,6 +122,43 @@ static void jitter_does_not_move_the_rows_of_a_stencil(void **state)
     }
 }
 
+static void set_guessed(struct rig *rig, enum kernel kernel, bool is_guessed)
+{
+    for (uint32_t i = 0; i < rig->members; i++)
+        rig->forms[kernel][i].is_guessed = is_guessed;
+}
+
+/* A launch takes 82 ms. The guess finds an obstacle, no way to cut, or no such kernel. */
+static void long_launches_that_a_guess_calls_indivisible_wait_for_the_probe(void **state)
+{
+    (void)state;
+    for (int error = 0; error < 3; error++) {
+        struct rig rig = {.members = 2, .cells = 4 * KIB};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.formulas[MAP].work = 20 * 1000;
+        struct yk_footprint guess = rig.footprints[MAP];
+        struct yk_form *form = rig.forms[MAP], truth = *form;
+        guess.obstacle = error == 0 ? "atomics" : NULL;
+        guess.sees_whole = 1;
+        form->footprint = error < 2 ? &guess : NULL;
+        form->failure = "no such kernel";
+        form->readiness = YK_FORM_REFUSED;
+        set_guessed(&rig, MAP, true);
+        for (int i = 0; i < 10; i++)
+            rig_launch(&rig, MAP, 2, 1);
+        while (rig_step(&rig) || yk_log_advance(&rig.log))
+            continue;
+        assert_int_equal(rig.whole, error < 2 ? 2 : 0);
+        assert_true(yk_habit_wants_certainty(rig.habits[MAP]));
+        *form = truth;
+        set_guessed(&rig, MAP, false);
+        rig_read(&rig, 2, rig_all(&rig));
+        rig_close(&rig);
+        assert_int_equal(rig.divided, 10 - rig.whole);
+        assert_in_range(rig.divided, 8, 10);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -131,6 +168,7 @@ int main(void)
         cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
         cmocka_unit_test(dealing_waits_until_what_all_members_read_has_been_passed_on),
         cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
+        cmocka_unit_test(long_launches_that_a_guess_calls_indivisible_wait_for_the_probe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
