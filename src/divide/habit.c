@@ -25,6 +25,7 @@ enum {
     /* A long launch evens out disturbances as several short ones do. */
     ROUND_NS = 25 * 1000 * 1000,
     MOVE_PAYBACK = 2,
+    STEEPEST_FALL = 4,
     SHORTEST_DEALT_NS = 30 * 1000 * 1000,
     BEARABLE_IDLING = UNIT / 14,
     /* What guessed shares are taken to lose. */
@@ -232,6 +233,19 @@ static void ask_balancer(struct yk_habit *habit, const struct yk_crew *crew,
         wished[i] = (uint32_t)YK_MAX(1, yk_partition_share(habit->balancer, i).size);
 }
 
+/* Dear work-items look like a slow member. If its share became negligible at once, it would be left
+ * out, and no later time would put that right. */
+static void limit_falls(const struct yk_crew *crew, const uint32_t *shares, uint32_t *wished)
+{
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < crew->count; i++) {
+        wished[i] = YK_MAX(wished[i], shares[i] / STEEPEST_FALL);
+        sum += wished[i];
+    }
+    for (uint32_t i = 0; i < crew->count; i++)
+        wished[i] = (uint32_t)YK_MAX(1, yk_scale(wished[i], YK_ALL_SHARES, sum));
+}
+
 static uint64_t time_to_move(const struct yk_crew *crew, const uint32_t *from, const uint32_t *to,
                              uint64_t bytes)
 {
@@ -292,6 +306,7 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
     }
     uint32_t *wished = yk_alloc_array(crew->count, sizeof *wished);
     ask_balancer(habit, crew, division, longest, wished);
+    limit_falls(crew, shares, wished);
     uint64_t excess = unevenness(crew, shares, wished) - UNIT;
     uint64_t lag = note_lags(habit, crew, division, longest);
     if (excess < DEAD_BAND) {

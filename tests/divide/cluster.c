@@ -46,7 +46,10 @@ static void move(const struct yk_region *from, const uint8_t *source, const stru
 
 static uint64_t draw_duration(struct rig *rig, uint32_t node, const struct yk_launch *it)
 {
-    uint64_t time = it->global[0] * rig->formulas[it->kernel].work * 1000 / rig->speeds[node - 1];
+    uint64_t first = YK_MAX(it->offset[0], rig->dear_first);
+    uint64_t end = YK_MIN(it->offset[0] + it->global[0], rig->dear_end);
+    uint64_t items = it->global[0] + (first < end ? (end - first) * rig->surcharge : 0);
+    uint64_t time = items * rig->formulas[it->kernel].work * 1000 / rig->speeds[node - 1];
     return rig->jitter ? time + time * rig_random(rig, rig->jitter + 1) / 100 : time;
 }
 

@@ -73,6 +73,7 @@ struct rig {
     bool has_clock;
     uint64_t now;
     uint64_t jitter; /* in percent: a launch takes up to so much longer, at random */
+    uint64_t dear_first, dear_end, surcharge; /* these work-items take so many times more */
     struct yk_log log;
     struct yk_order order;
     struct yk_crew *crew;

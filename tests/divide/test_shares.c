@@ -32,8 +32,8 @@ static uint64_t efficiency_of_steps(struct rig *rig, enum kernel kernel, uint64_
     for (uint32_t i = 0; i < rig->members; i++)
         speed += rig->speeds[i];
     rig_run_steps(rig, kernel, steps, true);
-    return 100 * steps * rig->cells * rig->formulas[kernel].work * 1000 / speed /
-           (rig->now - start);
+    uint64_t items = rig->cells + (rig->dear_end - rig->dear_first) * rig->surcharge;
+    return 100 * steps * items * rig->formulas[kernel].work * 1000 / speed / (rig->now - start);
 }
 
 static void slow_some_members(struct rig *rig)
@@ -82,6 +82,22 @@ static void dealing_costs_even_members_nothing_and_then_stops(void **state)
     assert_int_equal(rig.portions, portions);
     assert_int_equal(rig.link_bytes, 0);
     rig_close(&rig);
+}
+
+static void dear_work_items_do_not_get_their_member_left_out(void **state)
+{
+    (void)state;
+    for (int deals = 0; deals < 2; deals++) {
+        struct rig rig = {.members = 2, .cells = 16 * KIB, .deals = deals, .has_clock = true};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.formulas[MAP].work = 80 * 1000;
+        rig.dear_end = rig.cells / 8;
+        rig.surcharge = deals ? 127 : 500;
+        rig_run_steps(&rig, MAP, 8, true);
+        assert_in_range(efficiency_of_steps(&rig, MAP, 4), deals ? 85 : 65, 100);
+        assert_int_equal(rig.whole, 0);
+        rig_close(&rig);
+    }
 }
 
 /* A slab takes 200 ms, and the buffer that all read 10 ms over a link. */
@@ -166,6 +182,7 @@ int main(void)
         cmocka_unit_test(one_long_launch_is_enough_to_find_the_shares),
         cmocka_unit_test(dealing_follows_speeds_that_change_at_every_launch),
         cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
+        cmocka_unit_test(dear_work_items_do_not_get_their_member_left_out),
         cmocka_unit_test(dealing_waits_until_what_all_members_read_has_been_passed_on),
         cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
         cmocka_unit_test(long_launches_that_a_guess_calls_indivisible_wait_for_the_probe),
