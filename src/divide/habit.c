@@ -317,8 +317,11 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
                 ? IMBALANCED_ROUNDS
                 : (uint32_t)YK_MIN(IMBALANCED_ROUNDS, 1 + longest / ROUND_NS);
         if (habit->imbalanced_rounds >= IMBALANCED_ROUNDS &&
-            lag >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes))
+            lag >= MOVE_PAYBACK * time_to_move(crew, shares, wished, division->bytes)) {
             adopt_shares(habit, crew, wished);
+            /* Judged by the old shares' time, the new ones might never be tried. */
+            habit->divided_time = YK_MIN(habit->divided_time, even_time(crew, division, longest));
+        }
     }
     free(wished);
 }

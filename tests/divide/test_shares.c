@@ -100,6 +100,19 @@ static void dear_work_items_do_not_get_their_member_left_out(void **state)
     }
 }
 
+static void one_very_slow_member_does_not_end_dividing(void **state)
+{
+    (void)state;
+    for (int deals = 0; deals < 2; deals++) {
+        struct rig rig;
+        open_with_clock(&rig, deals);
+        rig.speeds[1] /= 200;
+        rig_run_steps(&rig, MAP, 8, true);
+        assert_in_range(efficiency_of_steps(&rig, MAP, 2), 90, 100);
+        rig_close(&rig);
+    }
+}
+
 /* A slab takes 200 ms, and the buffer that all read 10 ms over a link. */
 static void dealing_waits_until_what_all_members_read_has_been_passed_on(void **state)
 {
@@ -183,6 +196,7 @@ int main(void)
         cmocka_unit_test(dealing_follows_speeds_that_change_at_every_launch),
         cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
         cmocka_unit_test(dear_work_items_do_not_get_their_member_left_out),
+        cmocka_unit_test(one_very_slow_member_does_not_end_dividing),
         cmocka_unit_test(dealing_waits_until_what_all_members_read_has_been_passed_on),
         cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
         cmocka_unit_test(long_launches_that_a_guess_calls_indivisible_wait_for_the_probe),
