@@ -53,6 +53,7 @@ test_commands_around_divided_launches_mean_what_they_did() {
 test_commands_around_dealt_launches_mean_what_they_did() {
     DEALS=1 OPTIONS=-DSEEMS_LONG passes 8 "${span[@]}" -n 2 divided_commands 'any_*'
     # Otherwise a launch has a part on each node.
+    # shellcheck disable=SC2016
     equal "$(stats '.kernels[0] as $it | $it.launches - $it.split_launches <= 1
                     and ([.nodes[].launches] | add) > 2 * $it.launches + 30')" true
 }

@@ -33,7 +33,8 @@ static uint64_t efficiency_of_steps(struct rig *rig, enum kernel kernel, uint64_
         speed += rig->speeds[i];
     rig_run_steps(rig, kernel, steps, true);
     uint64_t items = rig->cells + (rig->dear_end - rig->dear_first) * rig->surcharge;
-    return 100 * steps * items * rig->formulas[kernel].work * 1000 / speed / (rig->now - start);
+    return 100 * steps * items * rig->formulas[kernel].work * 1000 / YK_MAX(1, speed) /
+           (rig->now - start);
 }
 
 static void slow_some_members(struct rig *rig)
