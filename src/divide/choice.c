@@ -218,7 +218,8 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     note_choice(habit, true);
     uint64_t time = yk_habit_divided_time(habit, crew, choice->work, choice->divided.shares);
     if (yk_habit_wants_dealing(habit, time))
-        division->dealer = yk_dealer_create(&choice->subject, &choice->divided, time);
+        division->dealer =
+            yk_dealer_create(&choice->subject, &choice->divided, time, yk_habit_terrain(habit));
     if (!division->dealer)
         add_edges(choice);
     habit->rest = habit->first_delay = 0;

@@ -104,7 +104,7 @@ void yk_divide_narrow(const struct yk_planner *planner, const struct yk_form *fo
 struct yk_portion {
     struct yk_arena arena; /* has its record's parts */
     uint32_t member;
-    uint64_t granules;
+    uint64_t first, granules;
 };
 
 /* Returns false if no member is due a portion until another has ended. With `is_hurried`, all that

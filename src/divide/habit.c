@@ -53,6 +53,7 @@ void yk_habit_destroy(struct yk_habit *habit)
         yk_partition_destroy(habit->balancer);
     free(habit->shares);
     free(habit->lags);
+    free(habit->terrain);
     free(habit);
 }
 
@@ -120,6 +121,13 @@ bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time)
     return time >= SHORTEST_DEALT_NS && habit->idling > BEARABLE_IDLING &&
            (habit->was_dealt ||
             habit->idle_time + yk_scale(time, habit->idling, UNIT) >= habit->build_time);
+}
+
+struct yk_terrain *yk_habit_terrain(struct yk_habit *habit)
+{
+    if (!habit->terrain)
+        habit->terrain = yk_alloc(sizeof *habit->terrain);
+    return habit->terrain;
 }
 
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
@@ -353,6 +361,9 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
         return;
     }
     uint64_t longest = learn_divided(habit, crew, division);
+    /* Shares that followed a rugged terrain would leave out the members that began on its peaks. */
+    if (division->dealer && yk_dealer_blames_terrain(division->dealer))
+        return;
     if (division->bytes != UINT64_MAX &&
         longest >= (habit->divided_rounds > 1 ? SHORTEST_BALANCED_NS : SHORTEST_FIRST_NS))
         rebalance(habit, crew, division, longest);

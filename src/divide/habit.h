@@ -3,6 +3,7 @@
 #define YK_DIVIDE_HABIT_H
 
 #include "divide/crew.h"
+#include "divide/terrain.h"
 
 struct yk_habit {
     const struct yk_form *forms;
@@ -22,6 +23,7 @@ struct yk_habit {
     /* What members lose by waiting for the slowest: lately, in 1024ths; and in all. */
     uint64_t idling, idle_time;
     bool was_dealt;
+    struct yk_terrain *terrain;
     uint64_t first_delay; /* before its first launch began; 0 once it has been divided */
     int64_t drag; /* what divided launches take beyond the estimate, as where cores are shared */
 
@@ -57,6 +59,7 @@ bool yk_habit_doubts_its_time(const struct yk_habit *habit, const struct yk_crew
 
 /* Whether a launch that takes each member about so long is better dealt out in portions. */
 bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time);
+struct yk_terrain *yk_habit_terrain(struct yk_habit *habit);
 
 /* Has the launch timed, if that would teach enough. `shares` is NULL for a whole one. */
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,

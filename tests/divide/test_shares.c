@@ -101,6 +101,26 @@ static void dear_work_items_do_not_get_their_member_left_out(void **state)
     }
 }
 
+static void portions_follow_where_the_work_lies(void **state)
+{
+    (void)state;
+    /* Where the dear work-items begin and end, in hundredths, and their surcharge. */
+    static const uint64_t PEAKS[][3] = {{40, 50, 30}, {0, 8, 20}};
+    for (size_t i = 0; i < YK_COUNT_OF(PEAKS); i++) {
+        struct rig rig = {.members = 12, .cells = 48 * KIB, .deals = true, .has_clock = true};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.formulas[MAP].work = 30 * 1000;
+        rig.dear_first = rig.cells * PEAKS[i][0] / 100;
+        rig.dear_end = rig.cells * PEAKS[i][1] / 100;
+        rig.surcharge = PEAKS[i][2];
+        assert_in_range(efficiency_of_steps(&rig, MAP, 1), 20, 60);
+        for (int step = 0; step < 6; step++)
+            assert_in_range(efficiency_of_steps(&rig, MAP, 1), 88, 100);
+        rig_read(&rig, 2, rig_all(&rig));
+        rig_close(&rig);
+    }
+}
+
 static void one_very_slow_member_does_not_end_dividing(void **state)
 {
     (void)state;
@@ -197,6 +217,7 @@ int main(void)
         cmocka_unit_test(dealing_follows_speeds_that_change_at_every_launch),
         cmocka_unit_test(dealing_costs_even_members_nothing_and_then_stops),
         cmocka_unit_test(dear_work_items_do_not_get_their_member_left_out),
+        cmocka_unit_test(portions_follow_where_the_work_lies),
         cmocka_unit_test(one_very_slow_member_does_not_end_dividing),
         cmocka_unit_test(dealing_waits_until_what_all_members_read_has_been_passed_on),
         cmocka_unit_test(jitter_does_not_move_the_rows_of_a_stencil),
