@@ -46,6 +46,51 @@ static void prepare_instruction(LLVMValueRef instruction)
                                         attribute_named("noinline"));
 }
 
+static unsigned veil_intrinsic(void)
+{
+    static const char NAME[] = "llvm.arithmetic.fence";
+    return LLVMLookupIntrinsicID(NAME, sizeof NAME - 1);
+}
+
+static bool is_floating(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(yk_type_element(type));
+    return kind == LLVMHalfTypeKind || kind == LLVMFloatTypeKind || kind == LLVMDoubleTypeKind;
+}
+
+/* The inliner works out what a function makes of constant arguments, and rounds as IEEE 754 does. A
+ * driver may round otherwise, so one operand of each floating-point step is hidden from it. */
+static void veil_floats(LLVMValueRef instruction)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+    if (!LLVMGetFirstUse(function) || LLVMIsAPHINode(instruction) ||
+        LLVMGetNumOperands(instruction) == 0)
+        return;
+    LLVMValueRef operand = LLVMGetOperand(instruction, 0);
+    LLVMTypeRef type = LLVMTypeOf(operand);
+    if (!is_floating(type))
+        return;
+    LLVMValueRef veil =
+        LLVMGetIntrinsicDeclaration(LLVMGetGlobalParent(function), veil_intrinsic(), &type, 1);
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(LLVMGetTypeContext(type));
+    LLVMPositionBuilderBefore(builder, instruction);
+    LLVMSetOperand(instruction, 0,
+                   LLVMBuildCall2(builder, LLVMGlobalGetValueType(veil), veil, &operand, 1, ""));
+    LLVMDisposeBuilder(builder);
+}
+
+static void unveil_floats(LLVMModuleRef module)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
+         function = LLVMGetNextFunction(function)) {
+        while (LLVMGetIntrinsicID(function) == veil_intrinsic() && LLVMGetFirstUse(function)) {
+            LLVMValueRef call = LLVMGetUser(LLVMGetFirstUse(function));
+            LLVMReplaceAllUsesWith(call, LLVMGetOperand(call, 0));
+            LLVMInstructionEraseFromParent(call);
+        }
+    }
+}
+
 static void for_each_instruction(LLVMModuleRef module, void (*visit)(LLVMValueRef instruction))
 {
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
@@ -77,10 +122,12 @@ const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena)
         if (!LLVMIsDeclaration(function))
             prepare_function(function);
     for_each_instruction(module, prepare_instruction);
+    for_each_instruction(module, veil_floats);
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     LLVMErrorRef error =
         LLVMRunPasses(module, "function(sroa),always-inline,function(sroa)", NULL, options);
     LLVMDisposePassBuilderOptions(options);
+    unveil_floats(module);
     if (!error)
         return NULL;
     char *message = LLVMGetErrorMessage(error);

@@ -25,6 +25,9 @@ static const char preamble[] =
     "constant int steps[] = {-2, 0, 3};\n"
     "inline int twice(int i) { return 2 * i; }\n"
     "__attribute__((noinline)) void put(global int *p, pair at) { p[at.a + at.b] = 1; }\n"
+    "int cells(float width) { return width / 41; }\n"
+    "bool is_whole(int a, int b) { return (float)a / b >= 1; }\n"
+    "void place(global float2 *p, float first) { float2 v; v.x = first; *p = v; }\n"
     "int again(int i) { return i > 1 ? again(i - 1) + again(i - 2) : i; }\n"
     "int elsewhere(int i);\n";
 
@@ -46,6 +49,8 @@ static const struct kernel_case guard_cases[] = {
     {LINE, 300,
      "int i = get_group_id(0) * get_local_size(0) + get_local_id(0); if (i < n) out[i] = 1;",
      "out O256-300"},
+    {LINE, 0, "if (cells(41)) out[x] = 1; if (is_whole(41, 41)) in[x] = 1;",
+     "out U256-512 in U256-512"},
     {LINE, 0, "in[x + 1]; out[x] = 1;", "out O256-512 in R257-513"},
 };
 
@@ -155,6 +160,7 @@ static const struct kernel_case memory_cases[] = {
      "out O1024-2048"},
     {LINE, 0, "int4 v; v.odd = x; vstore2(v.yw, x, out); in[x] = v.w;",
      "out O512-1024 in O256-512"},
+    {LINE, 0, "place((global float2 *)out + x, 1);", "out U512-1024"},
     {LINE, 0, "sincos((float2)n, (global float2 *)out + x); frexp(1.f, in + x);",
      "out O512-1024 in O256-512"},
     {LINE, 2,
