@@ -144,6 +144,7 @@ static bool analyse_kernel(LLVMValueRef function, struct yk_arena *arena,
         yk_walk_blocks(&walk, NULL);
     else
         give_up(&walk, "the kernel jumps into a loop");
+    yk_walk_blame_variables(&walk);
     walk.instruction = NULL;
     blame_unused_objects(&walk);
     yk_walk_blame_talk(&walk);

@@ -67,10 +67,6 @@ static void note_transfer(struct yk_walk *walk, struct yk_access_note access,
 void yk_walk_access(struct yk_walk *walk, LLVMValueRef pointer, struct yk_transfer transfer)
 {
     struct yk_origins origins = yk_walk_origins(walk, pointer);
-    size_t length;
-    if (origins.variable)
-        yk_walk_obstruct(walk, yk_walk_line(walk), "the program-scope variable `%s`",
-                         LLVMGetValueName2(origins.variable, &length));
     if (origins.is_wild) {
         yk_walk_obstruct(walk, yk_walk_line(walk),
                          "a pointer that comes from memory or an integer");

@@ -21,13 +21,6 @@ static void follow(struct search *search, LLVMValueRef pointer)
     search->pending[search->count++] = pointer;
 }
 
-static LLVMOpcode opcode_of(LLVMValueRef value)
-{
-    if (LLVMIsAConstantExpr(value))
-        return LLVMGetConstOpcode(value);
-    return LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMUnreachable;
-}
-
 static bool is_own_memory(LLVMValueRef pointer)
 {
     unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
@@ -55,7 +48,9 @@ static void note_root(struct yk_walk *walk, LLVMValueRef root, struct yk_origins
         return;
     if (!LLVMIsAGlobalVariable(root))
         origins->is_wild = true;
-    else if (!LLVMIsGlobalConstant(root))
+    else if (LLVMIsGlobalConstant(root))
+        origins->table = root;
+    else
         origins->variable = root;
 }
 
@@ -74,7 +69,7 @@ struct yk_origins yk_walk_origins(struct yk_walk *walk, LLVMValueRef pointer)
     follow(&search, pointer);
     while (search.count > 0) {
         LLVMValueRef value = search.pending[--search.count];
-        LLVMOpcode opcode = is_own_memory(value) ? LLVMAlloca : opcode_of(value);
+        LLVMOpcode opcode = is_own_memory(value) ? LLVMAlloca : yk_value_opcode(value);
         walk->steps++;
         if (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast)
             follow(&search, LLVMGetOperand(value, 0));
@@ -153,7 +148,7 @@ static bool are_of_one_buffer(struct yk_walk *walk, LLVMValueRef left, LLVMValue
 
 static bool is_null(LLVMValueRef pointer)
 {
-    while (opcode_of(pointer) == LLVMAddrSpaceCast)
+    while (yk_value_opcode(pointer) == LLVMAddrSpaceCast)
         pointer = LLVMGetOperand(pointer, 0);
     return LLVMIsAConstantPointerNull(pointer) != NULL;
 }
@@ -193,7 +188,7 @@ struct yk_value yk_walk_compare_pointers(struct yk_walk *walk)
 
 static bool is_distance(struct yk_walk *walk, LLVMValueRef user)
 {
-    if (opcode_of(user) != LLVMSub)
+    if (yk_value_opcode(user) != LLVMSub)
         return false;
     LLVMValueRef a = LLVMGetOperand(user, 0), b = LLVMGetOperand(user, 1);
     return LLVMIsAPtrToIntInst(a) && LLVMIsAPtrToIntInst(b) &&

@@ -21,6 +21,13 @@ bool yk_type_is_pointer(LLVMTypeRef type)
     return LLVMGetTypeKind(type) == LLVMPointerTypeKind;
 }
 
+LLVMOpcode yk_value_opcode(LLVMValueRef value)
+{
+    if (LLVMIsAConstantExpr(value))
+        return LLVMGetConstOpcode(value);
+    return LLVMIsAInstruction(value) ? LLVMGetInstructionOpcode(value) : LLVMUnreachable;
+}
+
 /* Of each element; 0 if the type has no terms for its elements. */
 static uint32_t bits_of(LLVMTypeRef type)
 {

@@ -118,6 +118,9 @@ LLVMTypeRef yk_type_element(LLVMTypeRef type);
 uint32_t yk_type_lanes(LLVMTypeRef type);
 bool yk_type_is_pointer(LLVMTypeRef type);
 
+/* Of an instruction or a constant expression; LLVMUnreachable for anything else. */
+LLVMOpcode yk_value_opcode(LLVMValueRef value);
+
 /* pointers.c */
 
 struct yk_origins {
@@ -125,7 +128,8 @@ struct yk_origins {
     uint32_t *arguments;   /* buffers */
     bool is_wild;          /* it may come from memory or an integer */
     bool is_other;         /* it may be null, or point to memory that is no buffer */
-    LLVMValueRef variable; /* one of the program's that it may point to */
+    LLVMValueRef variable; /* one of the program's that it may point to, and that can change */
+    LLVMValueRef table;    /* the same, of those that are constant */
 };
 
 struct yk_origins yk_walk_origins(struct yk_walk *walk, LLVMValueRef pointer);
@@ -184,6 +188,11 @@ void yk_walk_fence(struct yk_walk *walk);
 
 /* After the walk: obstructs a kernel that may read what its other work-groups write. */
 void yk_walk_blame_talk(struct yk_walk *walk);
+
+/* variables.c */
+
+/* After the walk: obstructs a kernel that depends on one device's copy of a variable. */
+void yk_walk_blame_variables(struct yk_walk *walk);
 
 /* bounds.c */
 

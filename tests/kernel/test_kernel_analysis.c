@@ -222,6 +222,28 @@ static void only_work_groups_that_may_talk_are_kept_together(void **state)
     assert_null(kernels[6].obstacle);
 }
 
+static void no_address_of_a_variable_leaves_a_divided_kernel(void **state)
+{
+    (void)state;
+    const struct yk_footprint *kernels = footprints_of(
+        "global int pool[9]; const global int fixed[9] = {1};\n"
+        "typedef struct { const global int *first; int rest[8]; } list;\n"
+        "kernel void a(global list *out, int n) { out->first = pool + n; }\n"
+        "kernel void b(global long *out) { *out = (long)pool + 4; }\n"
+        "kernel void c(global list *out, int n) { out->first = fixed + n; }\n"
+        "kernel void d(global long *out, int n) { *out = (long)(fixed + n); }\n"
+        "const global list head = {fixed}; kernel void e(global list *out) { *out = head; }\n"
+        "kernel void f(global int *out, int n) { *out = fixed[n] + (fixed + n - fixed); }\n");
+    assert_string_equal(kernels[0].obstacle, "line 3: the program-scope variable `pool`");
+    assert_string_equal(kernels[1].obstacle, "line 4: the program-scope variable `pool`");
+    for (size_t i = 2; i < 5; i++) {
+        assert_non_null(kernels[i].obstacle);
+        assert_string_equal(strchr(kernels[i].obstacle, ':'),
+                            ": the address of `fixed` is stored in memory or used as a number");
+    }
+    assert_null(kernels[5].obstacle);
+}
+
 static void code_from_a_header_is_blamed_where_it_is_called(void **state)
 {
     (void)state;
@@ -350,6 +372,7 @@ int main(void)
         cmocka_unit_test(vectors_structs_and_built_ins_touch_their_bytes),
         cmocka_unit_test(what_cannot_be_proved_is_an_obstacle_on_its_line),
         cmocka_unit_test(only_work_groups_that_may_talk_are_kept_together),
+        cmocka_unit_test(no_address_of_a_variable_leaves_a_divided_kernel),
         cmocka_unit_test(code_from_a_header_is_blamed_where_it_is_called),
         cmocka_unit_test(fields_of_a_struct_count_unless_the_kernel_changes_them),
         cmocka_unit_test(a_kernel_says_what_it_sees_of_the_launch),
