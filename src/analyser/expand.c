@@ -27,6 +27,10 @@ static const char ADDED_WORDS[] =
 /* Their values depend on how the text is laid out, or on a function's parameters. */
 static const char SELF_REFERENCES[] = "__builtin_LINE __builtin_COLUMN __PRETTY_FUNCTION__";
 
+/* They can tell `int *` from `private int *`. Whether those are one type depends on the version of
+ * the language that the driver chooses, and on its features. */
+static const char TYPE_TESTS[] = "_Generic __builtin_types_compatible_p";
+
 struct expansion {
     struct yk_job *job;
     struct yk_bytes text;
@@ -201,16 +205,14 @@ static void write_heading(struct yk_job *job, struct yk_bytes *text)
     }
 }
 
-static bool check_self_references(struct yk_job *job)
+static bool check_absence(struct yk_job *job, const char *names, const char *reason)
 {
     struct yk_span word;
-    for (const char *at = SELF_REFERENCES; yk_names_next(&at, &word);) {
+    for (const char *at = names; yk_names_next(&at, &word);) {
         const struct yk_name *name = yk_names_find(job, word);
         if (name->is_in_code)
             return yk_job_refuse(
-                job, yk_write_string(&job->arena,
-                                     "the program uses %s, which a rewritten text would change",
-                                     name->text));
+                job, yk_write_string(&job->arena, "the program uses %s, %s", name->text, reason));
     }
     return true;
 }
@@ -227,7 +229,8 @@ bool yk_expand(struct yk_job *job, const char *preprocessed)
     for (const char *line = start; *line; line = after_line(line))
         if (line[0] != '#')
             note_words(job, line);
-    if (!check_self_references(job))
+    if (!check_absence(job, SELF_REFERENCES, "which a rewritten text would change") ||
+        !check_absence(job, TYPE_TESTS, "and drivers differ in the types of pointers"))
         return false;
     struct expansion expansion = {.job = job};
     write_heading(job, &expansion.text);

@@ -89,6 +89,10 @@ test_a_program_that_asks_about_its_own_text_is_not_rewritten() {
     fails_for 'uses __builtin_LINE' '' "$(kernel k '__builtin_LINE()')"
 }
 
+test_a_program_that_asks_about_types_is_not_guessed() {
+    fails_for 'uses _Generic' '' "$(kernel k '_Generic((int *)0, private int *: 1, default: 2)')"
+}
+
 test_a_header_that_drivers_would_choose_differently_is_not_guessed() {
     mkdir other
     kernel here >twin.h
