@@ -94,7 +94,8 @@ static bool try_answers(struct yk_job *job)
         return true;
     if (!yk_job_preprocess(job, &preprocessed) || job->has_open_questions)
         return job->has_open_questions;
-    if (!yk_expand(job, preprocessed) || !parse(job, &unit) || !yk_unit_ask_for_macros(job, &unit))
+    if (!yk_expand(job, preprocessed) || !parse(job, &unit) ||
+        !yk_unit_ask_for_macros(job, &unit) || !yk_doubles_check(job, &unit))
         return false;
     if (job->has_open_questions)
         return true;

@@ -21,6 +21,9 @@ const char *yk_unit_keep(struct yk_job *job, CXString string);
 /* Asks for the names in the code that clang lacks, or has a value of its own for. */
 bool yk_unit_ask_for_macros(struct yk_job *job, const struct yk_unit *unit);
 
+/* doubles.c: asks for cl_khr_fp64 if an integer may depend on it, and fails if that is absent. */
+bool yk_doubles_check(struct yk_job *job, const struct yk_unit *unit);
+
 /* divisible.c: sets the analysis's divisible form, unless in doubt. `unit` is the expanded text. */
 void yk_divisible_make(struct yk_job *job, const struct yk_unit *unit);
 

@@ -93,6 +93,20 @@ test_a_program_that_asks_about_types_is_not_guessed() {
     fails_for 'uses _Generic' '' "$(kernel k '_Generic((int *)0, private int *: 1, default: 2)')"
 }
 
+test_an_integer_is_not_made_of_doubles_for_a_device_without_them() {
+    cat >single <<EOF
+#!/bin/bash
+exec '$YOKE_CLANG' "\${@/+cl_khr_fp64,+__opencl_c_fp64,/}"
+EOF
+    chmod +x single
+    kernel k '0.29 * 100' >folded.cl
+    kernel k '0.29 * *p > 0.5' >computed.cl
+    prints 'k divisible' study_client plain '' "$(<folded.cl)"
+    YOKE_CLANG=$scratch/single exits 0 yoke analyze computed.cl
+    YOKE_CLANG=$scratch/single exits 1 yoke analyze folded.cl
+    [[ $(<err) == *'has no double'* ]] || fail "not the reason"
+}
+
 test_a_header_that_drivers_would_choose_differently_is_not_guessed() {
     mkdir other
     kernel here >twin.h
