@@ -64,6 +64,14 @@ static bool follow_shuffle(struct trace *trace, struct lane lane)
     return chosen >= 0;
 }
 
+/* A union or a struct that fits one integer is put together and taken apart with these. */
+static bool moves_bits(LLVMValueRef value)
+{
+    LLVMOpcode opcode = yk_value_opcode(value);
+    return opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMShl || opcode == LLVMLShr ||
+           opcode == LLVMTrunc || opcode == LLVMZExt;
+}
+
 /* Goes back through what only moves a value. False if the lane has none. */
 static bool follow_sources(struct trace *trace, struct lane lane)
 {
@@ -80,8 +88,8 @@ static bool follow_sources(struct trace *trace, struct lane lane)
         follow_extraction(trace, value);
     else if (LLVMIsABitCastInst(value))
         follow_all(trace, LLVMGetOperand(value, 0));
-    else if (LLVMIsAPHINode(value) || LLVMIsASelectInst(value))
-        for (int i = !LLVMIsAPHINode(value); i < LLVMGetNumOperands(value); i++)
+    else if (LLVMIsAPHINode(value) || LLVMIsASelectInst(value) || moves_bits(value))
+        for (int i = LLVMIsASelectInst(value) != NULL; i < LLVMGetNumOperands(value); i++)
             follow(trace, LLVMGetOperand(value, (unsigned)i), lane.index);
     return true;
 }
@@ -98,9 +106,30 @@ enum yk_access_kind yk_walk_kind_of_store(struct yk_walk *walk, LLVMValueRef sto
     return is_set ? YK_STORES : YK_MAY_STORE;
 }
 
+/* For a struct, clang notes the offset, size and type of each field. */
+static bool copies_padding(LLVMValueRef copy)
+{
+    static const char NAME[] = "tbaa.struct";
+    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(copy));
+    LLVMValueRef fields =
+        LLVMGetMetadata(copy, LLVMGetMDKindIDInContext(context, NAME, sizeof NAME - 1));
+    LLVMValueRef size = LLVMGetOperand(copy, 2);
+    if (!fields || !LLVMIsAConstantInt(size))
+        return false;
+    uint64_t end = 0;
+    for (unsigned i = 0; i + 2 < LLVMGetMDNodeNumOperands(fields); i += 3) {
+        uint64_t start = LLVMConstIntGetZExtValue(LLVMGetOperand(fields, i));
+        if (start <= end)
+            end = YK_MAX(end, start + LLVMConstIntGetZExtValue(LLVMGetOperand(fields, i + 1)));
+    }
+    return end < LLVMConstIntGetZExtValue(size);
+}
+
 /* Of a variable's bytes, those that were set one by one have become values. What is still copied
- * from it may never have been written. */
+ * from it may never have been written. Between buffers, a driver may copy field by field. */
 enum yk_access_kind yk_walk_kind_of_copy(struct yk_walk *walk, LLVMValueRef source)
 {
-    return yk_walk_origins(walk, source).is_other ? YK_MAY_STORE : YK_STORES;
+    return yk_walk_origins(walk, source).is_other || copies_padding(walk->instruction)
+               ? YK_MAY_STORE
+               : YK_STORES;
 }
