@@ -2,7 +2,9 @@
  * a member gets its slab in shrinking portions, each when it has done the one before, and then
  * takes from the far end of the slab that is furthest behind.
  *
- * It needs no clock: what a member has been dealt so far stands for its speed. */
+ * The balancer's own dealing needs measured speeds, and trades only between neighbours. This also
+ * serves a first launch, and needs no clock: what a member has been dealt so far stands for its
+ * speed. */
 #include "divide/dealer.h"
 
 enum {
@@ -121,7 +123,8 @@ struct yk_dealer *yk_dealer_create(const struct yk_subject *subject, struct yk_d
                                    uint64_t time, struct yk_terrain *terrain)
 {
     const struct yk_crew *crew = subject->crew;
-    if (!has_fixed_groups(&subject->record->launch, draft) ||
+    if (draft->grid.count > YK_TERRAIN_MAX_GRANULES ||
+        !has_fixed_groups(&subject->record->launch, draft) ||
         !slabs_move_cheaply(subject, draft, time) || !parts_are_independent(&draft->record) ||
         !fetches_cheaply(subject->crew, &draft->record, time))
         return NULL;

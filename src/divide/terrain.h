@@ -3,23 +3,25 @@
 #ifndef YK_DIVIDE_TERRAIN_H
 #define YK_DIVIDE_TERRAIN_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "partition/profile.h"
 
 enum { YK_TERRAIN_CELLS = 1024 };
+
+/* So that the cost of all of them is a number that yk_scale takes. */
+#define YK_TERRAIN_MAX_GRANULES (UINT64_C(1) << 36)
 
 /* All zeros is flat. */
 struct yk_terrain {
     uint32_t dimension;
-    uint64_t times[YK_TERRAIN_CELLS]; /* of equal parts of the range */
+    uint64_t granules;
+    uint64_t times[YK_TERRAIN_CELLS]; /* of a granule in each cell of a survey; 0 if unknown */
 };
 
-/* A terrain as it was at one moment, over a launch of so many granules. Costs have no unit, and no
- * granule costs nothing. */
+/* A terrain as it was at one moment. It points into itself. */
 struct yk_survey {
-    uint64_t granules;
-    bool is_rugged; /* else all granules count alike, since changes of speed could explain it */
-    uint64_t before[YK_TERRAIN_CELLS + 1];
+    bool is_rugged; /* else it is flat, since changes of speed could explain the times */
+    struct yk_profile profile;
+    struct yk_cell cells[YK_TERRAIN_CELLS];
 };
 
 void yk_terrain_survey(struct yk_terrain *terrain, uint32_t dimension, uint64_t granules,
@@ -29,7 +31,10 @@ void yk_terrain_survey(struct yk_terrain *terrain, uint32_t dimension, uint64_t 
 void yk_terrain_note(struct yk_terrain *terrain, const struct yk_survey *survey, uint64_t first,
                      uint64_t count, uint64_t time);
 
-uint64_t yk_survey_cost(const struct yk_survey *survey, uint64_t first, uint64_t end);
+static inline uint64_t yk_survey_cost(const struct yk_survey *survey, uint64_t first, uint64_t end)
+{
+    return (uint64_t)yk_profile_cost(&survey->profile, first, end);
+}
 
 /* How many granules from one side of a range come nearest to this cost. */
 uint64_t yk_survey_reach(const struct yk_survey *survey, uint64_t first, uint64_t end,

@@ -5,11 +5,15 @@
 /* So a density is from 2^12 to 2^36, and the cost of 2^64 items fits. */
 #define LEVEL_BOUND (12 * YK_ONE)
 
+struct yk_profile yk_profile_shape(uint64_t total, size_t most_cells)
+{
+    uint64_t width = (total - 1) / most_cells + 1;
+    return (struct yk_profile){.total = total, .width = width, .count = (total - 1) / width + 1};
+}
+
 bool yk_profile_init(struct yk_profile *profile, uint64_t total, size_t most_cells)
 {
-    profile->total = total;
-    profile->width = (total - 1) / most_cells + 1;
-    profile->count = (total - 1) / profile->width + 1;
+    *profile = yk_profile_shape(total, most_cells);
     profile->cells = calloc(profile->count, sizeof *profile->cells);
     if (profile->cells)
         yk_profile_update(profile);

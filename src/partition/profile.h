@@ -19,6 +19,9 @@ struct yk_profile {
     struct yk_cell *cells;
 };
 
+/* Without its cells, which the caller then provides. */
+struct yk_profile yk_profile_shape(uint64_t total, size_t most_cells);
+
 /* Flat, with up to `most_cells`. Returns false for want of memory. The caller frees `cells`. */
 bool yk_profile_init(struct yk_profile *profile, uint64_t total, size_t most_cells);
 
