@@ -100,6 +100,13 @@ bool yk_exchange_is_lost(const struct yk_exchange *exchange, uint32_t peer)
     return exchange->peers[peer] && exchange->peers[peer]->is_lost;
 }
 
+void yk_exchange_mark_unsent(struct yk_exchange *exchange, struct yk_peer *peer)
+{
+    if (!peer->is_unsent)
+        yk_list_append(&exchange->unsent, &peer->in_unsent);
+    peer->is_unsent = true;
+}
+
 static void mark_sent(struct yk_exchange *exchange, struct yk_peer *peer)
 {
     if (peer->is_unsent)
@@ -117,6 +124,7 @@ void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cau
     other->is_lost = exchange->has_new_loss = exchange->has_new_wishes = true;
     mark_sent(exchange, other);
     yk_bytes_free(&other->outbox);
+    yk_bytes_free(&other->fallback.kept);
     yk_transfer_fail_all(exchange, other);
     exchange->hooks->lost(exchange->owner, peer, cause);
 }
@@ -132,14 +140,16 @@ void yk_exchange_post(struct yk_exchange *exchange, uint32_t peer, struct yk_mes
     struct yk_peer *other = yk_exchange_peer(exchange, peer);
     if (other->is_lost)
         return;
+    if (other->fallback.route == YK_ROUTE_TURNING) {
+        yk_message_encode(message, &other->fallback.kept);
+        return;
+    }
     size_t start = yk_bytes_size(&other->outbox);
     yk_message_encode(message, &other->outbox);
     if (other->fallback.route == YK_ROUTE_DIRECT)
         yk_bytes_append(&other->fallback.kept, yk_bytes_data(&other->outbox) + start,
                         yk_bytes_size(&other->outbox) - start);
-    if (!other->is_unsent)
-        yk_list_append(&exchange->unsent, &other->in_unsent);
-    other->is_unsent = true;
+    yk_exchange_mark_unsent(exchange, other);
 }
 
 void yk_exchange_push(struct yk_exchange *exchange, uint32_t peer)

@@ -55,7 +55,7 @@ struct yk_stream {
 enum yk_route {
     YK_ROUTE_FIXED,     /* the peer goes with its links */
     YK_ROUTE_DIRECT,    /* links of their own, with the client to fall back on */
-    YK_ROUTE_TURNING,   /* through the client, and the peer's RESEND is still to come */
+    YK_ROUTE_TURNING,   /* through the client; frames are only kept until the peer's RESEND */
     YK_ROUTE_RESENDING, /* and now its RESENT */
     YK_ROUTE_RELAYED,
 };
@@ -105,6 +105,7 @@ struct yk_exchange {
 
 /* exchange.c */
 struct yk_peer *yk_exchange_peer(struct yk_exchange *exchange, uint32_t number);
+void yk_exchange_mark_unsent(struct yk_exchange *exchange, struct yk_peer *peer);
 
 /* relay.c */
 /* Returns false if the peer has no such way out. */

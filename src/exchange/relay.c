@@ -2,9 +2,12 @@
  *
  * For that each keeps its frames until the other has HEARD them, and ends a large send only on its
  * RECEIPT. The first to find the links broken swaps them for tunnels, and the other does so when
- * the first piece comes. Each then sends its kept frames again, of which the other skips those that
- * it had. After them no receipt from the old links is missing, so the sends that lack one start
- * again. */
+ * the first piece comes. Once it has heard from the other, each sends its kept frames again, of
+ * which the other skips those that it had. After them no receipt from the old links is missing, so
+ * the sends that lack one start again.
+ *
+ * Links also break when a peer has died or its program has ended. Such a peer never answers, so the
+ * client is spared its frames. */
 #include "exchange/peer.h"
 
 enum { TELL_AFTER_BYTES = 64 * 1024 };
@@ -13,6 +16,12 @@ static void tell(struct yk_exchange *exchange, uint32_t peer, enum yk_message_ty
                  uint64_t number)
 {
     yk_exchange_tell(exchange, peer, &(struct yk_message){.type = type, .number = number});
+}
+
+static void send_outbox(struct yk_exchange *exchange, struct yk_peer *peer)
+{
+    yk_exchange_mark_unsent(exchange, peer);
+    yk_exchange_push(exchange, peer->number);
 }
 
 static void swap_for_tunnel(struct yk_exchange *exchange, struct yk_peer *peer, bool is_bulk)
@@ -31,7 +40,6 @@ bool yk_relay_begin(struct yk_exchange *exchange, struct yk_peer *peer)
     struct yk_fallback *fallback = &peer->fallback;
     if (fallback->route != YK_ROUTE_DIRECT || peer->is_lost)
         return false;
-    fallback->route = YK_ROUTE_TURNING;
     swap_for_tunnel(exchange, peer, false);
     swap_for_tunnel(exchange, peer, true);
     peer->in.is_cut_short = peer->out.is_cut_short = true;
@@ -39,9 +47,10 @@ bool yk_relay_begin(struct yk_exchange *exchange, struct yk_peer *peer)
     exchange->has_new_loss = true;
     yk_bytes_free(&peer->inbox);
     yk_bytes_free(&peer->outbox);
-    tell(exchange, peer->number, YK_MESSAGE_RESEND, fallback->kept_from);
-    yk_bytes_append(&peer->outbox, yk_bytes_data(&fallback->kept), yk_bytes_size(&fallback->kept));
-    yk_bytes_free(&fallback->kept);
+    struct yk_message resend = {.type = YK_MESSAGE_RESEND, .number = fallback->kept_from};
+    yk_message_encode(&resend, &peer->outbox);
+    send_outbox(exchange, peer);
+    fallback->route = YK_ROUTE_TURNING;
     tell(exchange, peer->number, YK_MESSAGE_RESENT, 0);
     return true;
 }
@@ -111,12 +120,16 @@ static yk_status forget_frames(struct yk_fallback *fallback, uint64_t heard)
     return YK_OK;
 }
 
-static yk_status hear_resend(struct yk_fallback *fallback, uint64_t from)
+static yk_status hear_resend(struct yk_exchange *exchange, struct yk_peer *peer, uint64_t from)
 {
+    struct yk_fallback *fallback = &peer->fallback;
     if (fallback->route != YK_ROUTE_TURNING || from > fallback->heard)
         return YK_ERR_PROTOCOL;
     fallback->route = YK_ROUTE_RESENDING;
     fallback->repeated = fallback->heard - from;
+    yk_bytes_append(&peer->outbox, yk_bytes_data(&fallback->kept), yk_bytes_size(&fallback->kept));
+    yk_bytes_free(&fallback->kept);
+    send_outbox(exchange, peer);
     return YK_OK;
 }
 
@@ -171,7 +184,7 @@ yk_status yk_relay_hear(struct yk_exchange *exchange, struct yk_peer *peer,
     case YK_MESSAGE_HEARD:
         return forget_frames(&peer->fallback, message->number);
     case YK_MESSAGE_RESEND:
-        return hear_resend(&peer->fallback, message->number);
+        return hear_resend(exchange, peer, message->number);
     default:
         return hear_resent(exchange, peer);
     }
