@@ -11,6 +11,12 @@ enum yk_transport {
     YK_TRANSPORT_TLS,
     YK_TRANSPORT_MPI
 };
-enum yk_device_kind { YK_DEVICES_ALL, YK_DEVICES_CPU, YK_DEVICES_GPU, YK_DEVICES_FPGA };
+enum yk_device_kind {
+    YK_DEVICES_ALL,
+    YK_DEVICES_CPU,
+    YK_DEVICES_GPU,
+    YK_DEVICES_FPGA,
+    YK_DEVICES_NULL, /* one that takes every command and does nothing; ALL leaves it out */
+};
 
 #endif

@@ -43,6 +43,8 @@ struct yk_options {
     enum yk_device_kind *devices; /* none: all; one: for every node; more: one for each node */
     size_t device_kind_count;
     enum yk_span_mode span;
+    bool replicates;      /* every node runs a copy of the program */
+    size_t dry_run_nodes; /* not 0: the one node stands for one of so many, in a replicated run */
     enum yk_host_pointers host_pointers;
     unsigned node_timeout_ms; /* 0 if a silent node is waited for */
     uint64_t memory_limit;    /* for one client's buffers on one node; 0 for none */

@@ -12,7 +12,7 @@ enum { LEAST_MS = 100, MOST_MS = 86400 * 1000, MOST_CLIENTS = 16384 };
 const char *const yk_transport_names[] = {"auto", "shm", "tcp", "tls", "mpi", NULL};
 const char *const yk_host_pointer_names[] = {"shared", "cached", NULL};
 const char *const yk_span_mode_names[] = {"off", "auto", "always", NULL};
-const char *const yk_device_kind_names[] = {"all", "cpu", "gpu", "fpga", NULL};
+const char *const yk_device_kind_names[] = {"all", "cpu", "gpu", "fpga", "null", NULL};
 
 static bool read_name(const char *text, const char *const *names, unsigned *index)
 {
@@ -253,12 +253,12 @@ const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
          .expected = "arguments for mpirun, with every quote closed",
          .help = "More arguments for a job's mpirun, such as '--mca btl tcp,self'."},
     [YK_OPTION_DEVICES] = {.flag = "--devices",
-                           .value = "all|cpu|gpu|fpga",
+                           .value = "all|cpu|gpu|fpga|null",
                            .variable = "YOKE_DEVICES",
                            .scopes = EVERY_SCOPE,
                            .form = YK_FORM_LIST,
                            .take = take_devices,
-                           .expected = "all, cpu, gpu or fpga",
+                           .expected = "all, cpu, gpu, fpga or null",
                            .help =
                                "The kind of device to use, or a list with one kind for each node.",
                            .serve_help = "The kind of device to offer. Default: all."},

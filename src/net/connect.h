@@ -17,6 +17,10 @@ enum yk_channel {
     YK_CHANNEL_BULK,    /* the bytes of large transfers */
     YK_CHANNEL_PULSE,   /* a client sends a byte now and then, and the node sends it back */
     YK_CHANNEL_PROBE,   /* only asks whether the door would open; yields no link and no arrival */
+    /* Between two copies of a program. Each dials the door beside it, `from` its own number `to`
+     * the other's, and the ranks join the two. */
+    YK_CHANNEL_COPY_CONTROL,
+    YK_CHANNEL_COPY_BULK,
 };
 
 struct yk_greeting {

@@ -125,7 +125,7 @@ static void code_answers(struct yk_codec *codec, struct yk_answers *answers)
 static void code_hello(struct yk_codec *codec, struct yk_message *message)
 {
     struct yk_hello *hello = &message->hello;
-    yk_codec_small(codec, &hello->devices, YK_DEVICES_FPGA);
+    yk_codec_small(codec, &hello->devices, YK_DEVICES_NULL);
     hello->addresses = yk_codec_array(codec, hello->addresses, &hello->node_count, YK_MAX_NODES,
                                       sizeof *hello->addresses);
     for (uint32_t i = 0; i < hello->node_count; i++)
