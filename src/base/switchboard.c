@@ -70,7 +70,8 @@ void yk_switchboard_stop_job(const struct yk_copy_identity *identity, const char
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    int line = yk_switchboard_call(identity, &(struct yk_switchboard_call){.kind = YK_CALL_VERDICT});
+    int line =
+        yk_switchboard_call(identity, &(struct yk_switchboard_call){.kind = YK_CALL_VERDICT});
     if (line < 0)
         return;
     (void)send(line, text, strlen(text), MSG_NOSIGNAL);

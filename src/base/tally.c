@@ -204,12 +204,33 @@ void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, bool is_split,
     keep_first_reason(record->unsplit_reason, is_split ? NULL : unsplit_reason);
 }
 
-void yk_tally_chunk(struct yk_tally *tally, uint32_t node)
+void yk_tally_launches(struct yk_tally *tally, uint32_t kernel, uint64_t count)
+{
+    if (!tally || kernel == UNCOUNTED)
+        return;
+    assert(kernel < tally->size);
+    record_at(tally->head, kernel)->launches += count;
+}
+
+void yk_tally_chunks(struct yk_tally *tally, uint32_t node, uint64_t count)
 {
     if (!tally)
         return;
     assert(node <= tally->node_count);
-    tally->head->nodes[node].launches++;
+    tally->head->nodes[node].launches += count;
+}
+
+void yk_tally_chunk(struct yk_tally *tally, uint32_t node)
+{
+    yk_tally_chunks(tally, node, 1);
+}
+
+void yk_tally_messages(struct yk_tally *tally, uint32_t node, uint64_t count)
+{
+    if (!tally)
+        return;
+    assert(node <= tally->node_count);
+    tally->head->nodes[node].control_messages += count;
 }
 
 const char *yk_tally_kernel_name(const struct yk_tally *tally, uint32_t kernel)
@@ -235,6 +256,7 @@ void yk_tally_add_node(struct yk_tally_node *sum, const struct yk_tally_node *no
     sum->launches += node->launches;
     sum->bytes_sent += node->bytes_sent;
     sum->bytes_received += node->bytes_received;
+    sum->control_messages += node->control_messages;
     for (size_t i = 0; i < YK_TALLY_TIME_COUNT; i++)
         sum->times[i] += node->times[i];
 }
