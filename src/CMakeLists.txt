@@ -22,7 +22,7 @@ yoke_layer(wire wire yoke_model)
 yoke_layer(study study yoke_footprint yoke_wire)
 yoke_layer(net "net;net/shm;net/tcp" yoke_model OpenSSL::SSL)
 yoke_layer(exchange exchange yoke_engine yoke_wire yoke_net)
-yoke_layer(device device/opencl yoke_model OpenCL::OpenCL)
+yoke_layer(device "device;device/null;device/opencl" yoke_model OpenCL::OpenCL)
 yoke_layer(node node yoke_exchange yoke_device)
 yoke_layer(client client yoke_divide yoke_study yoke_exchange)
 

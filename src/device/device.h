@@ -68,8 +68,8 @@ yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t
 /* The buffer takes no new uses, and goes when those that have begun have ended. */
 void yk_device_free(struct yk_device *device, uint64_t buffer);
 
-/* Fails unless every use lies within a buffer that is there. The calls below rely on that, and
- * need an instruction whose uses have begun and not ended. */
+/* Fails unless every use lies within a buffer that is there, or the device is null and has none.
+ * The calls below rely on that, and need an instruction whose uses have begun and not ended. */
 yk_status yk_device_begin_uses(struct yk_device *device, const struct yk_instruction *instruction);
 void yk_device_end_uses(struct yk_device *device, const struct yk_instruction *instruction);
 

@@ -33,14 +33,18 @@ static cl_int ask_device(const void *subject, cl_uint query, size_t size, void *
                            size_needed);
 }
 
+void yk_driver_replace_answer(struct yk_device *device, cl_device_info query, struct yk_span value)
+{
+    for (uint32_t i = 0; i < device->answers.count; i++)
+        if (device->answers.items[i].query == query)
+            device->answers.items[i].value = value;
+}
+
 static void lower_to_limit(struct yk_device *device, cl_device_info query)
 {
     struct yk_span limit = {(const uint8_t *)&device->allowance->limit, sizeof(cl_ulong)};
-    if (yk_answers_number(&device->answers, query, 0) <= device->allowance->limit)
-        return;
-    for (uint32_t i = 0; i < device->answers.count; i++)
-        if (device->answers.items[i].query == query)
-            device->answers.items[i].value = limit;
+    if (yk_answers_number(&device->answers, query, 0) > device->allowance->limit)
+        yk_driver_replace_answer(device, query, limit);
 }
 
 struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id,

@@ -39,22 +39,46 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
     }
 }
 
-uint32_t yk_devices_discover(const struct yk_device_choice *choice,
-                             struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
+static cl_uint list_platforms(const struct yk_device_choice *choice,
+                              cl_platform_id platforms[MAX_PLATFORMS])
 {
-    cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint count = 0;
     yk_driver_choose_pocl_cache(choice);
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &count) != CL_SUCCESS)
-        count = 0;
+        return 0;
+    return YK_MIN(count, MAX_PLATFORMS);
+}
+
+uint32_t yk_driver_discover(const struct yk_device_choice *choice,
+                            struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
+{
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = list_platforms(choice, platforms);
     struct search search = {.choice = choice, .devices = devices};
     for (int cpus = 0; cpus <= 1; cpus++)
-        for (cl_uint i = 0; i < count && i < MAX_PLATFORMS; i++)
+        for (cl_uint i = 0; i < count; i++)
             search_platform(&search, platforms[i], cpus);
     if (search.seen == 0)
-        yk_error_set(problem, "no OpenCL driver there has a device; install one (on Debian, "
-                              "pocl-opencl-icd) and check it with clinfo");
+        yk_error_set(problem, "no OpenCL driver there has a device; " YK_DRIVER_CURE);
     return search.count;
+}
+
+struct yk_device *yk_driver_find_compiler(const struct yk_device_choice *choice)
+{
+    static const cl_device_type PREFERRED[] = {CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_ALL};
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint count = list_platforms(choice, platforms);
+    for (size_t rank = 0; rank < YK_COUNT_OF(PREFERRED); rank++) {
+        for (cl_uint i = 0; i < count; i++) {
+            cl_device_id id;
+            cl_bool compiles = CL_FALSE;
+            if (clGetDeviceIDs(platforms[i], PREFERRED[rank], 1, &id, NULL) == CL_SUCCESS)
+                clGetDeviceInfo(id, CL_DEVICE_COMPILER_AVAILABLE, sizeof compiles, &compiles, NULL);
+            if (compiles)
+                return yk_driver_describe_device(platforms[i], id, choice->allowance);
+        }
+    }
+    return NULL;
 }
 
 const struct yk_answers *yk_device_answers(const struct yk_device *device)
@@ -67,32 +91,27 @@ bool yk_device_is_cpu(const struct yk_device *device)
     return device->type & CL_DEVICE_TYPE_CPU;
 }
 
-yk_status yk_device_open(struct yk_device *device)
+yk_status yk_driver_open_context(struct yk_device *device)
 {
-    if (device->context)
-        return YK_OK;
-    cl_int status;
+    cl_int status = CL_SUCCESS;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
-    cl_context context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
-    if (status != CL_SUCCESS)
-        return status;
-    cl_command_queue uploads = clCreateCommandQueue(context, device->id, 0, &status);
-    if (status != CL_SUCCESS)
-        goto release_context;
-    cl_command_queue downloads = clCreateCommandQueue(context, device->id, 0, &status);
-    if (status != CL_SUCCESS)
-        goto release_uploads;
-    device->context = context;
-    device->uploads = uploads;
-    device->downloads = downloads;
-    device->shares_memory = yk_driver_shares_memory(device);
-    return YK_OK;
+    if (!device->context)
+        device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+    return status;
+}
 
-release_uploads:
-    clReleaseCommandQueue(uploads);
-release_context:
-    clReleaseContext(context);
+yk_status yk_driver_open(struct yk_device *device)
+{
+    if (device->downloads)
+        return YK_OK;
+    cl_int status = yk_driver_open_context(device);
+    if (status == CL_SUCCESS && !device->uploads)
+        device->uploads = clCreateCommandQueue(device->context, device->id, 0, &status);
+    if (status == CL_SUCCESS)
+        device->downloads = clCreateCommandQueue(device->context, device->id, 0, &status);
+    if (status == CL_SUCCESS)
+        device->shares_memory = yk_driver_shares_memory(device);
     return status;
 }
 

@@ -10,6 +10,8 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
+#define YK_DRIVER_CURE "install one (on Debian, pocl-opencl-icd) and check it with clinfo"
+
 enum { YK_DRIVER_ALIGNMENT = 128, YK_DRIVER_STAGE_SIZES = 2, YK_DRIVER_SPARES = 16 };
 
 struct yk_allocation {
@@ -44,6 +46,7 @@ struct yk_device {
     cl_platform_id platform;
     cl_device_id id, root; /* they differ for a sub-device */
     cl_device_type type;
+    bool is_null; /* then the driver only builds and answers, and gets no queue or buffer */
     struct yk_allowance *allowance;
     struct yk_arena arena;
     struct yk_answers answers;
@@ -88,6 +91,31 @@ struct yk_artefact {
     struct yk_driver_kernel *kernels;
 };
 
+/* What the calls of device.h with these names do for any device but the null one. */
+uint32_t yk_driver_discover(const struct yk_device_choice *choice,
+                            struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem);
+yk_status yk_driver_open(struct yk_device *device);
+yk_status yk_driver_partition(const struct yk_device *device, const struct yk_question *question,
+                              struct yk_device **devices, uint32_t room, uint32_t *count);
+yk_status yk_driver_allocate(struct yk_device *device, uint64_t buffer, uint64_t size);
+yk_status yk_driver_begin_uses(struct yk_device *device, const struct yk_instruction *instruction);
+void yk_driver_end_uses(struct yk_device *device, const struct yk_instruction *instruction);
+yk_status yk_driver_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
+                                  uint8_t **memory);
+yk_status yk_driver_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
+                            struct yk_artefact *artefact, struct yk_fence *fence);
+yk_status yk_driver_begin_copy(struct yk_device *device, const struct yk_copy *copy,
+                               struct yk_fence *fence);
+uint8_t *yk_driver_take_stage(struct yk_device *device, size_t size);
+void yk_driver_give_stage(struct yk_device *device, uint8_t *stage, size_t size);
+bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size);
+
+/* A device that can build, a CPU if there is one; or NULL. */
+struct yk_device *yk_driver_find_compiler(const struct yk_device_choice *choice);
+
+/* Enough for builds and questions. */
+yk_status yk_driver_open_context(struct yk_device *device);
+
 /* Asks a driver one question about `subject`, in the way of every clGet*Info. */
 typedef cl_int yk_driver_query(const void *subject, cl_uint query, size_t size, void *value,
                                size_t *size_needed);
@@ -106,6 +134,9 @@ uint8_t yk_driver_allowed_kinds(const struct yk_parameter *parameter);
 /* A device with its answers, not yet opened. */
 struct yk_device *yk_driver_describe_device(cl_platform_id platform, cl_device_id id,
                                             struct yk_allowance *allowance);
+
+/* Changes an answer that the driver gave. `value` must last as long as the device. */
+void yk_driver_replace_answer(struct yk_device *device, cl_device_info query, struct yk_span value);
 
 /* The version of the driver's platform, as 120 for OpenCL 1.2. Loaders crash on a call that is
  * newer than the driver. */

@@ -116,7 +116,7 @@ static struct yk_allocation *take_spare(struct yk_device *device, uint64_t size)
     return NULL;
 }
 
-yk_status yk_device_allocate(struct yk_device *device, uint64_t buffer, uint64_t size)
+yk_status yk_driver_allocate(struct yk_device *device, uint64_t buffer, uint64_t size)
 {
     if (yk_driver_allocation(device, buffer))
         return YK_ERR_PROTOCOL;
@@ -205,7 +205,7 @@ static void end_uses(struct yk_device *device, const struct yk_use *uses, uint32
     }
 }
 
-yk_status yk_device_begin_uses(struct yk_device *device, const struct yk_instruction *instruction)
+yk_status yk_driver_begin_uses(struct yk_device *device, const struct yk_instruction *instruction)
 {
     for (uint32_t i = 0; i < instruction->use_count; i++) {
         yk_status status = begin_use(device, &instruction->uses[i]);
@@ -217,12 +217,12 @@ yk_status yk_device_begin_uses(struct yk_device *device, const struct yk_instruc
     return YK_OK;
 }
 
-void yk_device_end_uses(struct yk_device *device, const struct yk_instruction *instruction)
+void yk_driver_end_uses(struct yk_device *device, const struct yk_instruction *instruction)
 {
     end_uses(device, instruction->uses, instruction->use_count);
 }
 
-yk_status yk_device_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
+yk_status yk_driver_open_transfer(struct yk_device *device, const struct yk_instruction *transfer,
                                   uint8_t **memory)
 {
     struct yk_allocation *allocation = yk_driver_allocation(device, transfer->uses->buffer);
@@ -267,14 +267,14 @@ static struct yk_stage_pool *pool_of(struct yk_device *device, size_t size)
     return NULL;
 }
 
-void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size)
+void yk_driver_give_stage(struct yk_device *device, uint8_t *stage, size_t size)
 {
     struct yk_stage_pool *pool = pool_of(device, size);
     pool->free_stages = yk_grow(pool->free_stages, &pool->capacity, pool->count + 1, sizeof stage);
     pool->free_stages[pool->count++] = stage;
 }
 
-uint8_t *yk_device_take_stage(struct yk_device *device, size_t size)
+uint8_t *yk_driver_take_stage(struct yk_device *device, size_t size)
 {
     struct yk_stage_pool *pool = pool_of(device, size);
     if (!pool)
@@ -284,11 +284,11 @@ uint8_t *yk_device_take_stage(struct yk_device *device, size_t size)
     size_t slab_size = YK_MAX(size, STAGE_SLAB_BYTES);
     uint8_t *slab = map_for_good(device, CL_MEM_ALLOC_HOST_PTR, NULL, slab_size);
     for (size_t offset = size; slab && offset + size <= slab_size; offset += size)
-        yk_device_give_stage(device, slab + offset, size);
+        yk_driver_give_stage(device, slab + offset, size);
     return slab;
 }
 
-bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size)
+bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size)
 {
     void *outcome = yk_table_find(&device->pinned, (uintptr_t)memory);
     if (!outcome) {

@@ -86,7 +86,7 @@ yk_status yk_device_answer(struct yk_device *device, const struct yk_question *q
     return YK_ERR_PROTOCOL;
 }
 
-yk_status yk_device_partition(const struct yk_device *device, const struct yk_question *question,
+yk_status yk_driver_partition(const struct yk_device *device, const struct yk_question *question,
                               struct yk_device **devices, uint32_t room, uint32_t *count)
 {
     /* The spare zeros end the list, whatever the client sent. */

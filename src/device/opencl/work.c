@@ -202,7 +202,7 @@ static cl_int combine(struct yk_device *device, cl_command_queue queue,
                                      uses->region.width, 0, NULL, event);
 }
 
-yk_status yk_device_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
+yk_status yk_driver_enqueue(struct yk_device *device, const struct yk_instruction *instruction,
                             struct yk_artefact *artefact, struct yk_fence *fence)
 {
     cl_int status = CL_SUCCESS;
@@ -276,7 +276,7 @@ static cl_int copy_block(cl_command_queue queue, bool uploads, cl_mem buffer,
                                    it.row_pitch, 0, 0, 0, bytes, 0, NULL, event);
 }
 
-yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *copy,
+yk_status yk_driver_begin_copy(struct yk_device *device, const struct yk_copy *copy,
                                struct yk_fence *fence)
 {
     const struct yk_use *use = copy->transfer->uses;
