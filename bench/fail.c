@@ -46,3 +46,14 @@ void format_or_fail(char *text, size_t size, const char *format, ...)
     if (length < 0 || (size_t)length >= size)
         fail(EXIT_FAILURE, "a path or an option is too long: %.60s...", text);
 }
+
+size_t multiple_or_fail(size_t unit, const char *flag, const char *text)
+{
+    enum { MAX_NUMBER = 1 << 30 };
+    char *end = NULL;
+    unsigned long long number = text ? strtoull(text, &end, 10) : 0;
+    if (number == 0 || number > MAX_NUMBER || number % unit != 0 || *end)
+        fail(EXIT_USAGE, "%s cannot be '%s'; give a multiple of %zu up to %d", flag,
+             text ? text : "", unit, MAX_NUMBER);
+    return number;
+}

@@ -15,10 +15,8 @@ print the native checksum. The parts are these, and by default all:
   --only CASE     leave out the other cases
   --quick         small sizes, and one run"
 
-quit() {
-    echo "span.sh: $1" >&2
-    exit "${2-2}"
-}
+# shellcheck source-path=SCRIPTDIR source=common.sh
+source "$(dirname "$0")/common.sh"
 
 nodes=$(($(nproc) < 12 ? $(nproc) : 12)) runs=3 transport=tcp mode=auto only='' quick=false
 while [[ ${1-} == -* ]]; do
@@ -62,8 +60,7 @@ fi
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 unset POCL_MAX_PTHREAD_COUNT POCL_CPU_MAX_CU_COUNT
-mapfile -t cores < <(sed -n 's/^Cpus_allowed_list:\s*//p' /proc/self/status | tr , '\n' |
-    awk -F- '{ for (core = $1; core <= $NF; core++) print core }')
+mapfile -t cores < <(allowed_cores)
 ((${#cores[@]} >= nodes)) || mapfile -t cores < <(seq 0 $((nodes - 1)))
 
 # measure PLACE CASE SIZE STEPS: adds one run to the file of that place, which may be native-COUNT,
@@ -94,8 +91,7 @@ begins() {
 
 # median PLACE steps|with-transfers
 median() {
-    awk -v word="$2" '{ print $2 == word ? $3 : $5 }' "$folder/run.$1" | sort -g |
-        awk '{ all[NR] = $1 } END { print (all[int((NR + 1) / 2)] + all[int(NR / 2) + 1]) / 2 }'
+    awk -v word="$2" '{ print $2 == word ? $3 : $5 }' "$folder/run.$1" | median_of_lines
 }
 
 # counted PATTERN: the sum of those fields of the latest --stats, leaving out the nodes' launches.

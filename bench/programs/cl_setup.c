@@ -10,16 +10,20 @@ void check_cl(cl_int status, const char *what)
         fail(EXIT_FAILURE, "cannot %s: OpenCL error %d", what, status);
 }
 
-static cl_kernel build_increment(cl_context context)
+cl_program build_program(cl_context context, const char *source)
 {
-    const char *source = "kernel void increment(global uint *words) { words[get_global_id(0)]++; }";
     cl_int status;
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status);
     check_cl(status, "create the program");
     check_cl(clBuildProgram(program, 0, NULL, "", NULL, NULL), "build the program");
-    cl_kernel kernel = clCreateKernel(program, "increment", &status);
-    check_cl(status, "create the kernel");
-    clReleaseProgram(program);
+    return program;
+}
+
+cl_kernel create_kernel(cl_program program, const char *name)
+{
+    cl_int status;
+    cl_kernel kernel = clCreateKernel(program, name, &status);
+    check_cl(status, "create a kernel");
     return kernel;
 }
 
@@ -41,12 +45,15 @@ void setup_open(struct setup *setup)
         check_cl(status, "create a queue");
     }
     free(devices);
-    setup->increment = build_increment(setup->context);
+    setup->program = build_program(
+        setup->context, "kernel void increment(global uint *words) { words[get_global_id(0)]++; }");
+    setup->increment = create_kernel(setup->program, "increment");
 }
 
 void setup_close(struct setup *setup)
 {
     clReleaseKernel(setup->increment);
+    clReleaseProgram(setup->program);
     for (cl_uint i = 0; i < setup->device_count; i++)
         clReleaseCommandQueue(setup->queues[i]);
     free(setup->queues);

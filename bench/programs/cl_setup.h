@@ -9,6 +9,7 @@ struct setup {
     cl_context context;
     cl_uint device_count;
     cl_command_queue *queues; /* one for each device of the first platform, in order */
+    cl_program program;
     cl_kernel increment;
 };
 
@@ -16,6 +17,9 @@ void setup_open(struct setup *setup);
 void setup_close(struct setup *setup);
 
 void check_cl(cl_int status, const char *what);
+
+cl_program build_program(cl_context context, const char *source);
+cl_kernel create_kernel(cl_program program, const char *name);
 
 /* A buffer that starts as a copy of `words`. */
 cl_mem setup_buffer(const struct setup *setup, cl_uint *words, size_t count);

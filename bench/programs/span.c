@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Two steps bring a pair of buffers back to their places. */
-enum { LEAD_STEPS = 2, MAX_NUMBER = 1 << 30 };
+enum { LEAD_STEPS = 2 };
 
 struct plan {
     const struct span_case *chosen;
@@ -28,16 +28,6 @@ static void print_usage(void)
         printf("  %-9s %8zu %6zu  %s\n", each->name, each->size, each->steps, each->meaning);
 }
 
-static size_t multiple_of(size_t unit, const char *flag, const char *text)
-{
-    char *end = NULL;
-    unsigned long long number = text ? strtoull(text, &end, 10) : 0;
-    if (number == 0 || number > MAX_NUMBER || number % unit != 0 || *end)
-        fail(EXIT_USAGE, "%s cannot be '%s'; give a multiple of %zu up to %d", flag,
-             text ? text : "", unit, MAX_NUMBER);
-    return number;
-}
-
 static struct plan read_plan(char **words)
 {
     const struct span_case *chosen = span_cases;
@@ -48,11 +38,11 @@ static struct plan read_plan(char **words)
     struct plan plan = {chosen, chosen->size, chosen->steps, LEAD_STEPS};
     for (words++; words[0]; words += 2) {
         if (strcmp(words[0], "--size") == 0)
-            plan.size = multiple_of(SPAN_SIZE_STEP, words[0], words[1]);
+            plan.size = multiple_or_fail(SPAN_SIZE_STEP, words[0], words[1]);
         else if (strcmp(words[0], "--steps") == 0)
-            plan.steps = multiple_of(2, words[0], words[1]);
+            plan.steps = multiple_or_fail(2, words[0], words[1]);
         else if (strcmp(words[0], "--warm-up") == 0)
-            plan.warm_up = multiple_of(2, words[0], words[1]);
+            plan.warm_up = multiple_or_fail(2, words[0], words[1]);
         else
             fail(EXIT_USAGE, "unknown option %s; see --help", words[0]);
     }
@@ -70,9 +60,7 @@ static void open_job(struct span_job *job, const char *source)
     check_cl(status, "create a context");
     job->queue = clCreateCommandQueue(job->context, device, 0, &status);
     check_cl(status, "create a queue");
-    cl_program program = clCreateProgramWithSource(job->context, 1, &source, NULL, &status);
-    check_cl(status, "create the program");
-    check_cl(clBuildProgram(program, 0, NULL, "", NULL, NULL), "build the program");
+    cl_program program = build_program(job->context, source);
     job->kernels[0] = clCreateKernel(program, "first", &status);
     if (status == CL_SUCCESS && strstr(source, "second"))
         job->kernels[1] = clCreateKernel(program, "second", &status);
