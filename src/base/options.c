@@ -95,6 +95,16 @@ static void export_limits(const struct yk_options *options)
         setenv(yk_option_table[YK_OPTION_MEMORY_LIMIT].variable, text, 1);
 }
 
+static void export_replication(const struct yk_options *options)
+{
+    if (options->replicates)
+        setenv(yk_option_table[YK_OPTION_REPLICATE].variable, "on", 1);
+    char text[32];
+    snprintf(text, sizeof text, "%zu", options->dry_run_nodes);
+    if (options->dry_run_nodes)
+        setenv(yk_option_table[YK_OPTION_DRY_RUN].variable, text, 1);
+}
+
 void yk_options_export(const struct yk_options *options)
 {
     for (enum yk_option option = 0; option < YK_OPTION_COUNT; option++)
@@ -114,6 +124,7 @@ void yk_options_export(const struct yk_options *options)
            yk_host_pointer_names[options->host_pointers], 1);
     if (options->span != YK_SPAN_OFF)
         setenv(yk_option_table[YK_OPTION_SPAN].variable, yk_span_mode_names[options->span], 1);
+    export_replication(options);
     export_limits(options);
     if (options->key)
         setenv(yk_option_table[YK_OPTION_KEY].variable, options->key, 1);

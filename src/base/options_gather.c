@@ -182,6 +182,11 @@ yk_status yk_options_gather_rest(struct yk_reading *reading, struct yk_error *er
         const struct yk_setting *setting = &reading->settings[option];
         offer(reading, option, (struct yk_given){setting->text, setting->name, YK_SOURCE_CONFIG});
     }
+    /* Only `yoke run` can start what these two need, and it passes them on as variables. */
+    if (reading->scope == YK_SCOPE_CLIENT) {
+        forget_setting(reading, YK_OPTION_REPLICATE);
+        forget_setting(reading, YK_OPTION_DRY_RUN);
+    }
     find_chooser(reading);
     forget_other_nodes(reading);
     return YK_OK;

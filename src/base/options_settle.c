@@ -2,6 +2,7 @@
 #include "base/options_reading.h"
 
 #include "base/alloc.h"
+#include "base/switchboard.h"
 
 #include <sys/stat.h>
 
@@ -91,6 +92,80 @@ static yk_status settle_choice(struct yk_reading *reading, struct yk_error *erro
     if (!options->nodes && !options->local_count)
         options->local_count = YK_MAX(reading->draft.core_count, reading->scope == YK_SCOPE_RUN);
     return YK_OK;
+}
+
+/* ---- Replicated and dry runs ---- */
+
+/* Whether these are the nodes of an outer run, which has done all that its mode needs. */
+static bool is_nested(const struct yk_reading *reading)
+{
+    return reading->given[YK_OPTION_NODES].source == YK_SOURCE_VARIABLE &&
+           yk_options_is_local(reading->draft.options.nodes[0]);
+}
+
+static bool gives_way(const struct yk_reading *reading, enum yk_option option, enum yk_option mode)
+{
+    return yields(reading, option) || reading->given[option].source < reading->given[mode].source;
+}
+
+static yk_status impose_transport(struct yk_reading *reading, enum yk_option mode,
+                                  enum yk_transport needed, struct yk_error *error)
+{
+    enum yk_transport *transport = &reading->draft.options.transport;
+    if (*transport != YK_TRANSPORT_AUTO && *transport != needed &&
+        !gives_way(reading, YK_OPTION_TRANSPORT, mode))
+        return YK_FAIL(error, YK_ERR_INVALID,
+                       "%s %s does not work with %s, which needs %s; leave one out",
+                       name_of(reading, YK_OPTION_TRANSPORT), yk_transport_names[*transport],
+                       name_of(reading, mode), yk_transport_names[needed]);
+    *transport = needed;
+    return YK_OK;
+}
+
+static yk_status settle_dry_run(struct yk_reading *reading, struct yk_error *error)
+{
+    struct yk_options *options = &reading->draft.options;
+    const char *name = name_of(reading, YK_OPTION_DRY_RUN);
+    const char *rival = options->hostfile ? name_of(reading, YK_OPTION_HOSTFILE) : NULL;
+    if (options->nodes && (!is_nested(reading) || options->node_count > 1))
+        rival = name_of(reading, YK_OPTION_NODES);
+    if (options->local_count > 1)
+        rival = name_of(reading, options->cores ? YK_OPTION_CORES : YK_OPTION_NODE_COUNT);
+    if (rival)
+        return YK_FAIL(error, YK_ERR_INVALID,
+                       "%s starts one node here, but %s asks for others; give only one of them",
+                       name, rival);
+    if (options->devices &&
+        (options->device_kind_count > 1 || options->devices[0] != YK_DEVICES_NULL) &&
+        !gives_way(reading, YK_OPTION_DEVICES, YK_OPTION_DRY_RUN))
+        return YK_FAIL(error, YK_ERR_INVALID,
+                       "%s has only a null device, but %s asks for others; leave one out", name,
+                       name_of(reading, YK_OPTION_DEVICES));
+    free(options->devices);
+    options->devices = yk_alloc(sizeof *options->devices);
+    options->devices[0] = YK_DEVICES_NULL;
+    options->device_kind_count = 1;
+    options->replicates = false; /* it has no copies */
+    return impose_transport(reading, YK_OPTION_DRY_RUN, YK_TRANSPORT_SHM, error);
+}
+
+static yk_status settle_replication(struct yk_reading *reading, struct yk_error *error)
+{
+    struct yk_options *options = &reading->draft.options;
+    struct yk_copy_identity copy;
+    if (!options->nodes)
+        return impose_transport(reading, YK_OPTION_REPLICATE, YK_TRANSPORT_MPI, error);
+    if (is_nested(reading) && yk_copy_identify(&copy))
+        return YK_OK;
+    if (reading->given[YK_OPTION_REPLICATE].source == YK_SOURCE_CONFIG &&
+        yields(reading, YK_OPTION_REPLICATE)) {
+        options->replicates = false;
+        return YK_OK;
+    }
+    return YK_FAIL(error, YK_ERR_INVALID,
+                   "%s starts its nodes as an MPI job, but %s names ones that run already; give -n "
+                   "or --hostfile",
+                   name_of(reading, YK_OPTION_REPLICATE), name_of(reading, YK_OPTION_NODES));
 }
 
 /* ---- What must fit the nodes ---- */
@@ -218,7 +293,12 @@ static yk_status refuse_one_output(const struct yk_reading *reading, struct yk_e
 
 static yk_status settle_command(struct yk_reading *reading, struct yk_error *error)
 {
+    const struct yk_options *options = &reading->draft.options;
     yk_status status = settle_choice(reading, error);
+    if (status == YK_OK && options->dry_run_nodes)
+        status = settle_dry_run(reading, error);
+    if (status == YK_OK && options->replicates)
+        status = settle_replication(reading, error);
     if (status == YK_OK)
         status = refuse_idle_key(reading, error);
     if (status == YK_OK)

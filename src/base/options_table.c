@@ -13,6 +13,7 @@ const char *const yk_transport_names[] = {"auto", "shm", "tcp", "tls", "mpi", NU
 const char *const yk_host_pointer_names[] = {"shared", "cached", NULL};
 const char *const yk_span_mode_names[] = {"off", "auto", "always", NULL};
 const char *const yk_device_kind_names[] = {"all", "cpu", "gpu", "fpga", "null", NULL};
+static const char *const switch_names[] = {"off", "on", NULL};
 
 static bool read_name(const char *text, const char *const *names, unsigned *index)
 {
@@ -97,6 +98,23 @@ static bool take_span(struct yk_draft *draft, const char *text)
         return false;
     draft->options.span = (enum yk_span_mode)index;
     return true;
+}
+
+static bool take_replicate(struct yk_draft *draft, const char *text)
+{
+    static const char *const answers[] = {"off", "on",    "0",    "1", "no",
+                                          "yes", "false", "true", NULL};
+    unsigned index;
+    if (!read_name(text, answers, &index))
+        return false;
+    draft->options.replicates = index % 2;
+    return true;
+}
+
+static bool take_dry_run(struct yk_draft *draft, const char *text)
+{
+    size_t *count = &draft->options.dry_run_nodes;
+    return read_count(text, YK_MAX_NODES, count) && *count > 1;
 }
 
 static bool take_host_pointers(struct yk_draft *draft, const char *text)
@@ -272,6 +290,24 @@ const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
          .take = take_span,
          .expected = "auto, always or off",
          .help = "Show one device made of all. auto divides launches if it pays, always if safe."},
+    [YK_OPTION_REPLICATE] = {.flag = "--replicate",
+                             .value = "on|off",
+                             .implied = "on",
+                             .names = switch_names,
+                             .variable = "YOKE_REPLICATE",
+                             .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN,
+                             .take = take_replicate,
+                             .expected = "on or off",
+                             .help = "Run a copy of the program beside every node, as an MPI job."},
+    [YK_OPTION_DRY_RUN] =
+        {.flag = "--dry-run",
+         .value = "N",
+         .variable = "YOKE_DRY_RUN",
+         .scopes = YK_SCOPE_CLIENT | YK_SCOPE_RUN,
+         .chooses_nodes = true,
+         .take = take_dry_run,
+         .expected = "a number of nodes from 2 to 4096",
+         .help = "Plan as one of N replicated nodes, on a null device that computes nothing."},
     [YK_OPTION_HOST_POINTERS] =
         {.flag = "--host-pointers",
          .value = "shared|cached",

@@ -27,6 +27,15 @@ bool yk_copy_identify(struct yk_copy_identity *identity)
     return true;
 }
 
+void yk_copy_export(const struct yk_copy_identity *identity)
+{
+    const struct yk_copies *copies = &identity->copies;
+    char text[3 * sizeof "4294967295" + sizeof identity->job];
+    snprintf(text, sizeof text, "%u,%u,%u,%s", copies->self, copies->count, copies->leader,
+             identity->job);
+    setenv(YK_VARIABLE_COPY, text, 1);
+}
+
 void yk_switchboard_name(const struct yk_copy_identity *identity, char *name, unsigned size)
 {
     snprintf(name, size, "%s-s%u", identity->job, identity->copies.self);
@@ -41,6 +50,7 @@ static bool is_this_users(int line)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
+    errno = EACCES;
     return getsockopt(line, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
 }
 
@@ -53,7 +63,6 @@ int yk_switchboard_call(const struct yk_copy_identity *identity,
     int line = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (line < 0)
         return -1;
-    errno = EACCES;
     if (TEMP_FAILURE_RETRY(connect(line, (struct sockaddr *)&name, (socklen_t)size)) == 0 &&
         is_this_users(line) && send(line, call, sizeof *call, MSG_NOSIGNAL) == sizeof *call)
         return line;

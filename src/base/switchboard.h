@@ -20,10 +20,13 @@ struct yk_copy_identity {
 
 enum yk_call_kind {
     /* The socket becomes a stream to the caller of copy `other` that gives the same key. Bytes may
-     * be written before that one has called, and those written before a close still arrive. */
+     * be written before that one has called, and those written before a close still arrive.
+     * To shut down its writing side is to close it. */
     YK_CALL_LINE,
     /* A line for the user follows, up to the end of the stream. The job is stopped with it. */
     YK_CALL_VERDICT,
+    /* By `yoke run` alone, to the leader's rank: orders go out, and news comes back (orders.h). */
+    YK_CALL_OVERSIGHT,
 };
 
 struct yk_switchboard_call {
@@ -33,6 +36,9 @@ struct yk_switchboard_call {
 
 /* Returns false in a process that is no copy. */
 bool yk_copy_identify(struct yk_copy_identity *identity);
+
+/* Sets this process's variable. */
+void yk_copy_export(const struct yk_copy_identity *identity);
 
 /* The abstract name of a copy's switchboard, and that of the door where its links are dialled. */
 void yk_switchboard_name(const struct yk_copy_identity *identity, char *name, unsigned size);

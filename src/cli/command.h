@@ -4,7 +4,12 @@
 
 #include "base/options.h"
 
-enum { YK_EXIT_FAILURE = 1, YK_EXIT_USAGE = 2, YK_EXIT_SILENT_NODE = 69 /* EX_UNAVAILABLE */ };
+enum {
+    YK_EXIT_FAILURE = 1,
+    YK_EXIT_USAGE = 2,
+    YK_EXIT_SILENT_NODE = 69,   /* EX_UNAVAILABLE */
+    YK_EXIT_COPIES_DIFFER = 70, /* EX_SOFTWARE */
+};
 
 struct yk_command {
     const char *name;

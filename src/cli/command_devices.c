@@ -76,6 +76,8 @@ static int print_devices(struct yk_options *options, char **operands)
 static int run_print_devices(struct yk_options *options, char **operands)
 {
     (void)operands;
+    /* Copies would see the same devices. */
+    options->replicates &= options->nodes_are_inherited;
     return yk_job_run(options, (char *[]){"/proc/self/exe", "print-devices", NULL});
 }
 

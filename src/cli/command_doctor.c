@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/doctor.h"
 #include "cli/job.h"
+#include "cli/leader.h"
 #include "cli/loader.h"
 #include "cli/mpi_job.h"
 #include "cli/mpirun.h"
@@ -63,6 +64,18 @@ static bool check_mpi(const struct yk_options *options, bool can_start_nodes)
     else if (try_small_job(options))
         yk_finding_report(YK_FINDING_OK, "mpi", "a job of 2 nodes starts here, answers and ends");
     return true;
+}
+
+/* The nodes are then examined by one process, as in any other job. */
+static void check_replication(struct yk_options *options)
+{
+    struct yk_error error;
+    if (options->replicates && yk_leader_check(&error) != YK_OK)
+        yk_finding_report(YK_FINDING_PROBLEM, "mpi", "%s", error.text);
+    else if (options->replicates)
+        yk_finding_report(YK_FINDING_OK, "mpi", "the library for --replicate is installed");
+    options->replicates = false;
+    options->dry_run_nodes = 0;
 }
 
 /* ---- The key ---- */
@@ -177,6 +190,7 @@ static int doctor(struct yk_options *options, char **operands)
     bool has_drivers = drivers.device_count > 0 && !drivers.any_is_unsafe;
     bool has_loader = yk_doctor_check_loader(&drivers);
     bool has_mpi = check_mpi(options, has_drivers && has_loader);
+    check_replication(options);
     bool has_key = check_key(options);
     yk_doctor_check_analyser(options->span != YK_SPAN_OFF);
 

@@ -6,9 +6,9 @@
 #include "cli/trial.h"
 
 #include "base/alloc.h"
+#include "base/folder.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@
 enum { MAX_PLATFORMS = 64 };
 
 struct redirection {
-    char *vendors, *icd_file;
+    char *folder, *icd_file;
     bool finds_yoke;
 };
 
@@ -71,14 +71,14 @@ static int look_as_in_a_run(void *subject)
 {
     struct redirection *redirection = subject;
     struct yk_error error;
-    if (yk_loader_make_vendors(redirection->vendors, &error) != YK_OK)
+    if (yk_loader_make_vendors(redirection->folder, &error) != YK_OK)
         return yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
     /* The library offers its platform only if it has some node's name. */
     char *name = yk_format("@yoke-doctor-%d", (int)getpid());
     unsetenv(YK_VARIABLE_INSIDE_NODE);
     yk_options_export(&(struct yk_options){.nodes = &name, .node_count = 1});
     free(name);
-    yk_loader_redirect(redirection->vendors);
+    yk_loader_redirect(redirection->folder);
     cl_uint count;
     redirection->finds_yoke = list_platforms(&count);
     if (!redirection->finds_yoke)
@@ -93,16 +93,14 @@ static int look_as_in_a_run(void *subject)
 
 static bool check_run(void)
 {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = "/tmp";
-    char *folder = yk_format("%s/yoke-XXXXXX", parent);
+    struct yk_error error;
     struct redirection redirection = {0};
     sigset_t before;
     yk_trial_hold_signals(&before);
-    if (mkdtemp(folder)) {
-        redirection.vendors = yk_format("%s/vendors", folder);
-        redirection.icd_file = yk_format("%s/yoke.icd", redirection.vendors);
+    if (yk_folder_make(&redirection.folder, &error) == YK_OK) {
+        char *vendors = yk_folder_vendors(redirection.folder);
+        redirection.icd_file = yk_format("%syoke.icd", vendors);
+        free(vendors);
         yk_trial_run(&(struct yk_trial){.body = look_as_in_a_run,
                                         .subject = &redirection,
                                         .subject_size = sizeof redirection,
@@ -110,18 +108,13 @@ static bool check_run(void)
                                         .topic = TOPIC,
                                         .step = "the loading of Yoke's library",
                                         .cure = "build or install Yoke again"});
-        remove(redirection.icd_file);
-        remove(redirection.vendors);
-        remove(folder);
+        yk_folder_remove(redirection.folder);
     } else {
-        yk_finding_report(YK_FINDING_PROBLEM, TOPIC,
-                          "cannot make a folder in %.300s: %s; set TMPDIR to one you can write",
-                          parent, strerror(errno));
+        yk_finding_report(YK_FINDING_PROBLEM, TOPIC, "%s", error.text);
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
     free(redirection.icd_file);
-    free(redirection.vendors);
-    free(folder);
+    free(redirection.folder);
     return redirection.finds_yoke;
 }
 

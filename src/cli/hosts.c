@@ -1,8 +1,7 @@
 #include "cli/hosts.h"
 
-#include "cli/process.h"
-
 #include "base/alloc.h"
+#include "base/process.h"
 
 #include <ifaddrs.h>
 #include <netdb.h>

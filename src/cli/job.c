@@ -1,25 +1,24 @@
 #include "cli/job.h"
 
 #include "cli/command.h"
+#include "cli/leader.h"
 #include "cli/loader.h"
 #include "cli/local_nodes.h"
 #include "cli/mpi_job.h"
-#include "cli/probe.h"
-#include "cli/process.h"
+#include "cli/oversight.h"
+#include "cli/preflight.h"
 #include "cli/reports.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "node/cores.h"
+#include "base/folder.h"
+#include "base/process.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 /* A loss that follows SIGTERM within this time is taken for a part of it. */
 #define CANCEL_NS UINT64_C(3000000000)
@@ -32,17 +31,20 @@ static const int relayed_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
 struct job {
     struct yk_options *options;
     char **arguments;
-    char *folder, *vendors; /* the private temporary folder, and one within it */
-    char *memory;           /* a private folder in memory, for the ranks of this machine; or NULL */
-    pid_t group;            /* yoke's process group */
+    char *folder; /* the private temporary one */
+    char *memory; /* a private folder in memory, for the ranks of this machine; or NULL */
+    pid_t group;  /* yoke's process group */
     sigset_t watched, users_mask;
     void (*users_child_action)(int);
 
     /* The keeper's. */
     pid_t program;
+    int fate;     /* the program's, or -1 */
     pid_t *nodes; /* the local ones; 0 where none is running */
     struct yk_mpi_job ranks;
-    int interruption; /* the signal that came while the ranks were starting, or 0 */
+    struct yk_oversight copies;
+    bool has_complaint; /* about those, for which the job is stopped */
+    int interruption;   /* the signal that came while the ranks were starting, or 0 */
     struct yk_reports reports;
     uint64_t ended_at; /* the program */
     sigset_t relayed;
@@ -54,45 +56,38 @@ struct job {
 
 static yk_status make_folder(struct job *job, struct yk_error *error)
 {
-    const char *parent = getenv("TMPDIR");
-    if (!parent || !*parent)
-        parent = "/tmp";
-    char *pattern = yk_format("%s/yoke-XXXXXX", parent);
-    job->folder = mkdtemp(pattern) ? realpath(pattern, NULL) : NULL;
-    if (!job->folder)
-        yk_error_set(error, "cannot make a folder in %.300s: %s; set TMPDIR to one you can write",
-                     parent, strerror(errno));
-    free(pattern);
-    if (!job->folder)
-        return YK_ERR_SYSTEM;
+    yk_status status = yk_folder_make(&job->folder, error);
+    if (status != YK_OK)
+        return status;
     char memory[] = "/dev/shm/yoke-XXXXXX";
     if (yk_mpi_job_is_wanted(job->options) && job->options->local_count && mkdtemp(memory))
         job->memory = yk_duplicate_text(memory);
-    job->vendors = yk_format("%s/vendors", job->folder);
-    return yk_loader_make_vendors(job->vendors, error);
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
-{
-    (void)facts;
-    (void)kind;
-    (void)place;
-    remove(path);
-    return 0;
+    return yk_loader_make_vendors(job->folder, error);
 }
 
 static void remove_folder(struct job *job)
 {
-    if (job->folder)
-        nftw(job->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
-    if (job->memory)
-        nftw(job->memory, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    yk_folder_remove(job->folder);
+    yk_folder_remove(job->memory);
     free(job->memory);
-    free(job->vendors);
     free(job->folder);
 }
 
 /* ---- The program ---- */
+
+static bool starts_copies(const struct yk_options *options)
+{
+    return options->replicates && !options->nodes_are_inherited;
+}
+
+static void lead_copies(const struct job *job)
+{
+    struct yk_error error;
+    if (yk_leader_prepare(job->options, &job->copies.leader, job->folder, job->arguments,
+                          job->copies.line, &error) != YK_OK)
+        _exit(yk_command_fail(YK_EXIT_FAILURE, "%s", error.text));
+    yk_oversight_await_followers(&job->copies);
+}
 
 static _Noreturn void become_program(const struct job *job)
 {
@@ -101,19 +96,19 @@ static _Noreturn void become_program(const struct job *job)
     if (!job->reports.folder && !job->options->nodes_are_inherited)
         unsetenv(YK_VARIABLE_TALLY_FOLDER);
     yk_options_export(job->options);
-    yk_loader_redirect(job->vendors);
+    yk_loader_redirect(job->folder);
     signal(SIGCHLD, job->users_child_action);
     sigprocmask(SIG_SETMASK, &job->users_mask, NULL);
+    if (starts_copies(job->options))
+        lead_copies(job);
 
-    execvp(job->arguments[0], job->arguments);
-    int failure = errno;
+    int status = yk_process_execute(job->arguments), failure = errno;
     const char *cure = "check that it is a program and that you may execute it";
     if (failure == ENOENT)
         cure = strchr(job->arguments[0], '/') ? "check the path"
                                               : "check PATH, or put ./ before a program here";
-    _exit(yk_command_fail(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE,
-                          "cannot run '%.300s': %s; %s", job->arguments[0], strerror(failure),
-                          cure));
+    _exit(yk_command_fail(status, "cannot run '%.300s': %s; %s", job->arguments[0],
+                          strerror(failure), cure));
 }
 
 /* ---- The keeper ---- */
@@ -127,6 +122,9 @@ static yk_status start_children(struct job *job, struct yk_error *error)
                                   &job->interruption, error);
     else if (status == YK_OK && options->local_count)
         status = yk_local_nodes_start(options, job->folder, job->nodes, error);
+    if (status == YK_OK && !job->interruption && starts_copies(options))
+        status = yk_oversight_open(&job->copies, options, job->ranks.name, job->ranks.own_place,
+                                   job->arguments[0], error);
     if (status != YK_OK || job->interruption)
         return status;
     job->reports.started_at = yk_clock_now();
@@ -170,12 +168,15 @@ static void pass_on(struct job *job, const siginfo_t *event)
         kill(job->program, event->si_signo);
 }
 
-/* Returns 0 if the ranks are lost first. */
+/* Returns 0 if the ranks are lost first, or there is a complaint about the copies. */
 static int await_program(struct job *job)
 {
-    while (!job->ranks.loss && yk_mpi_job_watch(&job->ranks)) {
+    while (!job->ranks.loss && !job->has_complaint &&
+           yk_mpi_job_watch(&job->ranks, yk_oversight_descriptor(&job->copies),
+                            yk_oversight_patience_ms(&job->copies))) {
         siginfo_t event;
-        int number = sigwaitinfo(&job->watched, &event), fate;
+        const struct timespec *patience = job->ranks.is_running ? &(struct timespec){0} : NULL;
+        int number = sigtimedwait(&job->watched, &event, patience), fate;
         if (number == SIGNAL_ORPHANED) {
             job->is_orphaned = true;
             kill(job->program, SIGKILL);
@@ -184,11 +185,13 @@ static int await_program(struct job *job)
         }
         for (pid_t process; (process = waitpid(-1, &fate, WNOHANG)) > 0;) {
             if (process == job->program) {
+                job->fate = fate;
                 note_end_of_program(job, fate);
                 return yk_process_status(fate);
             }
             note_end_of_other(job, process, fate);
         }
+        job->has_complaint = yk_oversight_look(&job->copies, job->program);
     }
     return 0;
 }
@@ -210,12 +213,34 @@ static int account_for_loss(const struct job *job, int status)
                          "look for a kernel that reaches outside its buffers, or a lack of memory");
 }
 
+/* Signals reach only the leader, so the followers cannot be expected to end as it did. */
+static bool has_ended_unprompted(const struct job *job)
+{
+    static const int prompts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    bool was_prompted = false;
+    for (size_t i = 0; i < YK_COUNT_OF(prompts); i++)
+        was_prompted |= sigismember(&job->relayed, prompts[i]) == 1;
+    return job->fate >= 0 && WIFEXITED(job->fate) && !was_prompted;
+}
+
+/* The leader's processes go before the nodes, or they would tell of the loss. */
+static int stop_copies(struct job *job)
+{
+    const pid_t spared[] = {job->ranks.mpirun, job->ranks.messenger};
+    yk_process_kill_children_but(spared, YK_COUNT_OF(spared));
+    return yk_command_fail(job->copies.complaint.status, "%s", job->copies.complaint.text);
+}
+
 static int run_program(struct job *job)
 {
     int status = await_program(job);
     job->ended_at = yk_clock_now();
+    if (has_ended_unprompted(job))
+        job->has_complaint = yk_oversight_compare_ends(&job->copies, job->fate);
+    if (job->has_complaint)
+        status = stop_copies(job);
     yk_mpi_job_stop(&job->ranks);
-    return job->ranks.loss ? account_for_loss(job, status) : status;
+    return job->ranks.loss && !job->has_complaint ? account_for_loss(job, status) : status;
 }
 
 static int keep(struct job *job)
@@ -238,6 +263,7 @@ static int keep(struct job *job)
                  : job->interruption ? 128 + job->interruption
                                      : run_program(job);
     yk_mpi_job_stop(&job->ranks);
+    yk_oversight_close(&job->copies);
     for (size_t i = 0; i < job->options->local_count; i++)
         if (job->nodes[i])
             kill(job->nodes[i], SIGTERM);
@@ -260,26 +286,6 @@ static void make_key_absolute(struct yk_options *options)
     free(folder);
     free(options->key);
     options->key = path;
-}
-
-/* The user may not know that a config file has chosen the nodes, so the message says where. */
-static yk_status check_standing_nodes(const struct yk_options *options, struct yk_error *error)
-{
-    struct yk_error cause;
-    yk_status status = yk_probe_nodes(options, options->nodes_line ? &cause : error);
-    if (status != YK_OK && options->nodes_line)
-        yk_error_set(error, "%.200s:%zu: %s", options->config, options->nodes_line, cause.text);
-    return status;
-}
-
-static yk_status check_nodes(const struct yk_options *options, struct yk_error *error)
-{
-    if (options->nodes)
-        return check_standing_nodes(options, error);
-    if (options->hosts)
-        return YK_OK;
-    yk_status status = yk_cores_check(options, error);
-    return status != YK_OK ? status : yk_loader_check_drivers(error);
 }
 
 static void hold_signals(struct job *job)
@@ -309,12 +315,12 @@ static int await_keeper(const struct job *job, pid_t keeper)
 
 int yk_job_run(struct yk_options *options, char **program)
 {
-    struct job job = {.options = options, .arguments = program, .group = getpgrp()};
+    struct job job = {.options = options, .arguments = program, .group = getpgrp(), .fate = -1};
     /* With SIGCHLD ignored, which exec hands down, children would leave no status. */
     job.users_child_action = signal(SIGCHLD, SIG_DFL);
     yk_loader_restore();
     struct yk_error error;
-    if (check_nodes(options, &error) != YK_OK)
+    if (yk_preflight_check(options, &error) != YK_OK)
         return yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
     make_key_absolute(options);
 

@@ -5,6 +5,7 @@
  *         program          in yoke's process group, so the terminal treats it as it would alone
  *         node -> workers  each node in a group of its own
  *         mpirun -> ranks  instead of those nodes, in a session of its own
+ *           -> minders -> followers  the program's other copies, under --replicate
  *
  * The keeper is a process apart so that somebody is left to clean up after SIGKILL of yoke. */
 #ifndef YK_CLI_JOB_H

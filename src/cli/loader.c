@@ -3,13 +3,13 @@
 #include "cli/vendors.h"
 
 #include "base/alloc.h"
+#include "base/folder.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LIBRARY "libyoke.so"
@@ -52,7 +52,7 @@ yk_status yk_loader_find_file(const char *name, const char *cure, char **found,
     return YK_OK;
 }
 
-static yk_status find_library(char **library, struct yk_error *error)
+yk_status yk_loader_find_library(char **library, struct yk_error *error)
 {
     return yk_loader_find_file("lib/" LIBRARY, "run make, and keep bin/ and lib/ side by side",
                                library, error);
@@ -61,18 +61,10 @@ static yk_status find_library(char **library, struct yk_error *error)
 yk_status yk_loader_make_vendors(const char *folder, struct yk_error *error)
 {
     char *library;
-    yk_status status = find_library(&library, error);
+    yk_status status = yk_loader_find_library(&library, error);
     if (status != YK_OK)
         return status;
-    char *path = yk_format("%s/yoke.icd", folder);
-    FILE *file = mkdir(folder, 0700) == 0 ? fopen(path, "we") : NULL;
-    if (file)
-        fprintf(file, "%s\n", library);
-    if (!file || fclose(file) != 0)
-        status =
-            YK_FAIL(error, YK_ERR_SYSTEM, "cannot write %s: %s; set TMPDIR to a folder with room",
-                    path, strerror(errno));
-    free(path);
+    status = yk_folder_offer_library(folder, library, error);
     free(library);
     return status;
 }
@@ -89,8 +81,7 @@ void yk_loader_redirect(const char *folder)
 {
     for (size_t i = 0; i < YK_COUNT_OF(variables); i++)
         move_variable(variables[i].name, variables[i].saved_as);
-    /* NVIDIA's loader puts no slash between the folder and a file's name. */
-    char *value = yk_format("%s/", folder);
+    char *value = yk_folder_vendors(folder);
     setenv(VENDORS, value, 1);
     setenv(REDIRECTED, value, 1);
     free(value);

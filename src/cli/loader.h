@@ -8,10 +8,13 @@
 yk_status yk_loader_find_file(const char *name, const char *cure, char **found,
                               struct yk_error *error);
 
-/* Makes `folder`, with an .icd file for the library that was built with this program. */
+/* That of Yoke's OpenCL library. */
+yk_status yk_loader_find_library(char **library, struct yk_error *error);
+
+/* Has a run's folder offer that library. */
 yk_status yk_loader_make_vendors(const char *folder, struct yk_error *error);
 
-/* Sets this process's variables so that loaders find that folder and nothing else. */
+/* Sets this process's variables so that loaders find what it offers, and nothing else. */
 void yk_loader_redirect(const char *folder);
 
 /* Undoes the yk_loader_redirect of an outer `yoke run`, if there was one. */

@@ -1,9 +1,9 @@
 #include "cli/local_nodes.h"
 
 #include "cli/command.h"
-#include "cli/process.h"
 
 #include "base/alloc.h"
+#include "base/process.h"
 #include "node/cores.h"
 #include "node/listener.h"
 

@@ -4,9 +4,9 @@
 #include "cli/hosts.h"
 #include "cli/local_nodes.h"
 #include "cli/mpirun.h"
-#include "cli/process.h"
 
 #include "base/alloc.h"
+#include "base/process.h"
 #include "base/words.h"
 #include "net/lifeline.h"
 
@@ -52,15 +52,14 @@ static _Noreturn void pass_on_messages(int input)
 }
 
 /* Makes the pipe for all that mpirun and the ranks print. Its reader ends with its last writer. */
-static yk_status open_messages(int *output, struct yk_error *error)
+static yk_status open_messages(pid_t *reader, int *output, struct yk_error *error)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return YK_FAIL(error, YK_ERR_SYSTEM, "cannot make a pipe: %s; raise 'ulimit -n'",
                        strerror(errno));
-    pid_t reader;
-    yk_status status = yk_process_fork(SIGKILL, &reader, error);
-    if (status == YK_OK && reader == 0)
+    yk_status status = yk_process_fork(SIGKILL, reader, error);
+    if (status == YK_OK && *reader == 0)
         pass_on_messages(ends[0]);
     close(ends[0]);
     if (status == YK_OK)
@@ -103,7 +102,7 @@ static yk_status start_mpirun(struct yk_mpi_job *job, const struct yk_options *o
     if (status != YK_OK)
         return status;
     int messages = -1;
-    status = open_messages(&messages, error);
+    status = open_messages(&job->messenger, &messages, error);
     if (status == YK_OK)
         status = yk_process_fork(SIGTERM, &job->mpirun, error);
     if (status == YK_OK && job->mpirun == 0)
@@ -185,6 +184,10 @@ yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, c
     struct yk_address door;
     struct pollfd waits[2] = {{-1, POLLIN, 0}, {-1, POLLIN, 0}};
     yk_status status = options->hosts ? yk_hosts_settle(options, &job->own_place, error) : YK_OK;
+    if (status == YK_OK && options->replicates && job->own_place >= YK_MAX_NODES)
+        return YK_FAIL(error, YK_ERR_INVALID,
+                       "--replicate can run 4096 copies, and this host's would be one more; start "
+                       "from one of the listed hosts");
     if (status == YK_OK)
         status = yk_local_address_choose(&door, error);
     if (status == YK_OK)
@@ -201,6 +204,7 @@ yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, c
     if (status == YK_OK)
         status = await_gateway(job, options, waits, interruption, error);
     if (job->is_running) {
+        snprintf(job->name, sizeof job->name, "%.*s", (int)sizeof job->name - 1, door.host);
         name_nodes(options, door.host);
         job->signals = waits[1].fd;
         yk_vigil_begin(&job->vigil, options, job->own_place, job->lifeline);
@@ -213,9 +217,10 @@ close_listener:
     return status;
 }
 
-bool yk_mpi_job_watch(struct yk_mpi_job *job)
+bool yk_mpi_job_watch(struct yk_mpi_job *job, int descriptor, int patience_ms)
 {
-    if (!job->is_running || yk_vigil_keep(&job->vigil, job->signals))
+    if (!job->is_running ||
+        yk_vigil_keep(&job->vigil, (int[]){job->signals, descriptor}, patience_ms))
         return true;
     job->loss = YK_EXIT_SILENT_NODE;
     job->has_silent_rank = true;

@@ -5,6 +5,7 @@
 #include "cli/vigil.h"
 
 #include "base/options.h"
+#include "base/switchboard.h"
 
 #include <signal.h>
 
@@ -12,7 +13,9 @@
 struct yk_mpi_job {
     const char *memory_folder; /* for the ranks' shared memory, which the caller removes; or NULL */
     pid_t mpirun;              /* 0 once it has ended */
-    int lifeline, signals;     /* to the gateway, and a signalfd; if `is_running` */
+    pid_t messenger;           /* passes on what mpirun prints */
+    char name[YK_JOB_NAME_SIZE];
+    int lifeline, signals; /* to the gateway, and a signalfd; if `is_running` */
     bool is_running;
     struct yk_vigil vigil;
     size_t own_place; /* this host's among the nodes, or their count if it is none */
@@ -30,9 +33,10 @@ bool yk_mpi_job_is_wanted(const struct yk_options *options);
 yk_status yk_mpi_job_start(struct yk_mpi_job *job, struct yk_options *options, const char *folder,
                            const sigset_t *signals, int *interruption, struct yk_error *error);
 
-/* Returns true when one of the start's `signals` is pending, or at once if there is no job. Returns
- * false if a rank falls silent first, which is a loss. */
-bool yk_mpi_job_watch(struct yk_mpi_job *job);
+/* Returns true when one of the start's `signals` is pending or `descriptor` is readable, or within
+ * `patience_ms`; either may be -1. With no job that is at once. Returns false if a rank falls
+ * silent first, which is a loss. */
+bool yk_mpi_job_watch(struct yk_mpi_job *job, int descriptor, int patience_ms);
 
 /* For each child that has ended. */
 void yk_mpi_job_note_end(struct yk_mpi_job *job, pid_t process, int fate);

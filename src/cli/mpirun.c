@@ -2,10 +2,10 @@
 
 #include "cli/command.h"
 #include "cli/loader.h"
-#include "cli/process.h"
 
 #include "base/alloc.h"
 #include "base/bytes.h"
+#include "base/process.h"
 #include "node/node.h"
 
 #include <errno.h>
@@ -145,7 +145,8 @@ yk_status yk_mpirun_prepare(const struct yk_options *options, const char *job, s
     add_owned(&command, yk_format("%zu", own_place));
     add_owned(&command, yk_format("%zu", node_count));
     add_owned(&command, yk_format("%u", options->node_timeout_ms));
-    ADD(&command, options->hosts ? "hosts" : "local");
+    ADD(&command, options->replicates ? "replicated" : "central",
+        options->hosts ? "hosts" : "local");
     for (size_t i = 0; options->cores && i < node_count; i++)
         add_owned(&command, yk_format("%zu", options->cores[i]));
     free(rank);

@@ -1,8 +1,7 @@
 #include "cli/probe.h"
 
-#include "cli/process.h"
-
 #include "base/alloc.h"
+#include "base/process.h"
 #include "net/connect.h"
 
 #include <pthread.h>

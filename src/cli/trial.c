@@ -1,10 +1,10 @@
 #include "cli/trial.h"
 
 #include "cli/display.h"
-#include "cli/process.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>

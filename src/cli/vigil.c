@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "net/lifeline.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ void yk_vigil_begin(struct yk_vigil *vigil, const struct yk_options *options, si
                                .looked_at = yk_clock_now()};
 }
 
-static char *describe(const struct yk_options *options, size_t place)
+char *yk_vigil_describe(const struct yk_options *options, size_t place)
 {
     if (place < options->host_count)
         return yk_format("node %zu (%s)", place, options->hosts[place].name);
@@ -30,8 +31,8 @@ static char *describe(const struct yk_options *options, size_t place)
 
 static void tell(const struct yk_vigil *vigil, const struct yk_silence *report)
 {
-    char *silent = describe(vigil->options, report->silent);
-    char *asker = describe(vigil->options, report->asker);
+    char *silent = yk_vigil_describe(vigil->options, report->silent);
+    char *asker = yk_vigil_describe(vigil->options, report->asker);
     bool names_asker = report->asker != vigil->gateway_place;
     char others[32] = "";
     if (report->others > 0)
@@ -66,19 +67,21 @@ static bool look(struct yk_vigil *vigil, struct yk_silence *report)
     return vigil->silence >= limit;
 }
 
-bool yk_vigil_keep(struct yk_vigil *vigil, int descriptor)
+bool yk_vigil_keep(struct yk_vigil *vigil, const int descriptors[2], int patience_ms)
 {
-    int period_ms = vigil->timeout ? (int)(yk_silence_period(vigil->timeout) / 1000000) : -1;
+    unsigned period_ms =
+        vigil->timeout ? (unsigned)(yk_silence_period(vigil->timeout) / 1000000) : UINT_MAX;
     for (;;) {
-        struct pollfd waits[] = {{descriptor, POLLIN, 0},
+        struct pollfd waits[] = {{descriptors[0], POLLIN, 0},
+                                 {descriptors[1], POLLIN, 0},
                                  {vigil->timeout ? vigil->lifeline : -1, POLLIN, 0}};
-        (void)poll(waits, YK_COUNT_OF(waits), period_ms);
+        (void)poll(waits, YK_COUNT_OF(waits), (int)YK_MIN(period_ms, (unsigned)patience_ms));
         struct yk_silence report;
         if (vigil->timeout && look(vigil, &report)) {
             tell(vigil, &report);
             return false;
         }
-        if (waits[0].revents)
+        if (waits[0].revents || waits[1].revents || patience_ms >= 0)
             return true;
     }
 }

@@ -14,8 +14,11 @@ struct yk_vigil {
 void yk_vigil_begin(struct yk_vigil *vigil, const struct yk_options *options, size_t gateway_place,
                     int lifeline);
 
-/* Returns true when `descriptor` is readable. If a rank falls silent first, names it in one line
- * and returns false. */
-bool yk_vigil_keep(struct yk_vigil *vigil, int descriptor);
+/* Returns true when either descriptor is readable, or within `patience_ms` unless that is -1. If a
+ * rank falls silent first, names it in one line and returns false. */
+bool yk_vigil_keep(struct yk_vigil *vigil, const int descriptors[2], int patience_ms);
+
+/* Such as "node 1 (gamma)", to be freed. The place after the nodes is the gateway's. */
+char *yk_vigil_describe(const struct yk_options *options, size_t place);
 
 #endif

@@ -10,7 +10,7 @@
 #include "net/link.h"
 
 /* Raised whenever the greeting or any frame changes. Both ends must have the same. */
-enum { YK_PROTOCOL_VERSION = 5 };
+enum { YK_PROTOCOL_VERSION = 6 };
 
 enum yk_channel {
     YK_CHANNEL_CONTROL, /* small frames, always drained */
@@ -21,6 +21,7 @@ enum yk_channel {
      * the other's, and the ranks join the two. */
     YK_CHANNEL_COPY_CONTROL,
     YK_CHANNEL_COPY_BULK,
+    YK_CHANNEL_COPY_LINE, /* only between ranks: a switchboard's line, whose key is `session` */
 };
 
 struct yk_greeting {

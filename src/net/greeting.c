@@ -51,7 +51,7 @@ static enum yk_verdict decode_fields(const uint8_t *bytes, struct yk_greeting *g
 {
     uint32_t from = get_u32(bytes + AT_FROM), to = get_u32(bytes + AT_TO);
     uint8_t channel = bytes[AT_CHANNEL], transport = bytes[AT_TRANSPORT];
-    if (from > YK_MAX_NODES || to > YK_MAX_NODES || channel > YK_CHANNEL_PROBE ||
+    if (from > YK_MAX_NODES || to > YK_MAX_NODES || channel > YK_CHANNEL_COPY_LINE ||
         bytes[AT_ONLY_WATCHES] > 1)
         return YK_VERDICT_MALFORMED;
     if (transport != YK_TRANSPORT_SHM && transport != YK_TRANSPORT_TCP &&

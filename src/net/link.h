@@ -43,7 +43,9 @@ struct yk_link_ops {
 struct yk_link_window {
     uint8_t *(*memory)(struct yk_link *link, bool writing, size_t *size);
 
-    /* The run of room, or of arrived bytes, that begins `skip` bytes on; perhaps an empty one. */
+    /* The run of room, or of arrived bytes, that begins `skip` bytes on; perhaps an empty one.
+     * When no more room can come because the other end is gone, its last bytes can still be read.
+     */
     yk_status (*look)(struct yk_link *link, bool writing, size_t skip, uint8_t **bytes,
                       size_t *size);
 

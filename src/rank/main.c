@@ -1,7 +1,9 @@
 /* The program that `yoke run` gives to mpirun:
  *
- *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS hosts
- *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS local [CORES-OF-EACH-NODE...]
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS MODE hosts
+ *     yoke-rank VERSION JOB GATEWAY-PLACE NODE-COUNT TIMEOUT-MS MODE local [CORES-OF-EACH-NODE...]
+ *
+ * MODE is "central" or "replicated".
  */
 #include "base/alloc.h"
 #include "base/thread.h"
@@ -14,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, TIMEOUT_MS, PLACES, FIRST_CORES };
+enum { VERSION = 1, JOB, GATEWAY_PLACE, NODE_COUNT, TIMEOUT_MS, MODE, PLACES, FIRST_CORES };
 
 /* mpirun then ends the other ranks. */
 static _Noreturn void give_up(const char *reason)
@@ -78,6 +80,18 @@ static void keep_files_in_session_folder(void)
         setenv("TMPDIR", folder, 1);
 }
 
+static void prepare_for_copy(struct yk_rank_config *config)
+{
+    config->replicates = true;
+    config->copy.copies = (struct yk_copies){yk_rank_place(config, config->rank) + 1,
+                                             YK_MAX(config->node_count, config->gateway_place + 1),
+                                             config->gateway_place + 1};
+    snprintf(config->copy.job, sizeof config->copy.job, "%s", config->layout.job);
+    struct yk_error error;
+    if (config->rank != 0 && yk_minder_start(&config->minder, &config->copy, &error) != YK_OK)
+        give_up(error.text);
+}
+
 static void check_version(const char *expected)
 {
     char host[256] = "";
@@ -109,6 +123,8 @@ int main(int count, char **arguments)
     /* Open MPI's default asks the kernel about every peer's socket at every look. */
     setenv("OMPI_MCA_opal_event_include", "epoll", 0);
     keep_files_in_session_folder();
+    if (strcmp(arguments[MODE], "replicated") == 0)
+        prepare_for_copy(&config);
     end_with_parent();
 
     int support, rank, rank_count;

@@ -3,6 +3,7 @@
 #include "net/mpi/sentry.h"
 #include "node/worker.h"
 #include "rank/gateway.h"
+#include "rank/lodge.h"
 #include "rank/relay.h"
 
 #include <errno.h>
@@ -13,17 +14,27 @@ struct rank {
     struct yk_fabric *fabric;
     struct yk_worker *worker;
     struct yk_gateway *gateway; /* or NULL */
+    struct yk_lodge *lodge;     /* or NULL */
     struct yk_list relays;
 };
+
+static void admit(struct rank *self, const struct yk_greeting *greeting, struct yk_link *link)
+{
+    if (self->lodge)
+        yk_lodge_admit(self->lodge, greeting, link);
+    else
+        yk_worker_admit(self->worker, greeting, link);
+}
 
 static bool step(void *owner, bool awaits_link)
 {
     (void)awaits_link;
     struct rank *self = owner;
-    bool moved = yk_relays_step(&self->relays);
+    bool moved = self->lodge && yk_lodge_step(self->lodge);
+    moved |= yk_relays_step(&self->relays);
     struct yk_greeting greeting;
     for (struct yk_link *link; (link = yk_fabric_accept(self->fabric, &greeting)); moved = true)
-        yk_worker_admit(self->worker, &greeting, link);
+        admit(self, &greeting, link);
     if (yk_fabric_is_stopped(self->fabric))
         yk_worker_stop(self->worker);
     return yk_fabric_take_news(self->fabric) || moved;
@@ -35,18 +46,9 @@ static bool arm(void *owner, struct yk_sleep *sleep)
     if (self->gateway)
         yk_gateway_join_sleep(self->gateway, sleep);
     bool may_sleep = yk_fabric_join_sleep(self->fabric, sleep);
+    if (self->lodge)
+        may_sleep &= yk_lodge_join_sleep(self->lodge, sleep);
     return yk_relays_join_sleep(&self->relays, sleep) && may_sleep;
-}
-
-static uint32_t rank_of(const struct yk_rank_config *config, uint32_t node)
-{
-    uint32_t place = node - 1;
-    return place == config->gateway_place ? 0 : place + (place < config->gateway_place);
-}
-
-static uint32_t place_of(const struct yk_rank_config *config, uint32_t rank)
-{
-    return rank == 0 ? config->gateway_place : rank - (rank <= config->gateway_place);
 }
 
 static bool is_in_job(const struct yk_rank_config *config, uint32_t node)
@@ -62,16 +64,19 @@ static yk_status dial(void *owner, const struct yk_address *address,
     const struct rank *self = owner;
     if (!is_in_job(self->config, greeting->to))
         return YK_FAIL(error, YK_ERR_LINK, "it is not in this job; leave YOKE_NODES as it is set");
-    *link = yk_fabric_dial(self->fabric, (int)rank_of(self->config, greeting->to), greeting);
+    *link = yk_fabric_dial(self->fabric, (int)yk_rank_of(self->config, greeting->to), greeting);
     return YK_OK;
 }
 
 static void let_in(struct rank *self, const struct yk_greeting *greeting, struct yk_link *link)
 {
     struct yk_link *far;
-    if (is_in_job(self->config, greeting->to) && rank_of(self->config, greeting->to) == 0)
-        yk_worker_admit(self->worker, greeting, link);
-    else if (dial(self, NULL, greeting, &far, NULL) == YK_OK)
+    const struct yk_rank_config *config = self->config;
+    bool is_for_node =
+        greeting->channel < YK_CHANNEL_COPY_CONTROL && is_in_job(config, greeting->to);
+    if (is_for_node && yk_rank_of(config, greeting->to) == config->rank)
+        admit(self, greeting, link);
+    else if (is_for_node && dial(self, NULL, greeting, &far, NULL) == YK_OK)
         yk_relays_add(&self->relays, link, far);
     else
         link->ops->close(link);
@@ -81,9 +86,11 @@ static void woke(void *owner)
 {
     struct rank *self = owner;
     yk_fabric_woke(self->fabric);
+    struct yk_greeting greeting;
+    for (struct yk_link *link; self->lodge && (link = yk_lodge_accept(self->lodge, &greeting));)
+        let_in(self, &greeting, link);
     if (!self->gateway)
         return;
-    struct yk_greeting greeting;
     for (struct yk_link *link; (link = yk_gateway_accept(self->gateway, &greeting));)
         let_in(self, &greeting, link);
     if (yk_gateway_hears_stop(self->gateway))
@@ -100,8 +107,8 @@ static void ended(void *owner, yk_status cause)
 static void report(void *owner, struct yk_silence silence)
 {
     const struct rank *self = owner;
-    silence.silent = place_of(self->config, silence.silent);
-    silence.asker = place_of(self->config, silence.asker);
+    silence.silent = yk_rank_place(self->config, silence.silent);
+    silence.asker = yk_rank_place(self->config, silence.asker);
     yk_gateway_report(self->gateway, &silence);
 }
 
@@ -122,7 +129,7 @@ yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *erro
         .step = step, .arm = arm, .woke = woke, .dial = dial, .ended = ended};
     static struct rank self;
     /* Rings that nobody takes count against their sender's socket, and would silence it. */
-    porter.needs_looks = config->rank == 0 || config->layout.is_one_machine;
+    porter.needs_looks = config->rank == 0 || config->layout.is_one_machine || config->replicates;
     self.config = config;
     self.fabric = yk_fabric_open(&config->layout);
     struct yk_board *board = self.fabric ? yk_board_open() : NULL;
@@ -132,13 +139,18 @@ yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *erro
     if (!self.worker)
         return YK_FAIL(error, YK_ERR_SYSTEM, "rank %u cannot start: %s; check 'ulimit -a' there",
                        config->rank, strerror(errno));
-    yk_status status =
-        config->rank == 0 ? yk_gateway_open(config->layout.job, &self.gateway, error) : YK_OK;
+    yk_status status = YK_OK;
+    if (config->replicates)
+        status = yk_lodge_open(config, self.fabric, self.worker, &self.relays, &self.lodge, error);
+    if (status == YK_OK && config->rank == 0)
+        status = yk_gateway_open(config->layout.job, &self.gateway, error);
     if (status == YK_OK)
         status = post_sentry(&self, error);
     if (status != YK_OK)
         return status;
     yk_worker_run(self.worker);
+    if (self.lodge)
+        yk_lodge_close(self.lodge);
     yk_sentry_leave_mpi();
     yk_fabric_close(self.fabric);
     return YK_OK;

@@ -1,9 +1,13 @@
 #include "rank/relay.h"
 
+enum { DISCARD_BYTES = 16 * 1024 };
+
+/* An end that takes no more bytes may still have some to give, so only reading ends a relay. */
 struct relay {
     struct yk_list_node in_relays;
     struct yk_link *near, *far;
     bool waits_for_far, waits_for_near; /* to take bytes */
+    bool far_is_deaf, near_is_deaf;
     bool has_ended;
 };
 
@@ -26,8 +30,10 @@ static yk_status carry_out(struct relay *relay, bool *moved)
     uint8_t *bytes = NULL;
     size_t size = 0, done = 0;
     yk_status status = near->window->look(near, false, 0, &bytes, &size);
-    if (status == YK_OK && size > 0)
-        status = far->borrower->move(far, true, bytes, size, &done);
+    if (status == YK_OK && size > 0 && !relay->far_is_deaf)
+        relay->far_is_deaf = far->borrower->move(far, true, bytes, size, &done) != YK_OK;
+    if (relay->far_is_deaf)
+        done = size;
     if (done > 0)
         near->window->advance(near, false, done);
     relay->waits_for_far = done < size;
@@ -38,13 +44,18 @@ static yk_status carry_out(struct relay *relay, bool *moved)
 /* The ring is not lent, since it has no room for several pieces to be under way. */
 static yk_status carry_in(struct relay *relay, bool *moved)
 {
+    static uint8_t discarded[DISCARD_BYTES];
     struct yk_link *near = relay->near, *far = relay->far;
     uint8_t *room = NULL;
     size_t size = 0, done = 0;
-    yk_status status = near->window->look(near, true, 0, &room, &size);
-    if (status == YK_OK && size > 0)
-        status = far->ops->read(far, room, size, &done);
-    if (done > 0)
+    if (!relay->near_is_deaf)
+        relay->near_is_deaf = near->window->look(near, true, 0, &room, &size) != YK_OK;
+    if (relay->near_is_deaf) {
+        room = discarded;
+        size = sizeof discarded;
+    }
+    yk_status status = size > 0 ? far->ops->read(far, room, size, &done) : YK_OK;
+    if (done > 0 && !relay->near_is_deaf)
         near->window->advance(near, true, done);
     relay->waits_for_near = size == 0;
     *moved |= done > 0;

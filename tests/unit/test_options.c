@@ -66,7 +66,7 @@ static void bad_values_are_refused_by_name(void **state)
     for (size_t i = 0; i < YK_COUNT_OF(lists); i++)
         refuse_as(YK_SCOPE_RUN, WORDS("--cores", lists[i]), "--cores cannot be");
     refuse_as(YK_SCOPE_RUN, WORDS("--transport", "udp"), "auto, shm, tcp, tls or mpi");
-    refuse_as(YK_SCOPE_RUN, WORDS("--devices", "tpu"), "all, cpu, gpu or fpga");
+    refuse_as(YK_SCOPE_RUN, WORDS("--devices", "tpu"), "all, cpu, gpu, fpga or null");
     refuse_as(YK_SCOPE_RUN, WORDS("--trace", "-"), "--trace cannot be");
     setenv("YOKE_TRANSPORT", "udp", 1);
     refuse_as(YK_SCOPE_RUN, WORDS("program"), "YOKE_TRANSPORT cannot be 'udp'");

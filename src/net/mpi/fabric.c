@@ -48,6 +48,8 @@ static void deliver(void *owner, const struct yk_letter *letter)
     struct yk_mpi_link *link = yk_table_find(&fabric->links, key);
     if (letter->kind == YK_LETTER_STOP)
         fabric->has_heard_stop = true;
+    else if (letter->kind == YK_LETTER_NOTICE && fabric->hear_notice)
+        fabric->hear_notice(fabric->owner, letter->body);
     else if (letter->kind == YK_LETTER_OPEN && letter->is_from_dialer && !link)
         hear_caller(fabric, letter);
     else if (link)
@@ -177,6 +179,20 @@ void yk_fabric_woke(struct yk_fabric *fabric)
 {
     if (--fabric->sleepers == 0)
         yk_nap_end(&fabric->nap);
+}
+
+void yk_fabric_notify(struct yk_fabric *fabric, int rank, struct yk_span notice)
+{
+    yk_post_send(fabric->post,
+                 &(struct yk_letter){.rank = rank, .kind = YK_LETTER_NOTICE, .body = notice}, NULL);
+    yk_nap_ring(&fabric->nap, rank);
+}
+
+void yk_fabric_listen(struct yk_fabric *fabric, void (*hear)(void *owner, struct yk_span notice),
+                      void *owner)
+{
+    fabric->hear_notice = hear;
+    fabric->owner = owner;
 }
 
 void yk_fabric_stop_all(struct yk_fabric *fabric)

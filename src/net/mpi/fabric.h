@@ -3,6 +3,7 @@
 #ifndef YK_NET_MPI_FABRIC_H
 #define YK_NET_MPI_FABRIC_H
 
+#include "base/bytes.h"
 #include "net/connect.h"
 #include "net/sleep.h"
 
@@ -32,6 +33,13 @@ bool yk_fabric_take_news(struct yk_fabric *fabric);
  * a while by itself. Returns false if there is no need to sleep; yk_fabric_woke follows anyway. */
 bool yk_fabric_join_sleep(struct yk_fabric *fabric, struct yk_sleep *sleep);
 void yk_fabric_woke(struct yk_fabric *fabric);
+
+/* A notice needs no link, and nothing holds it back, so few may be sent. Those of one sender keep
+ * their order. `hear` may send, but must use no link. Listen before any other use of the fabric. */
+enum { YK_MAX_NOTICE_BYTES = 32 * 1024 };
+void yk_fabric_notify(struct yk_fabric *fabric, int rank, struct yk_span notice);
+void yk_fabric_listen(struct yk_fabric *fabric, void (*hear)(void *owner, struct yk_span notice),
+                      void *owner);
 
 /* Tells every rank, this one too, that the job is over. */
 void yk_fabric_stop_all(struct yk_fabric *fabric);

@@ -20,6 +20,7 @@ enum yk_letter_kind {
     YK_LETTER_CREDIT,  /* `amount` bytes of letters have been read */
     YK_LETTER_CLOSE,   /* the sender's last letter on the link */
     YK_LETTER_STOP,    /* of the whole job, and no link */
+    YK_LETTER_NOTICE,  /* the body is for the rank itself, and no link */
 };
 
 struct yk_letter {

@@ -43,6 +43,8 @@ struct yk_fabric {
     size_t spare_count;
     unsigned sleepers;
     bool may_sleep, has_news, has_heard_stop;
+    void (*hear_notice)(void *owner, struct yk_span notice); /* or NULL */
+    void *owner;
     bool *stops_arrived; /* for each rank, if this one has told them */
 };
 

@@ -191,10 +191,11 @@ static yk_status window_look(struct yk_link *link, bool writing, size_t skip, ui
     struct shm_link *self = shm_of(link);
     struct ring *ring = ring_of(link, writing);
     size_t available = look(self, ring);
-    if (self->peer_is_gone && available <= skip)
+    bool is_at_end = self->peer_is_gone && available <= skip;
+    if (is_at_end && !writing)
         self->failure = yk_status_first(self->failure, YK_ERR_LINK);
-    if (check(self) != YK_OK)
-        return self->failure;
+    if (check(self) != YK_OK || is_at_end)
+        return yk_status_first(self->failure, YK_ERR_LINK);
     size_t offset = (offset_of(self, ring) + skip) & (self->mapping.capacity - 1);
     *bytes = ring->bytes + offset;
     *size = available > skip ? YK_MIN(available - skip, self->mapping.capacity - offset) : 0;

@@ -23,9 +23,9 @@ static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "a lock would not be shared between p
 
 static size_t capacity_of(enum yk_channel channel)
 {
-    return channel == YK_CHANNEL_BULK    ? BULK_CAPACITY
-           : channel == YK_CHANNEL_PULSE ? PULSE_CAPACITY
-                                         : CONTROL_CAPACITY;
+    if (channel == YK_CHANNEL_BULK || channel == YK_CHANNEL_COPY_BULK)
+        return BULK_CAPACITY;
+    return channel == YK_CHANNEL_PULSE ? PULSE_CAPACITY : CONTROL_CAPACITY;
 }
 
 static size_t region_size(size_t capacity)

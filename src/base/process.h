@@ -1,13 +1,13 @@
 /* Children that cannot outlive their parent, and the ending of whole families. */
-#ifndef YK_CLI_PROCESS_H
-#define YK_CLI_PROCESS_H
+#ifndef YK_BASE_PROCESS_H
+#define YK_BASE_PROCESS_H
 
 #include "base/status.h"
 
 #include <signal.h>
 #include <stdbool.h>
 
-/* Like fork, but the child gets `orphan_signal` when this process dies. */
+/* Like fork, but the child gets `orphan_signal`, unless that is 0, when this process dies. */
 yk_status yk_process_fork(int orphan_signal, pid_t *child, struct yk_error *error);
 
 /* The exit status that a shell makes of what waitpid reports. */
@@ -24,5 +24,12 @@ char *yk_process_output(char **command);
  * `is_patient` they get a moment to end by themselves, and then SIGTERM, before SIGKILL.
  * SIGCHLD must be blocked. */
 void yk_process_end_children(bool is_patient);
+
+/* The same without patience, for all but these children and their descendants. */
+void yk_process_kill_children_but(const pid_t *spared, size_t count);
+
+/* Returns only if `command` cannot be executed, with the status that a shell gives for that, and
+ * errno set. */
+int yk_process_execute(char **command);
 
 #endif

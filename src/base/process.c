@@ -1,4 +1,4 @@
-#include "cli/process.h"
+#include "base/process.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 enum { LINGER_MS = 500, TERMINATE_MS = 2000, KILL_ROUND_MS = 20, MAX_OUTPUT_BYTES = 64 * 1024 };
+enum { EXIT_CANNOT_EXECUTE = 126, EXIT_NOT_FOUND = 127 };
 
 yk_status yk_process_fork(int orphan_signal, pid_t *child, struct yk_error *error)
 {
@@ -42,8 +43,17 @@ static bool is_child(pid_t process)
     return process > 0 && waitid(P_PID, (id_t)process, &facts, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Returns whether any child could be signalled: one that has changed its user cannot. */
-static bool signal_children(int number)
+static bool is_among(pid_t process, const pid_t *processes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (processes[i] == process)
+            return true;
+    return false;
+}
+
+/* Returns whether any child could be signalled: one that has changed its user cannot. Those that
+ * have died are reaped. */
+static bool signal_children(int number, const pid_t *spared, size_t spared_count)
 {
     DIR *listing = opendir("/proc");
     if (!listing)
@@ -51,8 +61,10 @@ static bool signal_children(int number)
     bool reached = false;
     for (const struct dirent *entry; (entry = readdir(listing));) {
         pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (is_child(process))
-            reached |= kill(process, number) == 0;
+        if (!is_child(process) || is_among(process, spared, spared_count))
+            continue;
+        reached |= kill(process, number) == 0;
+        waitpid(process, NULL, WNOHANG);
     }
     closedir(listing);
     return reached;
@@ -93,6 +105,12 @@ static bool await_children(uint64_t milliseconds)
     }
 }
 
+int yk_process_execute(char **command)
+{
+    execvp(command[0], command);
+    return errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
+}
+
 static _Noreturn void become_command(char **command, int output)
 {
     int nothing = open("/dev/null", O_RDWR);
@@ -130,11 +148,17 @@ void yk_process_end_children(bool is_patient)
         /* Such as a filter that is still writing out the last of the program's output. */
         if (await_children(LINGER_MS))
             return;
-        signal_children(SIGTERM);
+        signal_children(SIGTERM, NULL, 0);
         if (await_children(TERMINATE_MS))
             return;
     }
     /* Each round's orphans are the next round's children. */
-    while (signal_children(SIGKILL) && !await_children(KILL_ROUND_MS))
+    while (signal_children(SIGKILL, NULL, 0) && !await_children(KILL_ROUND_MS))
         continue;
+}
+
+void yk_process_kill_children_but(const pid_t *spared, size_t count)
+{
+    while (signal_children(SIGKILL, spared, count))
+        sleep_until_child_ends(yk_clock_now() + KILL_ROUND_MS * UINT64_C(1000000));
 }
