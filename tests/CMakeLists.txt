@@ -10,6 +10,7 @@
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
+#   mirror/            the preloaded library, on a switchboard without MPI
 #   mock/              a driver and links for the node of test_node and fuzz_node
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
@@ -200,6 +201,9 @@ foreach(source ${fuzz_targets})
     target_link_libraries(${name} PRIVATE yoke_node yoke_client)
   endif()
 endforeach()
+
+add_subdirectory(mirror)
+target_sources(fuzz_mirror PRIVATE ${CMAKE_SOURCE_DIR}/src/mirror/record.c)
 
 yoke_layered_program(study_client study/study_client.c)
 # The parts of the analyser that need no LLVM.
