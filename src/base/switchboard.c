@@ -1,5 +1,7 @@
 #include "base/switchboard.h"
 
+#include "base/cluster.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -16,10 +18,11 @@ bool yk_copy_identify(struct yk_copy_identity *identity)
     uint32_t numbers[3];
     for (size_t i = 0; text && i < 3; i++) {
         char *end;
-        numbers[i] = (uint32_t)strtoul(text, &end, 10);
-        text = *end == ',' && numbers[i] > 0 ? end + 1 : NULL;
+        unsigned long number = strtoul(text, &end, 10);
+        numbers[i] = (uint32_t)number;
+        text = *end == ',' && number >= 1 && number <= YK_MAX_NODES ? end + 1 : NULL;
     }
-    if (!text || strlen(text) >= sizeof identity->job || numbers[0] > numbers[1] ||
+    if (!text || !*text || strlen(text) >= sizeof identity->job || numbers[0] > numbers[1] ||
         numbers[2] > numbers[1])
         return false;
     identity->copies = (struct yk_copies){numbers[0], numbers[1], numbers[2]};

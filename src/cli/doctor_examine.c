@@ -68,8 +68,22 @@ static void describe(struct yk_doctor_device *device, cl_device_id id,
     memcpy(device->name, name, sizeof device->name - 1);
 }
 
+static bool has_null_device(const struct yk_options *options)
+{
+    for (size_t i = 0; i < options->node_count; i++)
+        if (yk_options_devices_of(options, i) == YK_DEVICES_NULL)
+            return true;
+    return false;
+}
+
 static int examine_devices(const struct yk_options *options)
 {
+    if (has_null_device(options)) {
+        yk_finding_report(YK_FINDING_WARNING, "device",
+                          "kernels and links are not checked, since a null device computes "
+                          "nothing; give --devices all for that");
+        return EXIT_SUCCESS;
+    }
     yk_trial_announce("device", "see the nodes' own messages", "the opening of the devices");
     cl_platform_id platform;
     cl_uint count = 0;

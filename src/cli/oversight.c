@@ -115,6 +115,15 @@ __attribute__((format(printf, 5, 6))) static void complain(struct yk_oversight *
     yk_display_clean(yk_span_of_text(text), complaint->text, sizeof complaint->text);
 }
 
+/* The dynamic loader's message has gone to /dev/null, with the rest of a follower's. */
+static const char *cure_for(int fate)
+{
+    enum { LOADER_FAILED = 127 };
+    return yk_process_status(fate) == LOADER_FAILED
+               ? "check that its host has the program's libraries"
+               : "look for something that differs between the copies";
+}
+
 static void note_start(struct yk_oversight *self)
 {
     self->started_count++;
@@ -208,10 +217,10 @@ static void count_wait(struct yk_oversight *self, pid_t leader)
         return;
     if (has_begun(self))
         complain(self, DIFFERENT_END, YK_EXIT_COPIES_DIFFER, self->first_ended,
-                 "exited with status %d, but the leader still runs %g s later; look for something "
-                 "that differs between the copies, or raise --node-timeout",
+                 "exited with status %d, but the leader still runs %g s later; %s, or raise "
+                 "--node-timeout",
                  yk_process_status(self->fates[self->first_ended]),
-                 self->options->node_timeout_ms / 1000.0);
+                 self->options->node_timeout_ms / 1000.0, cure_for(self->fates[self->first_ended]));
     else
         complain(self, NO_START, YK_EXIT_FAILURE, 0,
                  "%u of the program's copies did not start within %g s; look for a file system "
@@ -256,8 +265,8 @@ bool yk_oversight_compare_ends(struct yk_oversight *self, int leaders_fate)
     for (uint32_t copy = 1; copy <= self->leader.copies.count; copy++)
         if (self->fates[copy] >= 0 && self->fates[copy] != leaders_fate)
             complain(self, DIFFERENT_END, YK_EXIT_COPIES_DIFFER, copy,
-                     "exited with status %d, but the leader with %d; look for something that "
-                     "differs between the copies",
-                     yk_process_status(self->fates[copy]), yk_process_status(leaders_fate));
+                     "exited with status %d, but the leader with %d; %s",
+                     yk_process_status(self->fates[copy]), yk_process_status(leaders_fate),
+                     cure_for(self->fates[copy]));
     return self->complaint.weight != 0;
 }

@@ -16,14 +16,6 @@ static yk_status check_standing_nodes(const struct yk_options *options, struct y
     return status;
 }
 
-static bool needs_drivers(const struct yk_options *options)
-{
-    for (size_t i = 0; i < options->local_count; i++)
-        if (yk_options_devices_of(options, i) != YK_DEVICES_NULL)
-            return true;
-    return false;
-}
-
 yk_status yk_preflight_check(const struct yk_options *options, struct yk_error *error)
 {
     struct yk_copy_identity copy;
@@ -38,5 +30,5 @@ yk_status yk_preflight_check(const struct yk_options *options, struct yk_error *
     yk_status status = options->replicates ? yk_leader_check(error) : YK_OK;
     if (status == YK_OK)
         status = yk_cores_check(options, error);
-    return status == YK_OK && needs_drivers(options) ? yk_loader_check_drivers(error) : status;
+    return status == YK_OK && !options->hosts ? yk_loader_check_drivers(error) : status;
 }

@@ -211,4 +211,9 @@ test_mpi_is_a_problem_only_where_it_is_needed_and_is_really_tried() {
     problems 1
 }
 
+test_a_null_device_is_not_blamed_for_its_results() {
+    exits 0 "${doctor[@]}" --dry-run 8
+    finds warning device 'kernels and links are not checked'
+}
+
 run_tests

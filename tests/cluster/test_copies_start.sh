@@ -12,6 +12,12 @@ test_links_and_lines_join_neighbours() {
     prints 'all is well' yoke run "${replicate[@]}" -n 4 copy_client streams
 }
 
+test_a_process_that_is_no_copy_reaches_all_nodes_through_the_gateway() {
+    exits 0 yoke run --replicate --node-timeout off --devices cpu -n 2 sh -c \
+        "$numbered"'[ $copy = 2 ] || env -u YOKE_COPY -u YOKE_REPLICATE job_client pass 1'
+    equal "$(<err)" ''
+}
+
 test_followers_inherit_all_that_the_leader_does_but_its_streams() {
     local long copy
     long=$(seq 20000)
@@ -37,7 +43,7 @@ test_followers_inherit_all_that_the_leader_does_but_its_streams() {
         diff facts.1 facts.$copy || fail "copy $copy differs"
     done
     grep -qx "LD_PRELOAD=$mirror:libm.so.6" facts.2 || fail "the library is not preloaded first"
-    grep -qx "YOKE_REPLICATE=on" facts.2 || fail "the client is not told"
+    grep -qx YOKE_REPLICATE=on facts.2 || fail "the client is not told"
     ! grep -E '^(OMPI|PMIX|POCL_MAX)' facts.2 || fail "a rank's variables have reached a copy"
     (($(nproc) < 2)) || [[ $(<cores.1) != "$(<cores.2)" ]] || fail "the copies share their cores"
     has_no_temporary_files || fail "a file is left"
@@ -56,7 +62,7 @@ test_a_follower_that_outstays_the_leader_is_stopped() {
 
 test_a_follower_that_ends_otherwise_stops_the_job() {
     refuses 70 "copy of 'sh' on node 1 .* status 2, but the leader with 1;" \
-        yoke run "${replicate[@]}" -n 2 sh -c "$numbered"'[ $copy = 2 ] || sleep 0.2; exit $copy'
+        yoke run "${replicate[@]}" -n 2 sh -c "$lingering $await_all"'exit $copy'
     refuses 139 "copy of 'sh' on node 1 .* died of signal 11" \
         yoke run "${replicate[@]}" -n 2 sh -c "$numbered"'[ $copy = 1 ] || kill -SEGV $$; sleep 100'
 }
@@ -136,10 +142,9 @@ test_an_installation_that_cannot_replicate_says_so() {
     refuses 1 'libyoke-mirror.so.* --replicate needs it' other/bin/yoke run --replicate true
 }
 
-test_a_dry_run_has_one_plain_node_and_needs_no_driver() {
-    mkdir none
+test_a_dry_run_has_one_plain_node() {
     prints 'YOKE_DEVICES=null YOKE_DRY_RUN=64 YOKE_TRANSPORT=shm' \
-        env -u LD_PRELOAD OCL_ICD_VENDORS=none yoke run --replicate --dry-run 64 sh -c \
+        env -u LD_PRELOAD yoke run --replicate --dry-run 64 sh -c \
         'env | grep -E "^(LD_PRELOAD|YOKE_(COPY|DEVICES|DRY_RUN|NODES=.*,|REPL|TRANS))" | sort | xargs'
 }
 
