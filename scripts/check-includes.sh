@@ -14,6 +14,7 @@ declare -A below=(
     [kernel]="footprint model base"
     [plan]="partition model base"
     [divide]="plan footprint partition model base"
+    [accord]="plan model base"
     [engine]="model base"
     [wire]="model base"
     [study]="footprint wire model base"
@@ -23,13 +24,13 @@ declare -A below=(
     [exchange]="engine wire net model base"
     [node]="exchange engine wire net device model base"
     [rank]="node net model base"
-    [client]="study divide footprint plan exchange engine wire net model base"
+    [client]="study accord divide footprint plan exchange engine wire net model base"
     [balancer]="partition base"
-    [icd]="client footprint balancer model base"
+    [icd]="client accord footprint balancer model base"
     [ext]="balancer"
     [cli]="study client footprint node wire net model base"
 )
-pure_layers="model partition footprint plan divide engine wire"
+pure_layers="model partition footprint plan divide accord engine wire"
 # A list of what is allowed, because there is no end to the headers that do I/O.
 pure_headers="assert.h endian.h inttypes.h limits.h stdalign.h stdarg.h stdbool.h stddef.h stdint.h
               stdlib.h string.h"

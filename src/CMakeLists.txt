@@ -16,6 +16,7 @@ yoke_layer(partition partition yoke_base)
 yoke_layer(plan plan yoke_model yoke_partition)
 yoke_layer(footprint footprint yoke_model)
 yoke_layer(divide divide yoke_plan yoke_footprint)
+yoke_layer(accord accord yoke_plan)
 yoke_layer(balancer balancer yoke_partition)
 yoke_layer(engine engine yoke_model)
 yoke_layer(wire wire yoke_model)
@@ -24,7 +25,7 @@ yoke_layer(net "net;net/shm;net/tcp" yoke_model OpenSSL::SSL)
 yoke_layer(exchange exchange yoke_engine yoke_wire yoke_net)
 yoke_layer(device "device;device/null;device/opencl" yoke_model OpenCL::OpenCL)
 yoke_layer(node node yoke_exchange yoke_device)
-yoke_layer(client client yoke_divide yoke_study yoke_exchange)
+yoke_layer(client "client;client/replicated" yoke_accord yoke_divide yoke_study yoke_exchange)
 
 # Programs may call OpenCL from exit handlers, and the client's threads never end, so the library
 # must stay loaded. Binding its own symbols keeps a loader's functions of the same names out.

@@ -3,6 +3,7 @@
 #define CL_YOKE_H
 
 #include <CL/cl.h>
+#include <CL/cl_yoke_attach.h>
 #include <CL/cl_yoke_balancer.h>
 #include <CL/cl_yoke_collectives.h>
 

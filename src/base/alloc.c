@@ -23,6 +23,11 @@ void *yk_alloc(size_t size)
     return memory;
 }
 
+void *yk_alloc_unzeroed(size_t size)
+{
+    return or_abort(malloc(size ? size : 1));
+}
+
 void *yk_alloc_array(size_t count, size_t size)
 {
     return or_abort(calloc(count ? count : 1, size));

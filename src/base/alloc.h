@@ -17,6 +17,8 @@
 void *yk_alloc(size_t size) __attribute__((returns_nonnull, malloc));
 void *yk_alloc_array(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 
+void *yk_alloc_unzeroed(size_t size) __attribute__((returns_nonnull, malloc));
+
 /* A copy with a zero byte after it, so that a copy of text is a string. */
 void *yk_duplicate(const void *bytes, size_t size) __attribute__((returns_nonnull, malloc));
 char *yk_duplicate_text(const char *text) __attribute__((returns_nonnull, malloc));

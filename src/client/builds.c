@@ -1,8 +1,6 @@
 /* Builds on the nodes, from the client's side. */
 #include "client/recipe.h"
-#include "client/state.h"
-
-#include "base/clock.h"
+#include "client/replicated/replicated.h"
 
 static bool is_within_limits(const struct yk_build_request *request)
 {
@@ -31,7 +29,7 @@ static void destroy_build(struct yk_client *client, struct yk_build *build)
         yk_recipe_destroy(client, build->recipes[i], build);
     yk_client_release_build(client, build->divisible);
     if (build->result.status == YK_OK)
-        yk_exchange_post(client->exchange, build->node,
+        yk_session_post(client, build->node,
                          &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
     yk_arena_free(&build->arena);
     free(build);
@@ -40,9 +38,9 @@ static void destroy_build(struct yk_client *client, struct yk_build *build)
 static void end_build(struct yk_client *client, struct yk_build *build)
 {
     yk_table_remove(&client->builds, build->id);
-    yk_exchange_expect(client->exchange, build->node, -1);
+    yk_session_expect(client, build->node, -1);
     build->has_ended = true;
-    build->duration = yk_clock_now() - build->asked_at;
+    build->duration = yk_waits_now(client) - build->asked_at;
     client->progress.has_news = client->span.has_news = true;
     if (build->references == 0)
         destroy_build(client, build);
@@ -55,7 +53,7 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
     build->id = request.build = yk_client_new_id(client);
     build->node = device->memory.node;
     build->references = 1;
-    build->asked_at = yk_clock_now();
+    build->asked_at = yk_waits_now(client);
     build->result.status = YK_ERR_LINK; /* unless the node says otherwise */
     request.device = device->memory.device;
     if (!is_within_limits(&request)) {
@@ -63,12 +61,14 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
                 YK_WIRE_MAX_TEXT_BYTES >> 20, YK_WIRE_MAX_OPTIONS_BYTES >> 20);
         build->has_ended = true;
     }
-    build->has_ended |= client->is_forked || yk_exchange_is_lost(client->exchange, build->node);
+    if (client->replicated)
+        yk_replicated_admits(client, (struct yk_label){.call = YK_CALL_BUILD});
+    build->has_ended |= client->is_cut_off || yk_session_has_lost(client, build->node);
     if (build->has_ended)
         return build;
     yk_table_insert(&client->builds, build->id, build);
-    yk_exchange_expect(client->exchange, build->node, 1);
-    yk_exchange_post(client->exchange, build->node,
+    yk_session_expect(client, build->node, 1);
+    yk_session_post(client, build->node,
                      &(struct yk_message){.type = YK_MESSAGE_BUILD, .build = request});
     return build;
 }
@@ -80,7 +80,7 @@ static bool build_has_ended(const void *build)
 
 void yk_client_wait_for_build(struct yk_client *client, struct yk_build *build)
 {
-    yk_client_wait(client, build_has_ended, build);
+    yk_waits_for_answer(client, build_has_ended, build);
 }
 
 yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct yk_message *message)

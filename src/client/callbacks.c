@@ -32,12 +32,17 @@ static void *run_deferred(void *argument)
     return NULL;
 }
 
+bool yk_callbacks_are_calling(const struct yk_client *client)
+{
+    return client->callbacks.has_thread && pthread_equal(client->callbacks.thread, pthread_self());
+}
+
 void yk_client_defer(struct yk_client *client, struct yk_callback *callback)
 {
     struct yk_callbacks *callbacks = &client->callbacks;
     yk_list_append(callbacks->is_catching ? &callbacks->caught : &callbacks->deferred,
                    &callback->in_list);
-    if (callbacks->is_catching || client->is_forked)
+    if (callbacks->is_catching || client->is_cut_off)
         return;
     callbacks->deferred_count++;
     if (!callbacks->has_thread)
@@ -53,7 +58,7 @@ void yk_client_let_callbacks_run(struct yk_client *client)
     struct yk_callbacks *callbacks = &client->callbacks;
     uint64_t due = callbacks->deferred_count;
     if (callbacks->ran_count >= due || callbacks->ran_count < callbacks->given_up_count ||
-        pthread_equal(callbacks->thread, pthread_self()) || client->is_forked)
+        yk_callbacks_are_calling(client) || client->is_cut_off)
         return;
     uint64_t then = yk_clock_now() + PATIENCE_NS;
     struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
@@ -77,7 +82,7 @@ void yk_client_unlock_and_run_caught(struct yk_client *client)
     client->callbacks.caught = (struct yk_list){0};
     client->callbacks.is_catching = false;
     /* A release may have left something for the nodes. */
-    if (!client->is_forked && client->progress.sleeper != YK_SLEEPER_NONE)
+    if (!client->is_cut_off && client->progress.sleeper != YK_SLEEPER_NONE)
         yk_progress_note_work(client);
     yk_client_unlock(client);
     for (struct yk_list_node *node; (node = yk_list_pop(&caught));)

@@ -6,12 +6,14 @@
 #ifndef YK_CLIENT_CLIENT_H
 #define YK_CLIENT_CLIENT_H
 
+#include "accord/ledger.h"
+#include "accord/trail.h"
 #include "base/arena.h"
 #include "base/options.h"
 #include "divide/divide.h"
 #include "model/build.h"
 #include "model/question.h"
-#include "plan/gate.h"
+#include "model/sources.h"
 
 struct yk_client;
 
@@ -62,6 +64,7 @@ struct yk_buffer {
 /* `flags` are those of a DECLARE record. Forget a buffer only when its commands have ended. */
 void yk_client_declare(struct yk_client *client, struct yk_buffer *buffer, uint32_t flags);
 void yk_client_forget(struct yk_client *client, const struct yk_buffer *buffer);
+void yk_client_detach(struct yk_client *client, const struct yk_buffer *buffer);
 
 /* ---- Commands */
 
@@ -79,6 +82,8 @@ struct yk_job {
     bool spans_its_wait;   /* it counts as started when the timed commands before it have ended */
     const uint32_t *lanes; /* on the spanning device: the queue's on each member */
     struct yk_recipe *recipe; /* of a LAUNCH there, or one that is to be narrowed: see spread.h */
+    struct yk_label label;
+    bool is_private; /* see accord/ledger.h */
     /* The client's own. */
     struct yk_division division;
     uint64_t decided_at;
@@ -86,6 +91,8 @@ struct yk_job {
     struct yk_task *turn;
     uint64_t not_before;  /* the latest end among the timed commands that it waits for */
     uint64_t untimed_end; /* and among the others, on the spanning device, as the host heard it */
+    uintptr_t sends_from, sends_to; /* in a copy: the addresses that it reads in the program */
+    struct yk_list_node in_host_jobs;
 };
 
 /* Waits while the window is full. With `will_wait` the caller waits next, which sends the job. */
@@ -100,12 +107,15 @@ bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintpt
 /* clFlush. Flushes of a queue that has much work in hand may be put off by a tick or two. */
 void yk_client_flush_queue(struct yk_client *client, const struct yk_order *order);
 
-/* Flushes, and hears what has arrived, without waiting. */
+/* Flushes, and hears what has happened, without waiting for any command. */
 void yk_client_poll(struct yk_client *client);
 
-/* Returns false if the condition can never come true, which is so only in a forked child. */
-bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject);
+/* Both return false if the end will never come, as in a forked child. */
 bool yk_client_wait_for_job(struct yk_client *client, const struct yk_job *job);
+bool yk_client_finish(struct yk_client *client, const struct yk_order *order);
+
+/* The clock of the jobs' times. */
+uint64_t yk_client_read_clock(struct yk_client *client);
 
 uint32_t yk_client_tally_kernel(struct yk_client *client, const char *name);
 
@@ -123,6 +133,12 @@ struct yk_build {
     struct yk_build *divisible; /* the same program's divisible form, once that is wanted */
     struct yk_arena arena;
 };
+
+/* As yk_includes_gather, on the machine of the copy that leads. Without the lock. */
+yk_status yk_client_gather_sources(struct yk_client *client, struct yk_span text,
+                                   const char *options, const struct yk_span *headers,
+                                   size_t header_count, struct yk_sources *sources,
+                                   struct yk_error *error);
 
 /* Starts the request, filling in its number and device. The caller has the one reference, and must
  * keep the request's inputs until the build has ended. */
@@ -151,5 +167,42 @@ void yk_client_unlock_and_run_caught(struct yk_client *client);
 
 /* Counts callbacks that wait for a command, whose news must then be heard without delay. */
 void yk_client_count_listeners(struct yk_client *client, int change);
+
+/* Before a callback is left with a job. A copy hears of ends only when the program waits, and the
+ * program might wait for the callback in ways of its own. So there this waits for the job, unless
+ * that is parked. */
+void yk_client_prepare_to_listen(struct yk_client *client, const struct yk_job *job);
+
+/* ---- Copies of a replicated program. Any other client leads, and has no ledger. */
+
+bool yk_client_leads(const struct yk_client *client);
+
+/* Returns the leader's bytes, in the arena unless this is the leader. */
+struct yk_span yk_client_share(struct yk_client *client, struct yk_span bytes,
+                               struct yk_arena *arena);
+
+/* Callbacks run at other times in each copy. If one is calling, this returns true, and `act` is
+ * called under the lock at a later point that is the same in all. */
+bool yk_client_postpone(struct yk_client *client, void (*act)(void *object), void *object);
+
+uint16_t yk_client_label_kernel(struct yk_client *client, const char *name);
+
+struct yk_ledger *yk_client_ledger(struct yk_client *client);
+
+/* NULL unless the next command may be private. */
+struct yk_ledger *yk_client_ledger_for_dropping(struct yk_client *client);
+
+/* For each private command, before it is submitted or dropped. */
+void yk_client_note_private(struct yk_client *client, struct yk_label label, uint64_t hash);
+
+/* What a dropped command does, for the statistics. */
+struct yk_dropped {
+    uint32_t tally_kernel; /* of a launch on node `to`; else 0 */
+    uint32_t from, to;
+    uint64_t bytes;
+};
+
+/* After the ledger has dropped it. Waits while the window is full. */
+void yk_client_count_dropped(struct yk_client *client, const struct yk_dropped *dropped);
 
 #endif

@@ -1,24 +1,13 @@
-/* The shell around the log and the host's engine: sends the nodes their instructions, carries out
- * the host's own, and brings outcomes back to the gate. */
+/* The shell around the log: sends out its instructions, and brings outcomes back to the gate. */
 #include "client/recipe.h"
-#include "client/state.h"
+#include "client/replicated/replicated.h"
 
 #include "base/clock.h"
 #include "base/tally.h"
 
-#include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 enum {
-    WINDOW = 2048,
     /* With more reads open than this, a write just waits for its turn. */
     MAX_CHANGERS_CHECKED = 64,
-};
-
-struct fact {
-    struct yk_job job;
-    struct yk_use whole;
 };
 
 static bool is_timed(const struct yk_job *job)
@@ -26,10 +15,23 @@ static bool is_timed(const struct yk_job *job)
     return job->command.record.flags & YK_TIMED;
 }
 
+void yk_jobs_deliver(void *owner, uint32_t node, const struct yk_instruction *instruction)
+{
+    struct yk_client *client = owner;
+    if (node == YK_HOST) {
+        yk_engine_submit(&client->engine, instruction);
+        return;
+    }
+    struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = *instruction};
+    yk_session_count_message(client, node);
+    yk_exchange_post(client->exchange, node, &message);
+}
+
 static void on_instruction(void *owner, uint32_t node, const struct yk_instruction *instruction)
 {
     struct yk_client *client = owner;
-    if (instruction->operation == YK_OP_SEND && instruction->use_count > 0)
+    bool sends_bytes = instruction->operation == YK_OP_SEND && instruction->use_count > 0;
+    if (sends_bytes)
         yk_tally_transfer(client->tally, node, instruction->peer,
                           yk_region_bytes(&instruction->uses->region));
     if (instruction->operation == YK_OP_LAUNCH)
@@ -41,12 +43,13 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
         traced.flags |= YK_TRACED;
         instruction = &traced;
     }
-    if (node == YK_HOST) {
-        yk_engine_submit(&client->engine, instruction);
+    if (!client->replicated) {
+        yk_jobs_deliver(client, node, instruction);
         return;
     }
-    struct yk_message message = {.type = YK_MESSAGE_INSTRUCTION, .instruction = *instruction};
-    yk_exchange_post(client->exchange, node, &message);
+    if (sends_bytes && node == YK_HOST)
+        yk_host_memory_note_send(client, instruction);
+    yk_slicer_take(&client->replicated->slicer, node, instruction);
 }
 
 bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to)
@@ -81,7 +84,9 @@ static void explain_refusal(struct yk_client *client, const struct yk_job *job)
 
 static bool may_plan(void *owner, struct yk_command *command)
 {
-    return yk_spread_decide(owner, yk_job_of(command));
+    struct yk_client *client = owner;
+    return (!client->replicated || yk_host_memory_is_free(client, yk_job_of(command))) &&
+           yk_spread_decide(client, yk_job_of(command));
 }
 
 /* A released write's source can still change only through another command, since the program must
@@ -101,6 +106,8 @@ static void on_sealing(void *owner, struct yk_command *command)
         !yk_client_may_change(owner, base + record->user_region.offset,
                               base + yk_region_end(&record->user_region)))
         record->flags |= YK_SOURCE_READY;
+    if (client->replicated)
+        yk_replicated_seal(client, job);
 }
 
 static void on_planned(void *owner, struct yk_command *command)
@@ -109,9 +116,13 @@ static void on_planned(void *owner, struct yk_command *command)
     struct yk_job *job = yk_job_of(command);
     if (is_timed(job) && !job->division.dealer)
         job->times[YK_TIME_SUBMITTED] = yk_clock_now();
-    yk_exchange_expect(client->exchange, command->record.where.node, 1);
+    if (client->replicated) {
+        yk_ledger_enter(&client->replicated->ledger, command, job->is_private);
+        yk_host_memory_enter(client, job);
+    }
+    yk_session_expect(client, command->record.where.node, 1);
     job->progressed(job);
-    if (yk_exchange_is_lost(client->exchange, command->place.done.node))
+    if (yk_session_has_lost(client, command->place.done.node))
         yk_gate_report(&client->log.gate, command, YK_ERR_LINK);
 }
 
@@ -125,9 +136,9 @@ static void on_turn(void *owner, struct yk_command *command, yk_status status)
 }
 
 /* Clocks agree only so well, so shift a node's times to where they can have been. */
-static void confine_times(uint64_t times[YK_TIME_ENDED + 1], uint64_t not_before)
+static void confine_times(uint64_t times[YK_TIME_ENDED + 1], uint64_t not_before, uint64_t now)
 {
-    uint64_t now = yk_clock_now(), earliest = YK_MAX(times[YK_TIME_SUBMITTED], not_before);
+    uint64_t earliest = YK_MAX(times[YK_TIME_SUBMITTED], not_before);
     uint64_t length = YK_MIN(times[YK_TIME_ENDED] - times[YK_TIME_STARTED], now - earliest);
     uint64_t start = YK_MAX(times[YK_TIME_STARTED], earliest);
     times[YK_TIME_STARTED] = YK_MIN(start, now - length);
@@ -148,25 +159,37 @@ static void note_untimed_end(struct yk_job *job)
         job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_STARTED], job->untimed_end);
 }
 
+/* In a copy an untimed command passes no time on, since others may have dropped it. */
+static void settle_times(const struct yk_client *client, struct yk_job *job)
+{
+    if (is_timed(job))
+        confine_times(job->times, job->not_before, yk_waits_now(client));
+    if (is_timed(job) && job->spans_its_wait)
+        job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_SUBMITTED], job->not_before);
+    if (job->lanes && !client->replicated)
+        note_untimed_end(job);
+    uint64_t ended_at = is_timed(job)         ? job->times[YK_TIME_ENDED]
+                        : client->replicated ? 0
+                                              : job->not_before;
+    for (struct yk_gate_edge *edge = job->command.first_follower; ended_at && edge;
+         edge = edge->next_follower)
+        yk_job_of(edge->to)->not_before = YK_MAX(yk_job_of(edge->to)->not_before, ended_at);
+}
+
 static void on_ended(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
     struct yk_job *job = yk_job_of(command);
     client->span.has_news |= command->whole != NULL;
     if (command->order || command->whole)
-        yk_exchange_expect(client->exchange, command->record.where.node, -1);
+        yk_session_expect(client, command->record.where.node, -1);
     if (job->changes_to != 0)
         yk_list_remove(&client->changers, &job->in_changers);
-    if (is_timed(job))
-        confine_times(job->times, job->not_before);
-    if (is_timed(job) && job->spans_its_wait)
-        job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_SUBMITTED], job->not_before);
-    if (job->lanes)
-        note_untimed_end(job);
-    uint64_t ended_at = is_timed(job) ? job->times[YK_TIME_ENDED] : job->not_before;
-    for (struct yk_gate_edge *edge = command->first_follower; ended_at && edge;
-         edge = edge->next_follower)
-        yk_job_of(edge->to)->not_before = YK_MAX(yk_job_of(edge->to)->not_before, ended_at);
+    if (client->replicated)
+        yk_host_memory_leave(client, job);
+    if (job->is_private && command->status != YK_OK)
+        yk_verdict_on_private_failure(client, command->record.where.node, command->status);
+    settle_times(client, job);
     if (job->lanes || job->recipe)
         yk_spread_end(client, job);
     client->progress.has_news = true;
@@ -177,7 +200,8 @@ void yk_jobs_init(struct yk_client *client)
 {
     static const struct yk_log_hooks HOOKS = {{on_turn, on_ended}, on_instruction, on_sealing,
                                               on_planned,          NULL,           may_plan};
-    yk_log_init(&client->log, client->node_count, WINDOW, &HOOKS, client);
+    yk_log_init(&client->log, client->node_count, client->replicated ? SIZE_MAX : YK_WINDOW, &HOOKS,
+                client);
 }
 
 yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
@@ -201,24 +225,6 @@ yk_status yk_jobs_hear_span(struct yk_client *client, uint32_t node,
     return client->keeps_times ? yk_timeline_hear(client, node, span) : YK_OK;
 }
 
-void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
-                           bool started)
-{
-    uint32_t flags = task->instruction.flags;
-    struct yk_report report = {.record = task->instruction.record};
-    if (flags & YK_TIMED) {
-        report.end_time = yk_clock_now();
-        report.start_time = task->start_time;
-    }
-    if ((flags & YK_TRACED) && started && status == YK_OK) {
-        struct yk_work_span span = yk_task_span(task, yk_clock_now());
-        yk_jobs_hear_span(client, YK_HOST, &span);
-    }
-    report.status = yk_engine_complete(&client->engine, task, status, started);
-    if (flags & YK_REPORTS)
-        yk_jobs_hear_report(client, YK_HOST, &report);
-}
-
 void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node)
 {
     /* Listed first, because each report changes the table. */
@@ -230,165 +236,4 @@ void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node)
     for (size_t i = 0; i < count; i++)
         yk_gate_report(&client->log.gate, yk_log_find(&client->log, numbers[i]), YK_ERR_LINK);
     free(numbers);
-}
-
-/* NULL if the command or the buffer is gone, as it can be when its other end has failed. */
-static uint8_t *memory_of(const struct yk_client *client, const struct yk_instruction *instruction)
-{
-    if (instruction->uses->buffer == YK_USER_MEMORY) {
-        const struct yk_job *job = yk_job_of(yk_log_find(&client->log, instruction->record));
-        return job ? job->user_memory : NULL;
-    }
-    if (instruction->device == YK_HOST_STORE)
-        return yk_table_find(&client->store, instruction->uses->buffer);
-    const struct yk_buffer *buffer = yk_table_find(&client->buffers, instruction->uses->buffer);
-    return buffer ? buffer->host : NULL;
-}
-
-static void discard_pages(uint8_t *memory, size_t size)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page;
-    if (size > skipped)
-        (void)madvise(memory + skipped, (size - skipped) / page * page, MADV_DONTNEED);
-}
-
-static void await_turn(struct yk_client *client, struct yk_task *task)
-{
-    struct yk_command *command = yk_log_find(&client->log, task->instruction.record);
-    if (command && command->waiting_on > 0)
-        yk_job_of(command)->turn = task;
-    else
-        yk_engine_complete(&client->engine, task, command ? command->status : YK_ERR_LINK, false);
-}
-
-static void start_task(struct yk_client *client, struct yk_task *task)
-{
-    const struct yk_instruction *instruction = &task->instruction;
-    enum yk_operation operation = instruction->operation;
-    if (instruction->flags & YK_TIMED)
-        task->start_time = yk_clock_now();
-    if (instruction->use_count > 0)
-        task->memory = memory_of(client, instruction);
-    if (operation == YK_OP_TURN) {
-        await_turn(client, task);
-    } else if (operation == YK_OP_SEND || operation == YK_OP_RECEIVE) {
-        if (instruction->use_count > 0 && !task->memory)
-            yk_engine_cancel(task, YK_ERR_LINK);
-        yk_exchange_start(client->exchange, task);
-    } else {
-        const struct yk_region *region = &instruction->uses->region;
-        bool runs = task->status == YK_OK && task->memory;
-        if (runs && operation == YK_OP_FILL)
-            memset(task->memory + region->offset, instruction->pattern.data[0], region->width);
-        if (runs && operation == YK_OP_DISCARD)
-            discard_pages(task->memory, region->width);
-        if (instruction->device == YK_HOST_STORE)
-            yk_jobs_complete_task(client, task, yk_store_run(client, task),
-                                  operation == YK_OP_MERGE);
-        else
-            yk_jobs_complete_task(client, task, YK_OK, false);
-    }
-}
-
-bool yk_jobs_advance(struct yk_client *client)
-{
-    bool moved = false;
-    for (;; moved = true) {
-        struct yk_task *task = yk_engine_next(&client->engine);
-        if (task)
-            start_task(client, task);
-        else if (!yk_log_advance(&client->log))
-            return moved;
-    }
-}
-
-/* While the log is held, the commands that gather behind it tell the divider what is to come. */
-static bool has_room(const void *subject)
-{
-    const struct yk_client *client = subject;
-    return client->log.gate.released_count <= (client->log.is_held ? WINDOW : 0);
-}
-
-static void end_in_forked_child(struct yk_job *job, yk_status status)
-{
-    job->command.state = YK_COMMAND_ENDED;
-    job->command.status = status;
-    job->progressed(job);
-}
-
-void yk_client_submit(struct yk_client *client, struct yk_job *job, struct yk_order *order,
-                      struct yk_command *const *wait_list, uint32_t wait_count, bool will_wait)
-{
-    if (client->is_forked) {
-        end_in_forked_child(job, YK_ERR_LINK);
-        return;
-    }
-    if (is_timed(job)) {
-        job->times[YK_TIME_QUEUED] = yk_clock_now();
-        yk_session_watch_clock(client, job->command.record.where.node);
-    }
-    if (job->changes_to != 0)
-        yk_list_append(&client->changers, &job->in_changers);
-    if (job->recipe)
-        job->recipe->waiting++;
-    yk_gate_admit(&client->log.gate, &job->command, order, wait_list, wait_count);
-    if (will_wait)
-        return;
-    yk_jobs_advance(client);
-    if (has_room(client))
-        yk_progress_note_work(client);
-    else
-        yk_client_wait(client, has_room, client);
-}
-
-void yk_client_set_user_event(struct yk_client *client, struct yk_job *event, yk_status status)
-{
-    if (client->is_forked) {
-        end_in_forked_child(event, status);
-        return;
-    }
-    yk_gate_set_user_event(&client->log.gate, &event->command, status);
-    yk_client_flush(client);
-}
-
-static bool job_has_ended(const void *job)
-{
-    return ((const struct yk_job *)job)->command.state == YK_COMMAND_ENDED;
-}
-
-bool yk_client_wait_for_job(struct yk_client *client, const struct yk_job *job)
-{
-    return yk_client_wait(client, job_has_ended, job);
-}
-
-static void free_fact(struct yk_job *job)
-{
-    free(YK_CONTAINER_OF(job, struct fact, job));
-}
-
-/* A fact is planned with the next command or flush. It may be admitted from within a hook. */
-static void admit_fact(struct yk_client *client, enum yk_record_kind kind,
-                       const struct yk_buffer *buffer, uint32_t flags)
-{
-    if (client->is_forked)
-        return;
-    struct fact *fact = yk_alloc(sizeof *fact);
-    fact->whole = (struct yk_use){.buffer = buffer->id, .region = yk_region_of(0, buffer->size)};
-    fact->job.progressed = free_fact;
-    fact->job.command.record =
-        (struct yk_record){.kind = kind, .flags = flags, .use_count = 1, .uses = &fact->whole};
-    yk_gate_admit(&client->log.gate, &fact->job.command, NULL, NULL, 0);
-}
-
-void yk_client_declare(struct yk_client *client, struct yk_buffer *buffer, uint32_t flags)
-{
-    buffer->id = yk_client_new_id(client);
-    yk_table_insert(&client->buffers, buffer->id, buffer);
-    admit_fact(client, YK_RECORD_DECLARE, buffer, flags);
-}
-
-void yk_client_forget(struct yk_client *client, const struct yk_buffer *buffer)
-{
-    yk_table_remove(&client->buffers, buffer->id);
-    admit_fact(client, YK_RECORD_FORGET, buffer, 0);
 }

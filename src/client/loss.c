@@ -49,6 +49,8 @@ static void announce(struct yk_client *client, uint32_t node, yk_status cause)
 void yk_loss_note(void *owner, uint32_t node, yk_status cause)
 {
     struct yk_client *client = owner;
+    if (client->replicated) /* only a round can judge that */
+        return;
     if (yk_exchange_is_linked(client->exchange, node))
         announce(client, node, cause);
     yk_pulses_drop(client->pulses, node);
@@ -103,7 +105,7 @@ yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_
 
 bool yk_client_has_lost(const struct yk_client *client, const struct yk_client_device *device)
 {
-    return yk_exchange_is_lost(client->exchange, device->memory.node);
+    return yk_session_has_lost(client, device->memory.node);
 }
 
 static void on_pulse_stopped(void *owner, uint32_t node, yk_status cause)

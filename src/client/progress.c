@@ -20,6 +20,7 @@ enum {
     SPIN_NS = 300 * 1000,
     YIELD_PERIOD_NS = 3000,
     TICK_MS = 1,
+    ROUND_TICK_MS = 250, /* a copy that waits in a round has to notice that it is stalled */
     DEATH_WATCH_NS = 100 * 1000 * 1000,
     BATCH_NS = 40 * 1000, /* how long commands gather while the program keeps adding them */
     /* A yield that takes this long let another thread run, quite likely a node's or a kernel's.
@@ -112,7 +113,8 @@ static bool others_want_lock(const struct yk_client *client)
 
 static bool needs_attention(const struct yk_client *client)
 {
-    return client->progress.listeners > 0 || client->log.gate.released_count > 0 ||
+    return client->progress.listeners > 0 ||
+           (client->log.gate.released_count > 0 && !client->replicated) ||
            yk_exchange_is_busy(client->exchange);
 }
 
@@ -121,9 +123,10 @@ static void sleep_on_links(struct yk_client *client, enum yk_sleeper who, bool t
     struct yk_progress *progress = &client->progress;
     progress->sleeper = who;
     progress->sleeper_ticks = ticks;
+    int patience_ms = client->replicated && who == YK_SLEEPER_PROGRAM ? ROUND_TICK_MS : -1;
     if (yk_exchange_arm(client->exchange, &progress->waker, 1)) {
         yk_client_unlock(client);
-        yk_exchange_sleep(client->exchange, ticks ? TICK_MS : -1);
+        yk_exchange_sleep(client->exchange, ticks ? TICK_MS : patience_ms);
         yk_client_lock(client);
     }
     yk_exchange_disarm(client->exchange);
@@ -153,16 +156,16 @@ static void hand_over(struct yk_client *client)
 
 void yk_client_flush(struct yk_client *client)
 {
-    if (client->is_forked)
+    if (client->is_cut_off)
         return;
     if (send_all(client))
         client->progress.flushed_at = yk_clock_now();
     hand_over(client);
 }
 
-void yk_client_poll(struct yk_client *client)
+void yk_progress_poll(struct yk_client *client)
 {
-    if (!client->is_forked && client->progress.sleeper == YK_SLEEPER_NONE)
+    if (!client->is_cut_off && client->progress.sleeper == YK_SLEEPER_NONE)
         pump(client, yk_clock_now());
     yk_client_flush(client);
 }
@@ -185,6 +188,8 @@ void yk_progress_note_work(struct yk_client *client)
 
 void yk_client_flush_queue(struct yk_client *client, const struct yk_order *order)
 {
+    if (order->open.last && yk_order_last(order)->is_ghost)
+        return;
     if (client->progress.unsent_since != 0 && yk_order_span(order) >= DEEP_QUEUE &&
         yk_clock_now() - client->progress.flushed_at < BATCH_NS)
         return;
@@ -228,10 +233,10 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
         pthread_cond_broadcast(&progress->news);
 }
 
-bool yk_client_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject)
+bool yk_progress_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject)
 {
     struct yk_progress *progress = &client->progress;
-    if (client->is_forked)
+    if (client->is_cut_off)
         return condition(subject);
     send_all(client);
     atomic_fetch_add_explicit(&progress->waits, 1, memory_order_relaxed); /* only a hint */

@@ -27,14 +27,14 @@ yk_status yk_client_ask(struct yk_client *client, const struct yk_client_device 
     question.id = yk_client_new_id(client);
     question.device = device->memory.device;
     *response = (struct yk_response){.id = question.id, .status = YK_ERR_LINK};
-    if (client->is_forked || yk_exchange_is_lost(client->exchange, open.node))
+    if (client->is_cut_off || yk_session_has_lost(client, open.node))
         return YK_ERR_LINK;
     yk_list_append(&client->questions, &open.in_client);
-    yk_exchange_expect(client->exchange, open.node, 1);
-    yk_exchange_post(client->exchange, open.node,
+    yk_session_expect(client, open.node, 1);
+    yk_session_post(client, open.node,
                      &(struct yk_message){.type = YK_MESSAGE_QUESTION, .question = question});
-    yk_client_wait(client, is_settled, &open);
-    yk_exchange_expect(client->exchange, open.node, -1);
+    yk_waits_for_answer(client, is_settled, &open);
+    yk_session_expect(client, open.node, -1);
     yk_list_remove(&client->questions, &open.in_client);
     return response->status;
 }

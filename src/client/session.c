@@ -1,5 +1,5 @@
 /* Opens the session, and hears what the nodes say. */
-#include "client/state.h"
+#include "client/replicated/replicated.h"
 
 #include "base/clock.h"
 #include "base/journal.h"
@@ -12,9 +12,38 @@
 /* For the fork handlers, which take no argument. */
 static struct yk_client *the_client;
 
+void yk_session_post(struct yk_client *client, uint32_t node, struct yk_message *message)
+{
+    if (client->replicated) {
+        yk_replicated_post(client, node, message);
+        return;
+    }
+    yk_session_count_message(client, node);
+    yk_exchange_post(client->exchange, node, message);
+}
+
+void yk_session_count_message(struct yk_client *client, uint32_t node)
+{
+    if (!client->tally || client->replicated)
+        return;
+    yk_tally_messages(client->tally, YK_HOST, 1);
+    yk_tally_messages(client->tally, node, 1);
+}
+
+void yk_session_expect(struct yk_client *client, uint32_t node, int change)
+{
+    if (!client->replicated)
+        yk_exchange_expect(client->exchange, node, change);
+}
+
+bool yk_session_has_lost(const struct yk_client *client, uint32_t node)
+{
+    return !client->replicated && yk_exchange_is_lost(client->exchange, node);
+}
+
 void yk_session_watch_clock(struct yk_client *client, uint32_t node)
 {
-    if (yk_node_clock_ask(&client->nodes[node].clock, yk_clock_now()))
+    if (!client->replicated && yk_node_clock_ask(&client->nodes[node].clock, yk_clock_now()))
         yk_exchange_tell(client->exchange, node, &(struct yk_message){.type = YK_MESSAGE_CLOCK});
 }
 
@@ -47,9 +76,8 @@ static void print(struct yk_span text)
     }
 }
 
-static yk_status on_message(void *owner, uint32_t node, const struct yk_message *message)
+yk_status yk_session_hear(struct yk_client *client, uint32_t node, const struct yk_message *message)
 {
-    struct yk_client *client = owner;
     if (node == YK_HOST || client->nodes[node].is_welcomed == (message->type == YK_MESSAGE_WELCOME))
         return YK_ERR_PROTOCOL;
     switch (message->type) {
@@ -83,6 +111,15 @@ static yk_status on_message(void *owner, uint32_t node, const struct yk_message 
     }
 }
 
+static yk_status on_message(void *owner, uint32_t node, const struct yk_message *message)
+{
+    struct yk_client *client = owner;
+    if (client->replicated)
+        return yk_replicated_hear(client, node, message);
+    yk_session_count_message(client, node);
+    return yk_session_hear(client, node, message);
+}
+
 static void on_transferred(void *owner, struct yk_task *task, yk_status status, bool started)
 {
     yk_jobs_complete_task(owner, task, status, started);
@@ -92,8 +129,9 @@ static void create_exchange(struct yk_client *client)
 {
     static const struct yk_exchange_hooks HOOKS = {
         .message = on_message, .transferred = on_transferred, .lost = yk_loss_note};
-    client->exchange =
-        yk_exchange_create(YK_HOST, client->node_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
+    /* One copy may have no node. */
+    uint32_t peer_count = client->node_count + (client->replicated != NULL);
+    client->exchange = yk_exchange_create(YK_HOST, peer_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
 }
 
 static void before_fork(void)
@@ -120,7 +158,7 @@ static void after_fork_in_child(void)
     yk_journal_close(client->journal);
     client->tally = NULL;
     client->journal = NULL;
-    client->is_forked = true;
+    client->is_cut_off = true;
     client->progress.contenders = 0;
     yk_client_unlock(client);
 }
@@ -133,36 +171,37 @@ static void warn_of_absence(const struct yk_options *options, const struct yk_er
         yk_warn("%s", error->text);
 }
 
-static void greet(struct yk_client *client, struct yk_dialled *dialled)
+void yk_session_say_hello(struct yk_client *client, uint32_t node)
 {
-    struct yk_span *addresses = yk_alloc_array(client->node_count, sizeof *addresses);
-    uint32_t cpu_nodes = 0, cpu_nodes_so_far = 0;
-    for (uint32_t i = 0; i < client->node_count; i++) {
-        addresses[i] = yk_span_of_text(client->options.nodes[i]);
-        cpu_nodes += yk_options_devices_of(&client->options, i) == YK_DEVICES_CPU;
+    const struct yk_options *options = &client->options;
+    if (node > options->node_count)
+        return;
+    struct yk_hello hello = {.devices = yk_options_devices_of(options, node - 1),
+                             .node_count = (uint32_t)options->node_count,
+                             .timeout_ms = options->node_timeout_ms,
+                             .memory_limit = options->memory_limit};
+    hello.addresses = yk_alloc_array(hello.node_count, sizeof *hello.addresses);
+    for (uint32_t i = 0; i < hello.node_count; i++) {
+        bool wants_cpus = yk_options_devices_of(options, i) == YK_DEVICES_CPU;
+        hello.addresses[i] = yk_span_of_text(options->nodes[i]);
+        hello.cpu_nodes += wants_cpus;
+        hello.cpu_nodes_before += wants_cpus && i + 1 < node;
     }
-    for (uint32_t i = 0; i < client->node_count; i++) {
-        uint32_t node = i + 1, cpu_nodes_before = cpu_nodes_so_far;
-        cpu_nodes_so_far += yk_options_devices_of(&client->options, i) == YK_DEVICES_CPU;
-        if (!dialled[i].control) {
-            warn_of_absence(&client->options, &dialled[i].error);
-            yk_exchange_lose(client->exchange, node, YK_ERR_LINK);
-            continue;
-        }
-        yk_exchange_attach(client->exchange, node, YK_CHANNEL_CONTROL, dialled[i].control);
-        yk_exchange_attach(client->exchange, node, YK_CHANNEL_BULK, dialled[i].bulk);
-        yk_pulses_add(client->pulses, node, dialled[i].pulse);
-        struct yk_hello hello = {.devices = yk_options_devices_of(&client->options, i),
-                                 .node_count = client->node_count,
-                                 .addresses = addresses,
-                                 .timeout_ms = client->options.node_timeout_ms,
-                                 .memory_limit = client->options.memory_limit,
-                                 .cpu_nodes = cpu_nodes,
-                                 .cpu_nodes_before = cpu_nodes_before};
-        yk_exchange_tell(client->exchange, node,
-                         &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
+    yk_session_post(client, node, &(struct yk_message){.type = YK_MESSAGE_HELLO, .hello = hello});
+    free(hello.addresses);
+}
+
+static void greet(struct yk_client *client, uint32_t node, const struct yk_dialled *dialled)
+{
+    if (!dialled->control) {
+        warn_of_absence(&client->options, &dialled->error);
+        yk_exchange_lose(client->exchange, node, YK_ERR_LINK);
+        return;
     }
-    free(addresses);
+    yk_exchange_attach(client->exchange, node, YK_CHANNEL_CONTROL, dialled->control);
+    yk_exchange_attach(client->exchange, node, YK_CHANNEL_BULK, dialled->bulk);
+    yk_pulses_add(client->pulses, node, dialled->pulse);
+    yk_session_say_hello(client, node);
 }
 
 static bool all_have_answered(const void *subject)
@@ -180,7 +219,7 @@ static void list_devices(struct yk_client *client)
     size_t capacity = 0;
     for (uint32_t number = 1; number <= client->node_count; number++) {
         const struct yk_client_node *node = &client->nodes[number];
-        if (yk_exchange_is_lost(client->exchange, number))
+        if (yk_session_has_lost(client, number))
             continue;
         for (uint32_t i = 0; i < node->welcome.device_count; i++) {
             client->devices = yk_grow(client->devices, &capacity, client->device_count + 1,
@@ -197,36 +236,62 @@ static void list_devices(struct yk_client *client)
     }
 }
 
+static void connect_to_all(struct yk_client *client)
+{
+    struct yk_dialled *dialled = yk_alloc_array(client->node_count, sizeof *dialled);
+    struct yk_error error;
+    yk_client_unlock(client);
+    if (yk_dial_all(&client->options, dialled, &error) != YK_OK)
+        yk_warn("%s", error.text);
+    yk_client_lock(client);
+    for (uint32_t node = 1; node <= client->node_count; node++)
+        greet(client, node, &dialled[node - 1]);
+    free(dialled);
+    if (!yk_pulses_start(client->pulses))
+        yk_warn("cannot start a thread, so a frozen node would go unnoticed; raise the limit on "
+                "processes");
+    yk_progress_wait(client, all_have_answered, client);
+}
+
+static void name_nodes(struct yk_client *client)
+{
+    const struct yk_options *options = &client->options;
+    client->nodes = yk_alloc_array((size_t)client->node_count + 1, sizeof *client->nodes);
+    client->nodes[YK_HOST].name = "of the host";
+    for (uint32_t node = 1; node <= client->node_count; node++)
+        client->nodes[node].name = node <= options->node_count
+                                       ? yk_address_title(options->nodes[node - 1])
+                                       : yk_format("dry-%u", node - 1);
+}
+
 struct yk_client *yk_client_open(struct yk_options *options, yk_loss_listener *listener)
 {
     struct yk_client *client = the_client = yk_alloc(sizeof *client);
     client->options = *options;
     client->loss_listener = listener;
     client->node_count = (uint32_t)options->node_count;
-    client->nodes = yk_alloc_array(options->node_count + 1, sizeof *client->nodes);
-    client->nodes[YK_HOST].name = "of the host";
-    for (uint32_t node = 1; node <= client->node_count; node++)
-        client->nodes[node].name = yk_address_title(options->nodes[node - 1]);
-    client->tally = yk_tally_open(client->node_count);
-    client->journal = yk_journal_open();
-    client->keeps_times = yk_tally_folder_has(YK_TALLY_TIMES_MARK);
+    yk_replicated_adopt(client);
+    name_nodes(client);
+    if (yk_client_leads(client)) {
+        client->tally = yk_tally_open(client->node_count);
+        client->journal = yk_journal_open();
+        client->keeps_times = yk_tally_folder_has(YK_TALLY_TIMES_MARK);
+    }
     pthread_cond_init(&client->callbacks.bell, NULL);
     pthread_cond_init(&client->callbacks.ran, NULL);
     create_exchange(client);
     yk_jobs_init(client);
     yk_loss_init(client);
 
-    struct yk_dialled *dialled = yk_alloc_array(client->node_count, sizeof *dialled);
-    struct yk_error error = {"cannot start a thread; raise the limits on processes and open files"};
-    if (yk_progress_start(client) != YK_OK || yk_dial_all(options, dialled, &error) != YK_OK)
-        yk_warn("%s", error.text);
+    bool has_started = yk_progress_start(client) == YK_OK;
     yk_client_lock(client);
-    greet(client, dialled);
-    free(dialled);
-    if (!yk_pulses_start(client->pulses))
-        yk_warn("cannot start a thread, so a frozen node would go unnoticed; raise the limit on "
-                "processes");
-    yk_client_wait(client, all_have_answered, client);
+    client->is_cut_off = !has_started;
+    if (!has_started)
+        yk_warn("cannot start a thread; raise the limits on processes and open files");
+    else if (client->replicated)
+        yk_replicated_connect(client);
+    else
+        connect_to_all(client);
     list_devices(client);
     yk_client_unlock(client);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

@@ -3,8 +3,6 @@
 #include "client/recipe.h"
 #include "client/state.h"
 
-#include "base/clock.h"
-
 #include <inttypes.h>
 
 /* A smaller transfer says more about latency than about the link's speed. */
@@ -30,6 +28,8 @@ void yk_client_form_span(struct yk_client *client, const struct yk_span_member *
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
         yk_crew_create(&client->log.planner, strengths, client->options.span == YK_SPAN_ALWAYS);
+    if (client->replicated) /* each portion would take a round */
+        yk_crew_forbid_dealing(client->span.crew);
     free(strengths);
     free(shelves);
 }
@@ -87,7 +87,7 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     if (client->log.is_held && !span->has_news)
         return false;
     span->has_news = false;
-    job->decided_at = yk_clock_now();
+    job->decided_at = yk_waits_now(client);
     struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
                                    recipe->waiting - 1};
     yk_recipe_update(client, recipe);
@@ -108,7 +108,7 @@ bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
     if (job->lanes && client->span.began_at == 0)
-        client->span.began_at = yk_clock_now();
+        client->span.began_at = yk_waits_now(client);
     if (job->lanes && job->recipe) {
         if (!job->division.dealer && !divide_launch(client, job))
             return false;
@@ -159,10 +159,12 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
     uint64_t began_at = YK_MAX(job->decided_at, client->span.last_end);
-    client->span.last_end = yk_clock_now();
+    client->span.last_end = yk_waits_now(client);
+    /* A copy knows only the times of rounds, so it takes the duration to be as expected. */
+    uint64_t duration =
+        client->replicated ? job->division.expected : client->span.last_end - began_at;
     if (job->lanes && job->recipe)
-        yk_habit_learn(job->recipe->habit, client->span.crew, &job->division,
-                       client->span.last_end - began_at, job->command.status == YK_OK);
+        yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration, job->command.status == YK_OK);
     client->span.has_news |= job->division.times != NULL;
     yk_arena_free(&job->division.arena);
     job->division = (struct yk_division){0};

@@ -11,6 +11,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+enum { YK_WINDOW = 2048 }; /* commands that are planned and have not ended */
+
 struct yk_client_node {
     const char *name;
     struct yk_arena arena;
@@ -77,7 +79,9 @@ struct yk_client {
 
     struct yk_progress progress;
     struct yk_callbacks callbacks;
-    bool is_forked, has_lost_job, has_warned_of_relay;
+    struct yk_replicated *replicated; /* NULL unless it is a copy of a replicated program */
+    bool is_cut_off; /* a forked child, or a copy whose job has gone: every command fails */
+    bool has_lost_job, has_warned_of_relay;
 };
 
 static inline struct yk_job *yk_job_of(struct yk_command *command)
@@ -89,12 +93,16 @@ static inline struct yk_job *yk_job_of(struct yk_command *command)
 yk_status yk_jobs_hear_span(struct yk_client *client, uint32_t node,
                             const struct yk_work_span *span);
 void yk_jobs_init(struct yk_client *client);
-bool yk_jobs_advance(struct yk_client *client);
+yk_instruction_sink yk_jobs_deliver;
 yk_status yk_jobs_hear_report(struct yk_client *client, uint32_t node,
                               const struct yk_report *report);
+void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
+
+/* host_tasks.c */
+/* Starts what can start; and plans, unless the client is a copy. */
+bool yk_jobs_advance(struct yk_client *client);
 void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
                            bool started);
-void yk_jobs_fail_on_node(struct yk_client *client, uint32_t node);
 
 /* spread.c */
 /* Gives the job that is next in the log its parts. Returns false if that must wait. */
@@ -133,11 +141,35 @@ void yk_loss_note(void *owner, uint32_t node, yk_status cause); /* the exchange'
 yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_message *message);
 
 /* session.c */
+void yk_session_say_hello(struct yk_client *client, uint32_t node);
+yk_status yk_session_hear(struct yk_client *client, uint32_t node,
+                          const struct yk_message *message);
+/* For the statistics. What passes between a copy and its own node crosses no link. */
+void yk_session_count_message(struct yk_client *client, uint32_t node);
+/* These three are for dealings with a node, which a copy has only with its own. */
+void yk_session_post(struct yk_client *client, uint32_t node, struct yk_message *message);
+void yk_session_expect(struct yk_client *client, uint32_t node, int change);
+bool yk_session_has_lost(const struct yk_client *client, uint32_t node);
 /* Reads the node's clock again, unless that is under way or was done lately. */
 void yk_session_watch_clock(struct yk_client *client, uint32_t node);
 
+/* waits.c */
+/* The time that a decision or an answer may depend on. */
+uint64_t yk_waits_now(const struct yk_client *client);
+/* For a build or a question. */
+void yk_waits_for_answer(struct yk_client *client, bool (*has_come)(const void *),
+                         const void *subject);
+
+/* callbacks.c */
+bool yk_callbacks_are_calling(const struct yk_client *client);
+
 /* progress.c */
 yk_status yk_progress_start(struct yk_client *client);
+/* Returns false if the condition can never come true, which is so only when it is cut off. */
+bool yk_progress_wait(struct yk_client *client, bool (*condition)(const void *),
+                      const void *subject);
+/* Flushes, and hears what has arrived, without waiting. */
+void yk_progress_poll(struct yk_client *client);
 /* After a thread of the program has added work, unless it is about to wait. */
 void yk_progress_note_work(struct yk_client *client);
 

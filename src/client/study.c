@@ -1,5 +1,6 @@
 /* A study has a thread while some device waits for its analysis. It takes one device at a time, so
- * that a like device finds the work done. */
+ * that a like device finds the work done. The copies of a replicated program need their results at
+ * the same point, so there the thread that needs an analysis makes it. */
 #include "client/study.h"
 
 #include "base/thread.h"
@@ -104,15 +105,19 @@ static const char *find_library(void)
 
 static void prepare(struct yk_client *client, struct yk_study *study)
 {
-    struct yk_error error;
+    struct yk_error error = {""};
     study->is_prepared = true;
     study->inquirer = (struct yk_inquirer){
-        .client = client, .sources = &study->sources, .cache = yk_cache_folder()};
-    if (yk_analyser_find(find_library(), &study->arena, &study->inquirer.analyser, &error) == YK_OK)
+        .client = client, .sources = &study->sources, .analyser.identity = ""};
+    if (yk_client_leads(client)) {
+        study->inquirer.cache = yk_cache_folder();
+        yk_analyser_find(find_library(), &study->arena, &study->inquirer.analyser, &error);
+    }
+    struct yk_span cause = yk_client_share(client, yk_span_of_text(error.text), &study->arena);
+    if (cause.size == 0)
         return;
-    study->unable.failure =
-        (const char *)yk_arena_copy(&study->arena, yk_span_of_text(error.text)).data;
-    warn_of_absence(client, error.text);
+    study->unable.failure = (const char *)yk_arena_copy(&study->arena, cause).data;
+    warn_of_absence(client, study->unable.failure);
 }
 
 static bool has_room(const void *unused)
@@ -139,7 +144,8 @@ static struct subject *find_unanalysed(const struct yk_study *study)
  * with the likely answers, and is then at hand if they were right. */
 static void analyse(struct yk_client *client, struct yk_study *study, struct subject *subject)
 {
-    bool may_guess = client->options.span != YK_SPAN_OFF && !study->guess, is_guessed = false;
+    bool may_guess = client->options.span != YK_SPAN_OFF && !study->guess && !client->replicated;
+    bool is_guessed = false;
     yk_client_unlock(client);
     const struct yk_analysis *analysis =
         yk_inquirer_analyse(&study->inquirer, subject->device, may_guess ? &is_guessed : NULL);
@@ -161,7 +167,7 @@ static void *work(void *argument)
     struct yk_client *client = study->inquirer.client;
     yk_client_lock(client);
     if (!has_room(NULL))
-        yk_client_wait(client, has_room, NULL);
+        yk_progress_wait(client, has_room, NULL);
     at_work++;
     for (struct subject *subject; study->references > 1 &&
                                   (study->wants_probes || !has_guess(study)) &&
@@ -193,12 +199,14 @@ static struct subject *begin(struct yk_client *client, struct yk_study *study,
 {
     struct subject *subject = subject_for(study, device);
     study->wants_probes |= wants_probes;
-    if (subject->analysis || client->is_forked)
+    if (subject->analysis || client->is_cut_off)
         return subject;
     if (!study->is_prepared)
         prepare(client, study);
     if (study->unable.failure) {
         subject->analysis = &study->unable;
+    } else if (client->replicated) {
+        analyse(client, study, subject);
     } else if (!study->has_thread) {
         study->has_thread = yk_thread_start(work, study, "yoke-study");
         study->references += study->has_thread;
@@ -210,7 +218,8 @@ static struct subject *begin(struct yk_client *client, struct yk_study *study,
 void yk_study_begin(struct yk_client *client, struct yk_study *study,
                     const struct yk_client_device *device)
 {
-    begin(client, study, device, client->options.span != YK_SPAN_AUTO);
+    if (!client->replicated)
+        begin(client, study, device, client->options.span != YK_SPAN_AUTO);
 }
 
 static bool is_analysed(const void *subject)
@@ -223,7 +232,7 @@ const struct yk_analysis *yk_study_finish(struct yk_client *client, struct yk_st
 {
     const struct subject *subject = begin(client, study, device, true);
     if (!subject->analysis)
-        yk_client_wait(client, is_analysed, subject);
+        yk_progress_wait(client, is_analysed, subject);
     return subject->analysis ? subject->analysis : &FORKED;
 }
 
@@ -241,7 +250,7 @@ static bool has_guess_or_all(const void *subject)
 
 const struct yk_analysis *yk_study_guess(struct yk_client *client, struct yk_study *study)
 {
-    if (!has_guess_or_all(study) && !yk_client_wait(client, has_guess_or_all, study))
+    if (!has_guess_or_all(study) && !yk_progress_wait(client, has_guess_or_all, study))
         return NULL;
     return find_unanalysed(study) ? study->guess : NULL;
 }

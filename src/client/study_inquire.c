@@ -34,6 +34,15 @@ static struct yk_inquirer_memory *remember(struct yk_inquirer *inquirer,
     return *list = memory;
 }
 
+/* Of the copies of a replicated program, only the leader has a cache and runs the analyser. */
+static struct yk_span as_the_leader_has(struct yk_inquirer *inquirer, struct yk_span bytes)
+{
+    yk_client_lock(inquirer->client);
+    bytes = yk_client_share(inquirer->client, bytes, &inquirer->arena);
+    yk_client_unlock(inquirer->client);
+    return bytes;
+}
+
 static bool find_reply(struct yk_inquirer *inquirer, struct yk_span key, struct yk_reply *reply)
 {
     const struct yk_inquirer_memory *memory = recall(inquirer->replies, key);
@@ -42,8 +51,9 @@ static bool find_reply(struct yk_inquirer *inquirer, struct yk_span key, struct 
         *reply = memory->reply;
         return true;
     }
-    if (!yk_cache_find(inquirer->cache, key, &inquirer->arena, &bytes) ||
-        !yk_reply_decode(bytes, &inquirer->arena, reply))
+    if (!yk_cache_find(inquirer->cache, key, &inquirer->arena, &bytes))
+        bytes = (struct yk_span){0};
+    if (!yk_reply_decode(as_the_leader_has(inquirer, bytes), &inquirer->arena, reply))
         return false;
     remember(inquirer, &inquirer->replies, key)->reply = *reply;
     return true;
@@ -71,8 +81,11 @@ static struct yk_reply inquire(struct yk_inquirer *inquirer, const struct yk_inq
     yk_inquiry_encode(inquiry, &key);
     if (!find_reply(inquirer, yk_bytes_span(&key), &reply)) {
         struct yk_span encoded = {yk_bytes_data(&key) + start, yk_bytes_size(&key) - start};
-        yk_reply_decode(yk_analyser_ask(&inquirer->analyser, encoded, &inquirer->arena),
-                        &inquirer->arena, &reply);
+        struct yk_span answer = {0};
+        if (yk_client_leads(inquirer->client))
+            answer = yk_analyser_ask(&inquirer->analyser, encoded, &inquirer->arena);
+        if (!yk_reply_decode(as_the_leader_has(inquirer, answer), &inquirer->arena, &reply))
+            reply = (struct yk_reply){.kind = YK_REPLY_MISHAP, .text = "the job has ended"};
         keep_reply(inquirer, yk_bytes_span(&key), &reply);
     }
     yk_bytes_free(&key);

@@ -217,7 +217,7 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     struct yk_habit *habit = choice->habit;
     note_choice(habit, true);
     uint64_t time = yk_habit_divided_time(habit, crew, choice->work, choice->divided.shares);
-    if (yk_habit_wants_dealing(habit, time))
+    if (!crew->never_deals && yk_habit_wants_dealing(habit, time))
         division->dealer =
             yk_dealer_create(&choice->subject, &choice->divided, time, yk_habit_terrain(habit));
     if (!division->dealer)

@@ -39,6 +39,11 @@ struct yk_crew *yk_crew_create(const struct yk_planner *planner,
     return crew;
 }
 
+void yk_crew_forbid_dealing(struct yk_crew *crew)
+{
+    crew->never_deals = true;
+}
+
 void yk_crew_destroy(struct yk_crew *crew)
 {
     yk_table_free(&crew->layouts, free);

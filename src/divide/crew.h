@@ -25,7 +25,7 @@ struct yk_layout {
 
 struct yk_crew {
     const struct yk_planner *planner;
-    bool divides_always;
+    bool divides_always, never_deals;
     uint32_t count;
     struct yk_crew_member *members;
     /* Kernels keep to these while they can, since the same shares keep data in place. */

@@ -22,6 +22,7 @@ struct yk_strength {
 struct yk_crew *yk_crew_create(const struct yk_planner *planner,
                                const struct yk_strength *strengths, bool divides_always);
 void yk_crew_destroy(struct yk_crew *crew);
+void yk_crew_forbid_dealing(struct yk_crew *crew);
 
 /* Bytes have flowed between two memories in this time. Either may be the host's. */
 void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_node, uint64_t bytes,

@@ -318,6 +318,11 @@ bool yk_exchange_is_busy(const struct yk_exchange *exchange)
     return false;
 }
 
+bool yk_exchange_has_unsent(const struct yk_exchange *exchange)
+{
+    return exchange->unsent.first;
+}
+
 static bool arm_link(struct yk_sleep *sleep, struct yk_link *link, short wishes)
 {
     return !link || !wishes || yk_sleep_add_link(sleep, link, wishes);

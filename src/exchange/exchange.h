@@ -99,6 +99,7 @@ bool yk_exchange_flush(struct yk_exchange *exchange);
 /* Whether a large transfer is under way, or a pushed message has not left, so that polling and
  * flushing must go on. */
 bool yk_exchange_is_busy(const struct yk_exchange *exchange);
+bool yk_exchange_has_unsent(const struct yk_exchange *exchange);
 
 /* A sleep is arm, then sleep unless arm returned false, then disarm. It ends when a link or one of
  * `wakers` needs attention. Only yk_exchange_sleep may overlap with another thread's calls. */

@@ -1,6 +1,5 @@
 /* Building, compiling and linking. All devices build at once, each on its node. The calls return
  * when they are done, also those with a callback. */
-#include "client/includes.h"
 #include "icd/program.h"
 
 #include <string.h>
@@ -151,7 +150,7 @@ static cl_int build_source(cl_program program, const struct call *call,
         headers[i] = request.headers[i].text;
     struct yk_sources sources;
     struct yk_error error;
-    yk_status gathered = yk_includes_gather(program->text, call->options, headers,
+    yk_status gathered = yk_client_gather_sources(yk_platform.client, program->text, call->options, headers,
                                             request.header_count, &sources, &error);
     free(headers);
     if (gathered != YK_OK)

@@ -10,6 +10,8 @@ struct notice {
 
 static cl_uint place_of(cl_context context, cl_device_id device)
 {
+    if (device->place < context->device_count && context->devices[device->place] == device)
+        return device->place;
     cl_uint place = 0;
     while (place < context->device_count && context->devices[place] != device)
         place++;
@@ -47,7 +49,7 @@ static void deliver_notice(struct yk_callback *callback)
     struct notice *notice = YK_CONTAINER_OF(callback, struct notice, callback);
     notice->context->notify(notice->text, NULL, 0, notice->context->user_data);
     YK_LOCKED();
-    yk_handle_drop(notice->context);
+    yk_handle_drop_after_callback(notice->context);
     free(notice->text);
     free(notice);
 }

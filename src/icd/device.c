@@ -112,6 +112,7 @@ cl_device_id yk_device_begin(struct yk_client_device *remote, const struct yk_an
     cl_device_id device = yk_handle_create(sizeof *device, YK_HANDLE_DEVICE, NULL);
     struct yk_answers *own = &device->answers;
     device->remote = remote;
+    device->node = remote->memory.node;
     own->items =
         yk_arena_take(&device->arena, answers->count + MAX_ADDED_ANSWERS, sizeof *own->items);
     for (; own->count < answers->count; own->count++)

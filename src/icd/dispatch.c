@@ -1,5 +1,6 @@
 /* What a loader sees of the library. */
 #include "icd/api.h"
+#include "icd/attach.h"
 #include "icd/collective.h"
 
 #include <string.h>
@@ -47,6 +48,8 @@ void *yk_clGetExtensionFunctionAddress(const char *func_name)
         OWN(clEnqueueAllReduceBufferWithOpYOKE),
         OWN(clEnqueueReduceScatterBufferWithOpYOKE),
         OWN(clEnqueueScanBufferWithOpYOKE),
+        OWN(clAttachBufferToDevice),
+        OWN(clDetachBufferFromDevice),
 #undef OWN
 #define SHARED(name) {#name, (void (*)(void))(name)}
         SHARED(clCreateBalancerYOKE),

@@ -1,5 +1,6 @@
 #include "icd/enqueue.h"
 
+#include "icd/dropping.h"
 #include "icd/memory.h"
 #include "icd/sharing.h"
 
@@ -60,6 +61,7 @@ cl_event yk_enqueue_create(const struct yk_enqueue *call, enum yk_record_kind ki
     command->type = call->type;
     command->job.progressed = yk_event_progressed;
     command->job.lanes = queue->lanes;
+    command->job.label.call = (uint16_t)call->type;
     record->kind = kind;
     record->where = queue->device->remote->memory;
     record->lane = queue->lane;
@@ -81,7 +83,8 @@ uint32_t yk_enqueue_add_use(cl_event command, cl_mem buffer, struct yk_region re
     struct yk_record *record = &command->job.command.record;
     region.offset += buffer->origin;
     record->uses[record->use_count] = (struct yk_use){buffer->root->buffer.id, region, access};
-    command->memories[record->use_count] = yk_handle_hold(buffer);
+    /* The copies that drop it hold nothing, and a buffer must go at the same point in all. */
+    command->memories[record->use_count] = command->job.is_private ? NULL : yk_handle_hold(buffer);
     return record->use_count++;
 }
 
@@ -106,7 +109,7 @@ void yk_enqueue_add_change(cl_event command, const uint8_t *address, size_t size
 bool yk_enqueue_would_park(const struct yk_enqueue *call)
 {
     for (cl_uint i = 0; i < call->wait_count; i++)
-        if (call->wait_list[i]->job.command.state == YK_COMMAND_PARKED)
+        if (yk_event_job(call->wait_list[i])->command.state == YK_COMMAND_PARKED)
             return true;
     return yk_order_has_parked(&call->queue->order);
 }
@@ -118,7 +121,7 @@ void yk_enqueue_admit(const struct yk_enqueue *call, cl_event command)
         call->wait_count <= FEW_EVENTS ? few : yk_alloc_array(call->wait_count, sizeof *few);
     for (cl_uint i = 0; i < call->wait_count; i++) {
         cl_event event = call->wait_list[i];
-        wait_list[i] = &event->job.command;
+        wait_list[i] = &yk_event_job(event)->command;
         /* The gate points to a user event until it is set, even if the program lets go of it. */
         if (!event->queue && wait_list[i]->state != YK_COMMAND_ENDED && !event->is_awaited) {
             event->is_awaited = true;
@@ -151,7 +154,7 @@ static cl_int outcome_of(cl_event command)
 cl_int yk_enqueue_submit(const struct yk_enqueue *call, cl_event command)
 {
     yk_handle_hold(command);
-    if (yk_platform.shared_buffers > 0)
+    if (yk_platform.shared_buffers > 0 && !command->job.is_private)
         command = yk_sharing_admit(call, command);
     else
         yk_enqueue_admit(call, command);
@@ -165,11 +168,17 @@ cl_int yk_enqueue_submit(const struct yk_enqueue *call, cl_event command)
     return status;
 }
 
-cl_int yk_enqueue_nothing(const struct yk_enqueue *call, enum yk_command_role role)
+static cl_int submit_mark(const struct yk_enqueue *call, enum yk_command_role role, bool is_private)
 {
     cl_event command = yk_enqueue_create(call, YK_RECORD_MARK, 0, 0, NULL);
     command->job.command.role = role;
+    command->job.is_private = is_private;
     return yk_enqueue_submit(call, command);
+}
+
+cl_int yk_enqueue_nothing(const struct yk_enqueue *call, enum yk_command_role role)
+{
+    return submit_mark(call, role, false);
 }
 
 static cl_int enqueue_wait(struct yk_enqueue call, enum yk_command_role role)
@@ -178,7 +187,10 @@ static cl_int enqueue_wait(struct yk_enqueue call, enum yk_command_role role)
     if (status != CL_SUCCESS)
         return status;
     YK_LOCKED();
-    return yk_enqueue_nothing(&call, role);
+    struct yk_candidate candidate;
+    if (yk_dropping_begin(&call, &candidate) && yk_dropping_end(&call, &candidate))
+        return CL_SUCCESS;
+    return submit_mark(&call, role, candidate.concern != YK_CONCERNS_ALL);
 }
 
 cl_int yk_clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait_count,

@@ -1,9 +1,7 @@
 /* Events, user events and their callbacks. */
-#include "icd/api.h"
+#include "icd/dropping.h"
 #include "icd/reply.h"
 #include "icd/sharing.h"
-
-#include "base/clock.h"
 
 #include <stdio.h>
 
@@ -18,7 +16,7 @@ struct listener {
 /* A node does not tell when a command starts, so an event goes from submitted to its end. */
 static cl_int execution_status(cl_event event)
 {
-    const struct yk_command *command = &event->job.command;
+    const struct yk_command *command = &yk_event_job(event)->command;
     if (command->state == YK_COMMAND_ENDED)
         return event->queue ? yk_public_status(yk_status_first(
                                   yk_event_work(event)->job.command.status, command->status))
@@ -53,7 +51,7 @@ static void run_listener(struct yk_callback *callback)
     listener->notify(listener->event, listener->status, listener->user_data);
     YK_LOCKED();
     yk_sharing_note_news();
-    yk_handle_drop(listener->event);
+    yk_handle_drop_after_callback(listener->event);
     yk_client_flush(yk_platform.client);
     free(listener);
 }
@@ -175,13 +173,18 @@ cl_int yk_clSetEventCallback(cl_event event, cl_int status,
         return CL_INVALID_VALUE;
     struct listener *listener = yk_alloc(sizeof *listener);
     struct yk_client *client = yk_icd_lock();
+    bool was_due = execution_status(event) <= status;
+    if (!was_due)
+        yk_client_prepare_to_listen(client, &event->job);
     *listener =
         (struct listener){{.run = run_listener}, yk_handle_hold(event), status, notify, user_data};
     yk_list_append(&event->listeners, &listener->callback.in_list);
     yk_client_count_listeners(client, event->queue ? 1 : 0);
     if (execution_status(event) > status)
         yk_client_flush(client);
-    yk_client_catch_callbacks(client);
+    /* If the wait was this call's own, the program may be holding a lock that the callback takes. */
+    if (was_due)
+        yk_client_catch_callbacks(client);
     defer_due_listeners(event);
     yk_client_unlock_and_run_caught(client);
     return CL_SUCCESS;
@@ -203,7 +206,7 @@ cl_int yk_clWaitForEvents(cl_uint count, const cl_event *events)
     for (cl_uint i = 0; i < count; i++)
         yk_handle_hold(events[i]);
     for (cl_uint i = 0; i < count; i++) {
-        if (!yk_client_wait_for_job(yk_platform.client, &events[i]->job))
+        if (!yk_client_wait_for_job(yk_platform.client, yk_event_job(events[i])))
             status = CL_OUT_OF_RESOURCES;
         else if (yk_event_tell_status(events[i]) != CL_COMPLETE)
             status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -240,7 +243,7 @@ cl_int yk_clGetEventInfo(cl_event event, cl_event_info query, size_t room, void 
         return yk_reply_uint(reply, event->type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
         /* Programs spin on this query. */
-        if (event->job.command.state != YK_COMMAND_ENDED)
+        if (yk_event_job(event)->command.state != YK_COMMAND_ENDED)
             yk_client_poll(yk_platform.client);
         return yk_reply_uint(reply, (cl_uint)yk_event_tell_status(event));
     case CL_EVENT_REFERENCE_COUNT:
@@ -256,7 +259,7 @@ cl_int yk_clGetEventProfilingInfo(cl_event event, cl_profiling_info query, size_
     if (!yk_is(event, YK_HANDLE_EVENT))
         return CL_INVALID_EVENT;
     YK_LOCKED();
-    const struct yk_job *job = &yk_event_work(event)->job;
+    const struct yk_job *job = yk_event_job(yk_event_work(event));
     yk_sharing_note_news();
     if (!(job->command.record.flags & YK_TIMED) || execution_status(event) != CL_COMPLETE)
         return CL_PROFILING_INFO_NOT_AVAILABLE;
@@ -273,7 +276,8 @@ cl_int yk_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong *device_time, cl
         return CL_INVALID_DEVICE;
     if (!device_time || !host_time)
         return CL_INVALID_VALUE;
-    *device_time = *host_time = yk_clock_now();
+    YK_LOCKED();
+    *device_time = *host_time = yk_client_read_clock(yk_platform.client);
     return CL_SUCCESS;
 }
 

@@ -23,8 +23,9 @@ void *yk_handle_hold(void *object)
     return object;
 }
 
-static void destroy(struct yk_handle *handle)
+static void destroy(void *object)
 {
+    struct yk_handle *handle = object;
     handle->destroy(handle);
     free(handle);
 }
@@ -44,7 +45,8 @@ static void run_destructors(struct yk_callback *callback)
     }
     struct yk_client *client = yk_icd_lock();
     yk_client_catch_callbacks(client);
-    destroy(handle);
+    if (!yk_client_postpone(client, destroy, handle))
+        destroy(handle);
     yk_client_unlock_and_run_caught(client);
 }
 
@@ -60,6 +62,12 @@ void yk_handle_drop(void *object)
         yk_client_defer(yk_platform.client, &handle->destructors->callback);
     else
         destroy(handle);
+}
+
+void yk_handle_drop_after_callback(void *object)
+{
+    if (!yk_client_postpone(yk_platform.client, yk_handle_drop, object))
+        yk_handle_drop(object);
 }
 
 cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid)
@@ -79,10 +87,18 @@ cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
     struct yk_handle *handle = object;
     struct yk_client *client = yk_icd_lock();
     bool is_held = handle->program_references > 0;
+    /* The end of a stub then sets off nothing. */
+    if (type == YK_HANDLE_EVENT && is_held && ((cl_event)object)->is_stub &&
+        ((cl_event)object)->queue->handle.program_references > 0) {
+        handle->program_references--;
+        yk_handle_drop(handle);
+        yk_client_unlock(client);
+        return CL_SUCCESS;
+    }
     yk_client_catch_callbacks(client);
     if (is_held) {
         handle->program_references--;
-        yk_handle_drop(handle);
+        yk_handle_drop_after_callback(handle);
     }
     yk_client_unlock_and_run_caught(client);
     return is_held ? CL_SUCCESS : invalid;

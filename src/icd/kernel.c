@@ -4,19 +4,13 @@
 
 #include "model/extensions.h"
 
-#include <string.h>
-
 static void destroy(void *object)
 {
     cl_kernel kernel = object;
     for (cl_uint i = 0; i < kernel->argument_count; i++)
         free(kernel->arguments[i].value);
     free(kernel->arguments);
-    free(kernel->parts);
-    for (struct yk_kernel_part *part = kernel->borrowed, *next; part; part = next) {
-        next = part->next_borrowed;
-        free(part);
-    }
+    yk_kernel_leave_family(kernel);
     kernel->program->kernel_count--;
     yk_handle_drop(kernel->program);
 }
@@ -24,101 +18,6 @@ static void destroy(void *object)
 static const struct yk_kernel_description *first_description(cl_kernel kernel)
 {
     return kernel->parts[0].description;
-}
-
-static const struct yk_kernel_description *find_in_build(const struct yk_build *build,
-                                                         const char *name)
-{
-    for (uint32_t i = 0; i < build->result.kernel_count; i++)
-        if (strcmp(yk_kernel_name(&build->result.kernels[i]), name) == 0)
-            return &build->result.kernels[i];
-    return NULL;
-}
-
-/* A driver without metadata shows a constant buffer as a global one. */
-static enum yk_parameter_kind plain_kind(const struct yk_parameter *parameter)
-{
-    return parameter->kind == YK_PARAMETER_CONSTANT ? YK_PARAMETER_GLOBAL : parameter->kind;
-}
-
-static bool may_stand_for(const struct yk_parameter *guessed, const struct yk_parameter *other)
-{
-    return guessed->may_be_handle && other->kind >= YK_PARAMETER_READ_ONLY_IMAGE;
-}
-
-static bool have_same_parameters(const struct yk_kernel_description *a,
-                                 const struct yk_kernel_description *b)
-{
-    if (a->parameter_count != b->parameter_count)
-        return false;
-    for (uint32_t i = 0; i < a->parameter_count; i++) {
-        const struct yk_parameter *one = &a->parameters[i], *other = &b->parameters[i];
-        if (plain_kind(one) != plain_kind(other) && !may_stand_for(one, other) &&
-            !may_stand_for(other, one))
-            return false;
-    }
-    return true;
-}
-
-static struct yk_kernel_part describe_part(cl_device_id device, struct yk_build *build,
-                                           const struct yk_kernel_description *description)
-{
-    const struct yk_answers *answers = &description->answers;
-    struct yk_kernel_part it = {
-        .device = device,
-        .build = build,
-        .description = description,
-        .stated_group_items = yk_answers_number(answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
-        .local_memory = yk_answers_number(answers, CL_KERNEL_LOCAL_MEM_SIZE, 0)};
-    for (size_t i = 0; i < 3; i++)
-        it.required_group[i] = yk_answers_size_at(answers, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, i);
-    return it;
-}
-
-static struct yk_kernel_part *borrow_part(cl_kernel kernel, cl_device_id device)
-{
-    for (struct yk_kernel_part *part = kernel->borrowed; part; part = part->next_borrowed)
-        if (part->device == device)
-            return part;
-    struct yk_build *build = yk_loan_take(kernel->program, device);
-    const struct yk_kernel_description *description =
-        build ? find_in_build(build, yk_kernel_name(first_description(kernel))) : NULL;
-    if (!description || description->parameter_count != kernel->argument_count)
-        return NULL;
-    struct yk_kernel_part part = describe_part(device, build, description);
-    part.next_borrowed = kernel->borrowed;
-    return kernel->borrowed = yk_duplicate(&part, sizeof part);
-}
-
-static struct yk_kernel_part *own_part(cl_kernel kernel, cl_device_id device)
-{
-    for (cl_uint i = 0; i < kernel->part_count; i++)
-        if (kernel->parts[i].device == device)
-            return &kernel->parts[i];
-    return NULL;
-}
-
-const struct yk_kernel_part *yk_kernel_part_on(cl_kernel kernel, cl_device_id member)
-{
-    return own_part(kernel, member);
-}
-
-struct yk_study *yk_kernel_study(cl_kernel kernel, cl_device_id device)
-{
-    const struct yk_program_part *part = yk_program_part(kernel->program, device);
-    return part && yk_part_is_executable(part) ? part->study : NULL;
-}
-
-struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device)
-{
-    if (kernel->program->span)
-        return device == kernel->program->span ? &kernel->shared : NULL;
-    if (own_part(kernel, device))
-        return own_part(kernel, device);
-    if (!yk_context_has_device(kernel->program->context, device))
-        return NULL;
-    YK_LOCKED();
-    return borrow_part(kernel, device);
 }
 
 static const struct yk_parameter *best_described(cl_kernel kernel, cl_uint index)
@@ -129,55 +28,22 @@ static const struct yk_parameter *best_described(cl_kernel kernel, cl_uint index
     return &first_description(kernel)->parameters[index];
 }
 
-/* Macros can make a kernel another on some members, which then take no part in its launches. */
-static void share_parts(cl_kernel kernel)
-{
-    struct yk_kernel_part *shared = &kernel->shared;
-    cl_uint kept = 0;
-    *shared = kernel->parts[0];
-    shared->device = kernel->program->span;
-    for (cl_uint i = 0; i < kernel->part_count; i++) {
-        struct yk_kernel_part part = kernel->parts[i];
-        if (!have_same_parameters(shared->description, part.description) ||
-            memcmp(shared->required_group, part.required_group, sizeof part.required_group) != 0)
-            continue;
-        shared->stated_group_items = YK_MIN(shared->stated_group_items, part.stated_group_items);
-        shared->local_memory = YK_MAX(shared->local_memory, part.local_memory);
-        kernel->parts[kept++] = part;
-    }
-    shared->stated_group_items =
-        YK_MIN(shared->stated_group_items, shared->device->max_group_items);
-    kernel->part_count = kept;
-}
-
 static cl_int create(cl_program program, const char *name, cl_kernel *created)
 {
     cl_kernel kernel = yk_handle_create(sizeof *kernel, YK_HANDLE_KERNEL, destroy);
     kernel->program = yk_handle_hold(program);
-    kernel->parts = yk_alloc_array(program->part_count, sizeof *kernel->parts);
     program->kernel_count++;
-    bool agree = true;
-    for (cl_uint i = 0; i < program->part_count; i++) {
-        const struct yk_program_part *part = &program->parts[i];
-        const struct yk_kernel_description *description =
-            yk_part_is_executable(part) ? find_in_build(part->build, name) : NULL;
-        if (!description)
-            continue;
-        kernel->parts[kernel->part_count++] = describe_part(part->device, part->build, description);
-        agree = agree &&
-                (program->span || have_same_parameters(first_description(kernel), description));
-    }
-    if (kernel->part_count == 0 || !agree) {
+    cl_int status = yk_kernel_join_family(kernel, name);
+    if (status != CL_SUCCESS) {
         yk_handle_drop(kernel);
-        return agree ? CL_INVALID_KERNEL_NAME : CL_INVALID_KERNEL_DEFINITION;
+        return status;
     }
-    if (program->span)
-        share_parts(kernel);
     kernel->argument_count = first_description(kernel)->parameter_count;
     kernel->arguments = yk_alloc_array(kernel->argument_count, sizeof *kernel->arguments);
     for (cl_uint i = 0; i < kernel->argument_count; i++)
         kernel->arguments[i].parameter = best_described(kernel, i);
     kernel->tally_number = yk_client_tally_kernel(yk_platform.client, name);
+    kernel->label = yk_client_label_kernel(yk_platform.client, name);
     *created = kernel;
     return CL_SUCCESS;
 }
@@ -294,13 +160,13 @@ cl_int yk_clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info
 static const struct yk_kernel_part *part_asked_of(cl_kernel kernel, cl_device_id device)
 {
     if (!device && kernel->program->span)
-        return &kernel->shared;
+        return kernel->shared;
     return !device && kernel->part_count == 1 ? kernel->parts : yk_kernel_part(kernel, device);
 }
 
 static cl_int reply_shared(struct yk_reply reply, cl_kernel kernel, cl_kernel_work_group_info query)
 {
-    uint64_t greatest = 0, items = kernel->shared.stated_group_items;
+    uint64_t greatest = 0, items = kernel->shared->stated_group_items;
     for (cl_uint i = 0; i < kernel->part_count; i++)
         greatest =
             YK_MAX(greatest, yk_answers_number(&kernel->parts[i].description->answers, query, 0));
@@ -331,7 +197,7 @@ cl_int yk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     YK_LOCKED();
     if (query == CL_KERNEL_LOCAL_MEM_SIZE)
         return yk_reply_ulong(reply, yk_kernel_local_memory(kernel, part));
-    if (part == &kernel->shared)
+    if (part == kernel->shared)
         return reply_shared(reply, kernel, query);
     return yk_reply_answer(reply, &part->description->answers, query);
 }
@@ -357,7 +223,7 @@ cl_int yk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
         return CL_INVALID_DEVICE;
     if (!has_sub_groups(part->device))
         return CL_INVALID_OPERATION;
-    if (part == &kernel->shared)
+    if (part == kernel->shared)
         part = kernel->parts;
     size_t count = input ? input_size / sizeof(size_t) : 0;
     if (count > MOST || (input && input_size % sizeof(size_t) != 0))

@@ -1,6 +1,7 @@
 /* Launching a kernel. All that a driver would refuse at once is checked here, since the call
  * returns before any driver has seen it. */
-#include "icd/enqueue.h"
+#include "icd/attach.h"
+#include "icd/dropping.h"
 #include "icd/program.h"
 #include "icd/spread.h"
 
@@ -68,6 +69,7 @@ static bool is_empty(const struct yk_launch *launch)
 /* What a launch's record needs room for. */
 struct needs {
     uint32_t uses, images;
+    uint32_t at_home; /* uses of buffers that are attached to the queue's device */
     size_t value_bytes;
 };
 
@@ -85,9 +87,13 @@ static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
             argument->memory->serial != argument->serial)
             return CL_INVALID_MEM_OBJECT; /* released since it was set */
         cl_int status = yk_enqueue_check_memory(call, argument->memory);
+        cl_device_id home = argument->memory->root->home, device = call->queue->device;
+        if (status == CL_SUCCESS && home && home != device)
+            status = yk_attach_check_promise(kernel, i, device);
         if (status != CL_SUCCESS)
             return status;
         needs->uses++;
+        needs->at_home += home == device;
         needs->images += argument->kind == YK_ARGUMENT_IMAGE;
     }
     return needs->value_bytes <= YK_MAX_VALUE_BYTES &&
@@ -137,13 +143,47 @@ static void capture_arguments(cl_event command, cl_kernel kernel, const struct n
     }
 }
 
+static bool is_dropped(const struct yk_enqueue *call, cl_kernel kernel,
+                       const struct yk_launch *launch, struct yk_candidate *candidate)
+{
+    if (!yk_dropping_begin(call, candidate))
+        return false;
+    candidate->hash = yk_mix_geometry(candidate->hash, launch);
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        const struct yk_kernel_argument *argument = &kernel->arguments[i];
+        candidate->hash =
+            argument->kind == YK_ARGUMENT_VALUE
+                ? yk_mix_bytes(candidate->hash, (struct yk_span){argument->value, argument->size})
+                : yk_mix(candidate->hash, argument->serial + argument->size);
+    }
+    candidate->kernel_label = kernel->label;
+    candidate->work =
+        (struct yk_dropped){.tally_kernel = kernel->tally_number, .to = call->queue->device->node};
+    return yk_dropping_end(call, candidate);
+}
+
+/* A launch whose buffers are all at home moves no bytes, so it has no use for an analysis. */
+static cl_int prepare(const struct yk_enqueue *call, cl_kernel kernel,
+                      const struct yk_kernel_part *part, struct needs *needs,
+                      struct yk_recipe **recipe)
+{
+    if (yk_platform.attached_buffers > 0) {
+        cl_int status = check_arguments(call, kernel, part, needs);
+        if (status != CL_SUCCESS || needs->at_home == needs->uses)
+            return status;
+        *needs = (struct needs){0};
+    }
+    *recipe = yk_spread_recipe(kernel, part); /* first, since it may wait */
+    return check_arguments(call, kernel, part, needs);
+}
+
 static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_kernel_part *part,
                           const struct yk_launch *launch, uint64_t group_items)
 {
     struct needs needs = {0};
+    struct yk_recipe *recipe = NULL;
     YK_LOCKED();
-    struct yk_recipe *recipe = yk_spread_recipe(kernel, part); /* first, since it may wait */
-    cl_int status = check_arguments(call, kernel, part, &needs);
+    cl_int status = prepare(call, kernel, part, &needs, &recipe);
     if (status != CL_SUCCESS)
         return status;
     if (is_empty(launch))
@@ -153,10 +193,13 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
      * Whether groups may be uneven depends on how the program was built. Only the driver can say,
      * so the first such launch waits for its outcome. */
     uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
+    bool tries_larger = group_items > part->stated_group_items && group_items > *largest_run;
     bool tries_uneven =
         part->device->takes_uneven_groups && !part->build->has_run_uneven && is_uneven(launch);
-    call->blocks = (tries_uneven || group_items > YK_MAX(part->stated_group_items, *largest_run)) &&
-                   !yk_enqueue_would_park(call);
+    call->blocks = (tries_uneven || tries_larger) && !yk_enqueue_would_park(call);
+    struct yk_candidate candidate = {.concern = YK_CONCERNS_ALL};
+    if (needs.at_home == needs.uses && is_dropped(call, kernel, launch, &candidate))
+        return CL_SUCCESS;
     void *extra;
     cl_event command =
         yk_enqueue_create(call, YK_RECORD_LAUNCH, needs.uses,
@@ -166,6 +209,8 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     command->job.command.record.launch = *launch;
     command->job.tally_kernel = kernel->tally_number;
     command->job.recipe = recipe;
+    command->job.label.kernel = kernel->label;
+    command->job.is_private = candidate.concern != YK_CONCERNS_ALL;
     command->build = part->build;
     part->build->references++;
     capture_arguments(command, kernel, &needs, extra);

@@ -33,6 +33,8 @@ static cl_int map_host_copy(const struct yk_enqueue *call, cl_mem buffer, cl_map
     enum yk_access access = flags == CL_MAP_WRITE_INVALIDATE_REGION ? YK_ACCESS_OVERWRITE
                             : mapping->writes                       ? YK_ACCESS_UPDATE
                                                                     : YK_ACCESS_READ;
+    if (buffer->root->home) /* its home keeps the latest bytes until the unmap */
+        access = YK_ACCESS_READ;
     if (yk_memory_make_host_copy(buffer->root) != CL_SUCCESS)
         return CL_MAP_FAILURE;
     mapping->address = buffer->root->buffer.host + buffer->origin + mapping->region.offset;

@@ -61,6 +61,7 @@ static void destroy(void *object)
     yk_table_remove(&yk_platform.memories, (uintptr_t)memory);
     if (memory->buffer.id != 0)
         yk_client_forget(yk_platform.client, &memory->buffer);
+    yk_platform.attached_buffers -= memory->home != NULL;
     yk_sharing_end(memory);
     if (memory->pixels)
         free(memory->pixels->host_block);

@@ -45,6 +45,7 @@ struct _cl_platform_id {
     cl_device_id *devices; /* with --span, only the spanning device */
     struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
+    size_t attached_buffers;
     /* See sharing.c. */
     bool shares_host_pointers;
     size_t shared_buffers, awaited_user_events;
@@ -56,6 +57,8 @@ struct _cl_platform_id {
 struct _cl_device_id {
     struct yk_handle handle;
     struct yk_client_device *remote;
+    uint32_t node; /* of `remote` */
+    cl_uint place; /* in the platform's list, and so most likely in any other */
     cl_device_id parent;
     /* Of the spanning device; 0 in any other. The members are ordinary devices that the program
      * never sees. The first is likely the fastest, and `remote` is its. */
@@ -130,6 +133,7 @@ struct _cl_mem {
     struct yk_handle handle;
     cl_context context;
     cl_mem parent, root;      /* the former is NULL in a root */
+    cl_device_id home;        /* of a root that is attached, else NULL */
     struct yk_pixels *pixels; /* NULL in a buffer */
     cl_int *refusals;         /* why each device of the context cannot hold it; NULL if all can */
     cl_mem_flags flags;
@@ -186,6 +190,7 @@ struct _cl_program {
     cl_uint part_count;
     cl_uint kernel_count, exports; /* either rules out another build */
     struct yk_program_part *parts;
+    struct yk_list families; /* of its kernels: see kernel_parts.c */
     cl_device_id span; /* if it is for the spanning device: the parts are then its members' */
     bool is_building;
 };
@@ -215,11 +220,13 @@ struct _cl_kernel {
     struct yk_handle handle;
     cl_program program;
     cl_uint part_count, argument_count;
-    struct yk_kernel_part *parts, *borrowed;
+    struct yk_kernel_part *parts; /* its family's, as is `shared` */
     /* On the spanning device: the limits that all parts keep, with the build of the first. */
-    struct yk_kernel_part shared;
+    struct yk_kernel_part *shared;
     struct yk_kernel_argument *arguments;
     uint32_t tally_number;
+    uint16_t label;
+    struct yk_kernel_family *family;
 };
 
 /* Every command is an event, whether or not the program sees it. */
@@ -227,12 +234,13 @@ struct _cl_event {
     struct yk_handle handle;
     cl_context context;
     cl_command_queue queue; /* NULL for a user event */
+    cl_event work; /* if this only returns shared bytes after the program's command: that command */
     cl_command_type type;
+    bool is_stub; /* then the rest is not set: see dropping.h */
     struct yk_job job;
     struct yk_build *build; /* held until the command ends, as are `memories` */
     cl_mem *memories;       /* one for each use of the record */
     struct yk_list listeners;
-    cl_event work; /* if this only returns shared bytes after the program's command: that command */
     /* Of a collective's commands: see collective.c. */
     cl_event cause;
     bool takes_blame, is_hidden;
@@ -271,6 +279,7 @@ static inline void yk_icd_unlock(struct yk_client *const *client)
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object));
 void *yk_handle_hold(void *object);
 void yk_handle_drop(void *object);
+void yk_handle_drop_after_callback(void *object); /* for code that may run on the callbacks' thread */
 
 /* clRetain* and clRelease*: they take the lock, and give `invalid` for a wrong handle. */
 cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid);

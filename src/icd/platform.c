@@ -31,8 +31,10 @@ static void connect_to_nodes(void)
     struct yk_client_device *remotes = yk_client_devices(yk_platform.client, &count);
     yk_platform.devices = yk_alloc_array(count, sizeof *yk_platform.devices);
     yk_platform.device_count = (cl_uint)count;
-    for (size_t i = 0; i < count; i++)
+    for (cl_uint i = 0; i < count; i++) {
         yk_platform.devices[i] = yk_device_create(&remotes[i], NULL);
+        yk_platform.devices[i]->place = i;
+    }
     if (yk_platform.span != YK_SPAN_OFF && count > 0) {
         yk_platform.devices[0] = yk_span_create(yk_platform.devices, yk_platform.device_count);
         yk_platform.device_count = yk_platform.devices[0] != NULL;
@@ -57,7 +59,8 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
 {
     static const cl_name_version EXTENSIONS[] = {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"},
                                                  {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_collectives"},
-                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_balancer"}};
+                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_balancer"},
+                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_attach"}};
     struct yk_reply reply = {room, value, size};
     if (platform && platform != &yk_platform)
         return CL_INVALID_PLATFORM;
@@ -73,7 +76,7 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     case CL_PLATFORM_VENDOR:
         return yk_reply_text(reply, "The Yoke project");
     case CL_PLATFORM_EXTENSIONS:
-        return yk_reply_text(reply, "cl_khr_icd cl_yoke_collectives cl_yoke_balancer");
+        return yk_reply_text(reply, "cl_khr_icd cl_yoke_collectives cl_yoke_balancer cl_yoke_attach");
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return yk_reply_bytes(reply, EXTENSIONS, sizeof EXTENSIONS);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:

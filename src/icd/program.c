@@ -30,6 +30,8 @@ static void destroy(void *object)
 
 static struct yk_program_part *own_part(cl_program program, cl_device_id device)
 {
+    if (device->place < program->part_count && program->parts[device->place].device == device)
+        return &program->parts[device->place];
     for (cl_uint i = 0; i < program->part_count; i++)
         if (program->parts[i].device == device)
             return &program->parts[i];

@@ -73,6 +73,10 @@ void yk_span_hide_macros(cl_device_id span, struct yk_build_request *request,
 struct yk_build *yk_loan_take(cl_program program, cl_device_id device);
 void yk_loans_return(cl_program program);
 
+/* kernel_parts.c. Gives a new kernel its parts; needs the lock. */
+cl_int yk_kernel_join_family(cl_kernel kernel, const char *name);
+void yk_kernel_leave_family(cl_kernel kernel);
+
 /* NULL if the kernel cannot run on that device. Without the lock. */
 struct yk_kernel_part *yk_kernel_part(cl_kernel kernel, cl_device_id device);
 

@@ -149,23 +149,11 @@ cl_int yk_queue_take_late_failure(cl_command_queue queue)
     return yk_public_status(status);
 }
 
-struct finish {
-    const struct yk_order *order;
-    uint64_t sequence;
-};
-
-static bool has_finished(const void *subject)
-{
-    const struct finish *finish = subject;
-    return yk_order_has_reached(finish->order, finish->sequence);
-}
-
 /* The caller holds the queue. */
 static bool drain(cl_command_queue queue)
 {
     yk_sharing_return(queue);
-    struct finish finish = {&queue->order, queue->order.last_sequence};
-    bool has_drained = yk_client_wait(yk_platform.client, has_finished, &finish);
+    bool has_drained = yk_client_finish(yk_platform.client, &queue->order);
     yk_sharing_note_news();
     return has_drained;
 }

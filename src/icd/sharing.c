@@ -277,7 +277,7 @@ static uint32_t prepare(const struct yk_enqueue *call, cl_event command, cl_mem 
         cl_mem memory = command->memories[i];
         struct yk_use *use = &record->uses[i];
         const struct yk_sharing *sharing = memory->root->sharing;
-        if (!sharing)
+        if (!sharing || memory->root->home)
             continue;
         /* Natively, a kernel that wrote there would crash. */
         if (is_shown && record->kind == YK_RECORD_LAUNCH && !sharing->is_writable)

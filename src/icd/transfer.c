@@ -1,6 +1,8 @@
 /* Reading, writing, copying and filling buffers. */
 #include "icd/transfer.h"
 
+#include "icd/dropping.h"
+
 #include <string.h>
 
 /* One side of a *Rect call, as the program gave it. */
@@ -149,7 +151,20 @@ cl_int yk_transfer_copy(const struct yk_enqueue *call, cl_mem source, struct yk_
     YK_LOCKED();
     if (from.width == 0)
         return yk_enqueue_nothing(call, YK_ROLE_WORK);
+    struct yk_candidate candidate;
+    if (yk_dropping_begin(call, &candidate)) {
+        yk_dropping_add_buffer(&candidate, source);
+        yk_dropping_add_buffer(&candidate, target);
+        candidate.hash = yk_mix_region(yk_mix_region(candidate.hash, &from), &to);
+        if (candidate.concern == YK_CONCERNS_OTHERS)
+            candidate.work = (struct yk_dropped){.from = source->root->home->node,
+                                                 .to = target->root->home->node,
+                                                 .bytes = yk_region_bytes(&from)};
+        if (yk_dropping_end(call, &candidate))
+            return CL_SUCCESS;
+    }
     cl_event command = yk_enqueue_create(call, YK_RECORD_COPY, 2, 0, NULL);
+    command->job.is_private = candidate.concern != YK_CONCERNS_ALL;
     yk_enqueue_add_use(command, source, from, YK_ACCESS_READ);
     yk_enqueue_add_use(command, target, to, YK_ACCESS_OVERWRITE);
     return yk_enqueue_submit(call, command);
@@ -212,8 +227,17 @@ cl_int yk_clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void 
     YK_LOCKED();
     if (size == 0)
         return yk_enqueue_nothing(&call, YK_ROLE_WORK);
+    struct yk_candidate candidate;
+    if (yk_dropping_begin(&call, &candidate)) {
+        yk_dropping_add_local_buffer(&call, &candidate, buffer);
+        candidate.hash = yk_mix_bytes(yk_mix(yk_mix(candidate.hash, offset), size),
+                                      (struct yk_span){pattern, pattern_size});
+        if (yk_dropping_end(&call, &candidate))
+            return CL_SUCCESS;
+    }
     void *kept;
     cl_event command = yk_enqueue_create(&call, YK_RECORD_FILL, 1, pattern_size, &kept);
+    command->job.is_private = candidate.concern != YK_CONCERNS_ALL;
     command->job.command.record.pattern =
         (struct yk_span){memcpy(kept, pattern, pattern_size), pattern_size};
     yk_enqueue_add_use(command, buffer, yk_region_of(offset, size), YK_ACCESS_OVERWRITE);

@@ -60,6 +60,7 @@ enum yk_record_kind {
     /* Fact: record `subject`, with these uses in memory `where`, has ended. Only for one that read
      * copies which were not known to have arrived. */
     YK_RECORD_OUTCOME,
+    YK_RECORD_DETACH, /* fact: the buffer uses[0] has no home any more */
 };
 
 /* Flags of a record, beside YK_OBSERVED and YK_TIMED. */
@@ -72,6 +73,7 @@ enum yk_record_flags {
     YK_IS_RETURN = 256,   /* TOUCH: it also fetches what earlier commands wrote */
     YK_IS_SPREAD = 512,   /* its queue is on the spanning device */
     YK_IS_DEALT = 1024,   /* LAUNCH: earlier records do its work, and it is planned as a marker */
+    YK_ATTACHES = 2048,   /* MARK: it updates all of uses[0], whose home is `where` from now on */
 };
 
 /* A run that parts in several memories may write. Each of them has `use` among its own. */
@@ -140,7 +142,8 @@ static inline uint32_t yk_parts_end_of_memory(const struct yk_record *parts, uin
 static inline bool yk_record_is_fact(const struct yk_record *record)
 {
     return record->kind == YK_RECORD_DECLARE || record->kind == YK_RECORD_FORGET ||
-           record->kind == YK_RECORD_LOSS || record->kind == YK_RECORD_OUTCOME;
+           record->kind == YK_RECORD_LOSS || record->kind == YK_RECORD_OUTCOME ||
+           record->kind == YK_RECORD_DETACH;
 }
 
 #endif

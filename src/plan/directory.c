@@ -213,6 +213,12 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
     }
 }
 
+void yk_directory_note_stale(struct yk_replica *replica)
+{
+    struct yk_region whole = yk_region_of(0, replica->buffer->size);
+    change_region(replica, &whole, make_stale, NULL);
+}
+
 void yk_directory_note_heir(struct yk_replica *replica, const struct yk_region *region,
                             uint64_t writer, struct yk_emitter *emitter)
 {
@@ -271,6 +277,8 @@ void yk_directory_note_outcome(struct yk_replica *replica, const struct yk_regio
 void yk_directory_note_loss(struct yk_buffer_entry *buffer, uint32_t node)
 {
     struct yk_region whole = yk_region_of(0, buffer->size);
+    if (buffer->home && buffer->home->memory.node == node)
+        buffer->home = NULL;
     YK_LIST_EACH (each, &buffer->replicas) {
         replica_of(each)->is_lost |= replica_of(each)->memory.node == node;
         yk_directory_note_outcome(replica_of(each), &whole, UINT64_MAX, false);

@@ -30,6 +30,7 @@ struct yk_buffer_entry {
     uint64_t id, size;
     bool host_is_seed, has_spilled;
     struct yk_list replicas;
+    struct yk_replica *home; /* of an attached buffer, else NULL: see attached.h */
 };
 
 /* Bytes of a buffer that one replica can supply; no replica, if nobody ever wrote them. */
@@ -85,6 +86,9 @@ void yk_directory_note_read(struct yk_replica *replica, const struct yk_region *
 void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *replica,
                              const struct yk_region *region, uint64_t writer,
                              struct yk_emitter *emitter);
+
+/* None of its bytes counts any more. Its history stays. */
+void yk_directory_note_stale(struct yk_replica *replica);
 
 /* The replica takes over as the origin of bytes that have not changed. */
 void yk_directory_note_heir(struct yk_replica *replica, const struct yk_region *region,

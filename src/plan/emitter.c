@@ -67,7 +67,7 @@ void yk_emitter_transfer(struct yk_dependencies *before_send, struct yk_instruct
     send->peer = before_receive->node;
     receive->operation = YK_OP_RECEIVE;
     receive->peer = before_send->node;
-    send->tag = receive->tag = ++before_send->emitter->last_tag;
+    send->tag = receive->tag = before_send->emitter->last_tag += YK_TAG_STEP;
     yk_emitter_emit(before_send, send);
     yk_emitter_emit(before_receive, receive);
 }

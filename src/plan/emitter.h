@@ -4,6 +4,10 @@
 
 #include "model/record.h"
 
+/* A tag is made of its record's number and its place among that record's transfers, so a planner
+ * that skips records still agrees with the others. The tags between two of them are left free. */
+enum { YK_TAG_STEP = 128, YK_TAG_RECORD_SHIFT = 32 };
+
 /* The instruction and what it points to last only for the call. */
 typedef void yk_instruction_sink(void *owner, uint32_t node,
                                  const struct yk_instruction *instruction);

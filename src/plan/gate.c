@@ -38,6 +38,13 @@ static uint32_t count_uncovered(const struct yk_order *order)
     return count;
 }
 
+static void join_order(struct yk_command *command, struct yk_order *order)
+{
+    command->order = order;
+    command->sequence = ++order->last_sequence;
+    yk_list_append(&order->open, &command->in_order);
+}
+
 static void add_edges(struct yk_command *command, struct yk_order *order,
                       struct yk_command *const *wait_list, uint32_t wait_count)
 {
@@ -55,9 +62,7 @@ static void add_edges(struct yk_command *command, struct yk_order *order,
     for (uint32_t i = 0; i < wait_count; i++)
         add_edge(wait_list[i], command, true);
 
-    command->order = order;
-    command->sequence = ++order->last_sequence;
-    yk_list_append(&order->open, &command->in_order);
+    join_order(command, order);
     if (order->out_of_order && command->role == YK_ROLE_BARRIER)
         order->barrier = command;
 }
@@ -95,6 +100,14 @@ void yk_gate_admit_portion(struct yk_command *portion, struct yk_command *whole)
     portion->first_follower = portion->last_follower = &portion->one_edge;
     whole->waiting_on++;
     yk_list_append(&whole->portions, &portion->in_order);
+}
+
+void yk_gate_admit_ghost(struct yk_command *ghost, struct yk_order *order)
+{
+    ghost->state = YK_COMMAND_PLANNED;
+    ghost->is_ghost = ghost->covers_queue = true;
+    if (order)
+        join_order(ghost, order);
 }
 
 /* A failure does not stop later portions, whose bytes would stay stale. To the instruction that

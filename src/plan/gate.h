@@ -47,6 +47,10 @@ struct yk_command {
     struct yk_command *whole; /* of a portion */
     struct yk_list portions;  /* those that have not ended, by `in_order` */
     yk_status portion_status; /* of those that ended before it was planned */
+    /* In a replicated program, the ledger's. */
+    bool is_ghost, is_awaited_here;
+    yk_status agreed_status;
+    struct yk_list_node in_ledger, in_awaited;
 };
 
 /* The order of one command queue. All zeros is an empty in-order one. */
@@ -82,6 +86,10 @@ void yk_gate_set_user_event(struct yk_gate *gate, struct yk_command *event, yk_s
  * queued. `whole` ends after it, and fails if it does. */
 void yk_gate_admit_portion(struct yk_command *portion, struct yk_command *whole);
 
+/* A ghost stands for commands that others have planned and this gate has never seen. It waits for
+ * nothing. `order` is an in-order queue, or NULL. */
+void yk_gate_admit_ghost(struct yk_command *ghost, struct yk_order *order);
+
 /* The oldest released command, or NULL. */
 struct yk_command *yk_gate_peek(const struct yk_gate *gate);
 struct yk_command *yk_gate_take(struct yk_gate *gate);
@@ -89,6 +97,12 @@ struct yk_command *yk_gate_take(struct yk_gate *gate);
 /* Gives a planned command the outcome of its work. It ends now, or after those that it waits for.
  */
 void yk_gate_report(struct yk_gate *gate, struct yk_command *command, yk_status status);
+
+/* The newest command of the queue that has not ended, or NULL. */
+static inline struct yk_command *yk_order_last(const struct yk_order *order)
+{
+    return order->open.last ? YK_CONTAINER_OF(order->open.last, struct yk_command, in_order) : NULL;
+}
 
 /* Whether every command of the queue up to this sequence number has ended. */
 bool yk_order_has_reached(const struct yk_order *order, uint64_t sequence);

@@ -1,5 +1,6 @@
 #include "plan/planner.h"
 
+#include "plan/attached.h"
 #include "plan/collectives.h"
 #include "plan/commands.h"
 #include "plan/errands.h"
@@ -63,7 +64,8 @@ struct yk_shortfall yk_planner_shortfall(const struct yk_planner *planner,
         return yk_housing_shortfall(planner, record);
     struct yk_room room = planner->rooms[record->where.node];
     uint64_t added = 0;
-    if (room.limit == UINT64_MAX || !works_on_its_device(record->kind))
+    if (room.limit == UINT64_MAX || !works_on_its_device(record->kind) ||
+        yk_attached_is_crossing(planner, record))
         return (struct yk_shortfall){0};
     for (uint32_t i = 0; i < record->use_count; i++) {
         const struct yk_buffer_entry *buffer = yk_placement_buffer(planner, record->uses[i].buffer);
@@ -144,7 +146,6 @@ static uint64_t emit_with_uses(struct yk_planner *planner, const struct yk_recor
     for (uint32_t i = 0; i < count; i++)
         if (yk_placement_depend(replicas[i], &uses[i], dependencies))
             planner->doubt = (struct yk_doubt){true, memory};
-    instruction->flags = yk_commands_reporting_flags(record);
     instruction->device = memory.device;
     instruction->use_count = count;
     instruction->uses = uses;
@@ -185,6 +186,7 @@ static struct yk_place plan_in_one_place(struct yk_planner *planner, const struc
 {
     struct yk_instruction instruction = yk_commands_work_of(record);
     struct yk_dependencies dependencies;
+    instruction.flags = yk_commands_reporting_flags(record);
     yk_dependencies_init(&dependencies, &planner->emitter, record->where.node);
     depend_on_edges(record, &dependencies);
     struct yk_point done = {record->where.node, emit_with_uses(planner, record, record->where, 0,
@@ -196,6 +198,8 @@ static struct yk_place plan_on_device(struct yk_planner *planner, const struct y
 {
     if (record->flags & YK_IS_SPREAD)
         yk_housing_provide(planner, record);
+    if (yk_attached_is_crossing(planner, record))
+        return yk_attached_plan_crossing(planner, record);
     if (record->part_count == 0)
         return plan_in_one_place(planner, record);
     if (record->part_count > 1)
@@ -238,13 +242,16 @@ static struct yk_place place_at_host(struct yk_planner *planner, const struct yk
 
 static struct yk_place plan_touch(struct yk_planner *planner, const struct yk_record *record)
 {
-    struct yk_instruction touch = {.operation = YK_OP_JOIN};
+    bool sends_home = yk_attached_is_written(planner, record);
+    struct yk_instruction touch = {.operation = YK_OP_JOIN,
+                                   .flags = sends_home ? 0 : yk_commands_reporting_flags(record)};
     struct yk_dependencies dependencies;
     uint64_t turn = yk_commands_emit_turn(planner, record);
     yk_dependencies_init(&dependencies, &planner->emitter, YK_HOST);
     yk_dependencies_add(&dependencies, turn, true);
+    uint64_t done = emit_with_uses(planner, record, HOST_MEMORY, turn, &dependencies, &touch);
     return place_at_host(planner, record,
-                         emit_with_uses(planner, record, HOST_MEMORY, turn, &dependencies, &touch));
+                         sends_home ? yk_attached_send_home(planner, record, done) : done);
 }
 
 static struct yk_place plan_reclaim(struct yk_planner *planner, const struct yk_record *record)
@@ -358,11 +365,8 @@ static struct yk_place plan_collective(struct yk_planner *planner, const struct 
     return (struct yk_place){done, done};
 }
 
-struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record)
+static struct yk_place plan_by_kind(struct yk_planner *planner, const struct yk_record *record)
 {
-    assert(record->number > planner->emitter.record);
-    planner->emitter.record = record->number;
-    planner->doubt.is_open = false;
     switch (record->kind) {
     case YK_RECORD_DECLARE:
         yk_placement_declare(planner, record);
@@ -375,6 +379,9 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
         break;
     case YK_RECORD_OUTCOME:
         yk_placement_settle(planner, record);
+        break;
+    case YK_RECORD_DETACH:
+        yk_placement_buffer(planner, record->uses[0].buffer)->home = NULL;
         break;
     case YK_RECORD_TOUCH:
         return plan_touch(planner, record);
@@ -393,4 +400,16 @@ struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_reco
         return plan_reclaim(planner, record);
     }
     return (struct yk_place){{0, 0}, {0, 0}};
+}
+
+struct yk_place yk_planner_plan(struct yk_planner *planner, const struct yk_record *record)
+{
+    assert(record->number > planner->emitter.record);
+    planner->emitter.record = record->number;
+    planner->emitter.last_tag = record->number << YK_TAG_RECORD_SHIFT;
+    planner->doubt.is_open = false;
+    struct yk_place place = plan_by_kind(planner, record);
+    if ((planner->has_attached || (record->flags & YK_ATTACHES)) && !yk_record_is_fact(record))
+        yk_attached_keep_promises(planner, record);
+    return place;
 }

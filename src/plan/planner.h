@@ -28,6 +28,7 @@ struct yk_planner {
     uint32_t shelf_count;
     uint64_t declared_bytes; /* of all the program's buffers */
     uint64_t alias_count;
+    bool has_attached; /* any buffer, ever */
     /* The owner's, which the emitter's stand before once a memory holds part of a buffer. */
     yk_instruction_sink *sink;
     void *owner;

@@ -232,6 +232,29 @@ static void code_report(struct yk_codec *codec, struct yk_message *message)
     yk_codec_status(codec, &message->report.status);
     code_any(codec, &message->report.start_time);
     code_any(codec, &message->report.end_time);
+    code_any(codec, &message->report.queue_time);
+}
+
+static void code_ballot(struct yk_codec *codec, struct yk_message *message)
+{
+    struct yk_ballot *ballot = &message->ballot;
+    ballot->kind = code_choice(codec, ballot->kind, YK_BALLOT_AUDIT);
+    code_any(codec, &ballot->round);
+    code_any(codec, &ballot->trail_hash);
+    code_any(codec, &ballot->reach);
+    code_any(codec, &ballot->callbacks_run);
+    code_any(codec, &ballot->clock);
+    yk_codec_span(codec, &ballot->news, YK_WIRE_MAX_NEWS_BYTES);
+}
+
+static void code_news(struct yk_codec *codec, struct yk_message *message)
+{
+    yk_codec_span(codec, &message->text, YK_WIRE_MAX_NEWS_BYTES);
+}
+
+static void code_trail(struct yk_codec *codec, struct yk_message *message)
+{
+    yk_codec_span(codec, &message->text, YK_WIRE_MAX_TEXT_BYTES);
 }
 
 static void code_span(struct yk_codec *codec, struct yk_message *message)
@@ -306,6 +329,10 @@ static const struct {
     [YK_MESSAGE_RELAYING] = {code_number, 64},
     [YK_MESSAGE_CLOCK] = {code_number, 64},
     [YK_MESSAGE_CENSUS] = {code_census, 128},
+    [YK_MESSAGE_BALLOT] = {code_ballot, YK_WIRE_MAX_NEWS_BYTES + 64},
+    [YK_MESSAGE_NEWS] = {code_news, YK_WIRE_MAX_NEWS_BYTES + 64},
+    [YK_MESSAGE_TRAIL] = {code_trail, YK_WIRE_MAX_TEXT_BYTES + 64},
+    [YK_MESSAGE_TRAFFIC] = {code_number, 64},
     [YK_MESSAGE_PARCEL] = {code_parcel, YK_WIRE_MAX_PARCEL_BYTES + 64},
     [YK_MESSAGE_READY] = {code_parcel, 64},
     [YK_MESSAGE_RECEIPT] = {code_number, 64},

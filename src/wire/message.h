@@ -9,7 +9,7 @@
 #include "model/question.h"
 
 enum {
-    YK_WIRE_VERSION = 5,
+    YK_WIRE_VERSION = 6,
     YK_WIRE_HEADER_BYTES = 6,
     YK_WIRE_MAX_BODY_BYTES = 512 << 20,
     YK_WIRE_MAX_TEXT_BYTES = 128 << 20,   /* a source, a binary or a build log */
@@ -19,6 +19,7 @@ enum {
     YK_WIRE_MAX_OUTPUT_BYTES = 64 * 1024, /* in one OUTPUT */
     YK_WIRE_MAX_PARCEL_BYTES = 32 * 1024,
     YK_WIRE_MAX_RELAY_BYTES = 60 * 1024,
+    YK_WIRE_MAX_NEWS_BYTES = 1 << 20, /* in one NEWS or BALLOT */
 };
 
 enum yk_message_type {
@@ -41,6 +42,11 @@ enum yk_message_type {
     /* Asked by the client, and answered by the node. */
     YK_MESSAGE_CLOCK, /* in `number` */
     YK_MESSAGE_CENSUS,
+    /* Between the copies of a replicated program: see client/replicated/round.c. */
+    YK_MESSAGE_BALLOT,
+    YK_MESSAGE_NEWS,    /* `text` is the start of the next ballot's news */
+    YK_MESSAGE_TRAIL,   /* `text` has the steps of a copy that finds that the two differ */
+    YK_MESSAGE_TRAFFIC, /* only within news: a copy has sent and got `number` messages */
     /* From here on, the exchange's own. Between the two ends of a transfer. */
     YK_MESSAGE_PARCEL, /* all bytes of a small one, or the sender's failure */
     YK_MESSAGE_READY,  /* the receiver of a large one has room; or, with a failure, refuses it */
@@ -78,6 +84,21 @@ struct yk_report {
     uint64_t record;
     yk_status status;
     uint64_t start_time, end_time; /* on the node's clock, if YK_TIMED */
+    uint64_t queue_time;           /* only within news */
+};
+
+enum yk_ballot_kind {
+    YK_BALLOT_VOTE,   /* of a subtree */
+    YK_BALLOT_RESULT, /* of all */
+    YK_BALLOT_AUDIT,  /* of a copy that has long been waiting; it has only the trail's fields */
+};
+
+struct yk_ballot {
+    enum yk_ballot_kind kind;
+    uint64_t round, trail_hash;
+    uint64_t reach, callbacks_run; /* the least of any copy */
+    uint64_t clock;                /* in a result: the leader's */
+    struct yk_span news;
 };
 
 /* When an instruction with YK_TRACED did its work, on the node's clock. */
@@ -121,6 +142,7 @@ struct yk_message {
         struct yk_question question;
         struct yk_response response;
         struct yk_report report;
+        struct yk_ballot ballot;
         struct yk_work_span span;
         struct yk_census census;
         struct yk_build_result built;
