@@ -91,8 +91,6 @@ struct yk_job {
     struct yk_task *turn;
     uint64_t not_before;  /* the latest end among the timed commands that it waits for */
     uint64_t untimed_end; /* and among the others, on the spanning device, as the host heard it */
-    uintptr_t sends_from, sends_to; /* in a copy: the addresses that it reads in the program */
-    struct yk_list_node in_host_jobs;
 };
 
 /* Waits while the window is full. With `will_wait` the caller waits next, which sends the job. */

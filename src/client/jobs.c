@@ -52,12 +52,29 @@ static void on_instruction(void *owner, uint32_t node, const struct yk_instructi
     yk_slicer_take(&client->replicated->slicer, node, instruction);
 }
 
+/* What lies between the buffers of one command is chance, and copies must not depend on it. */
+static bool changes(const struct yk_client *client, const struct yk_job *job, uintptr_t from,
+                    uintptr_t to)
+{
+    const struct yk_record *record = &job->command.record;
+    if (to <= job->changes_from || job->changes_to <= from)
+        return false;
+    for (uint32_t i = 0; record->use_count > 1 && i < record->use_count; i++) {
+        const struct yk_buffer *buffer = yk_table_find(&client->buffers, record->uses[i].buffer);
+        const struct yk_region *region = &record->uses[i].region;
+        if ((uintptr_t)buffer->host + region->offset < to &&
+            from < (uintptr_t)buffer->host + yk_region_end(region))
+            return true;
+    }
+    return record->use_count == 1;
+}
+
 bool yk_client_may_change(const struct yk_client *client, uintptr_t from, uintptr_t to)
 {
     size_t checked = 0;
     YK_LIST_EACH (node, &client->changers) {
         const struct yk_job *job = YK_CONTAINER_OF(node, struct yk_job, in_changers);
-        if (++checked > MAX_CHANGERS_CHECKED || (job->changes_from < to && from < job->changes_to))
+        if (++checked > MAX_CHANGERS_CHECKED || changes(client, job, from, to))
             return true;
     }
     return false;
@@ -185,8 +202,6 @@ static void on_ended(void *owner, struct yk_command *command)
         yk_session_expect(client, command->record.where.node, -1);
     if (job->changes_to != 0)
         yk_list_remove(&client->changers, &job->in_changers);
-    if (client->replicated)
-        yk_host_memory_leave(client, job);
     if (job->is_private && command->status != YK_OK)
         yk_verdict_on_private_failure(client, command->record.where.node, command->status);
     settle_times(client, job);

@@ -62,8 +62,8 @@ struct yk_replicated {
     struct yk_bytes news; /* for the next round */
     struct yk_bytes shared;
 
-    struct yk_list host_jobs; /* planned ones that use the program's memory */
-    uint64_t blocker;         /* the one of them that holds up the log, or 0 */
+    struct yk_bytes host_ranges; /* of the program's memory that open commands use */
+    uint64_t blocker;            /* the one of those that holds up the log, or 0 */
 
     char **kernel_names;
     size_t kernel_count, kernel_capacity;
@@ -117,12 +117,12 @@ void yk_news_select(struct yk_span news, struct yk_bytes *for_all);
 yk_status yk_news_apply(struct yk_client *client, struct yk_span news);
 
 /* host_memory.c */
-bool yk_host_memory_is_free(struct yk_client *client, struct yk_job *job);
+bool yk_host_memory_is_free(struct yk_client *client, const struct yk_job *job);
 uint64_t yk_host_memory_mix_upload(const struct yk_client *client, const struct yk_job *job,
                                    uint64_t hash);
 void yk_host_memory_note_send(struct yk_client *client, const struct yk_instruction *send);
-void yk_host_memory_enter(struct yk_client *client, struct yk_job *job);
-void yk_host_memory_leave(struct yk_client *client, struct yk_job *job);
+void yk_host_memory_enter(struct yk_client *client, const struct yk_job *job);
+void yk_host_memory_settle(struct yk_replicated *self);
 
 /* verdict.c. Each stops the job, and returns, with the client cut off, only if there is none. */
 void yk_verdict_stop(struct yk_client *client, const char *format, ...)

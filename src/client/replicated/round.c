@@ -222,6 +222,7 @@ static void apply(struct yk_client *client, const struct yk_ballot *result, stru
     if (client->is_cut_off)
         return;
     yk_ledger_settle(&self->ledger, result->reach);
+    yk_host_memory_settle(self);
     yk_replicated_act_on_postponed(client, result->callbacks_run);
 }
 
