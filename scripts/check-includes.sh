@@ -28,6 +28,7 @@ declare -A below=(
     [balancer]="partition base"
     [icd]="client accord footprint balancer model base"
     [ext]="balancer"
+    [mirror]="base"
     [cli]="study client footprint node wire net model base"
 )
 pure_layers="model partition footprint plan divide accord engine wire"
