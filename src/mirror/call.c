@@ -111,7 +111,10 @@ static bool exchange(const struct yk_mirror_call *call, enum yk_mirror_kind kind
                      const struct iovec *parts, int count, size_t size)
 {
     struct yk_mirror_record record;
-    yk_mirror_record_describe(&record, kind, call->name, call->path, call->detail);
+    if (yk_mirror_process.makes_up_names)
+        yk_mirror_record_describe(&record, kind, call->name, NULL, 0);
+    else
+        yk_mirror_record_describe(&record, kind, call->name, call->path, call->detail);
     record.error = (uint16_t)errno;
     record.result = *result;
     record.payload_size = size;

@@ -48,11 +48,21 @@ static inline enum yk_mirror_role yk_mirror_role_of(const void *caller)
     return yk_mirror_process.is_follower ? YK_MIRROR_FOLLOW : YK_MIRROR_LEAD;
 }
 
-/* These four differ in what becomes of a stray call. This one is let through. */
+/* These differ in what becomes of a stray call. This one is let through. */
 static inline struct yk_mirror_call yk_mirror_begin(const void *caller, const char *name,
                                                     const char *path, uint64_t detail)
 {
     return (struct yk_mirror_call){yk_mirror_role_of(caller), name, path, detail, false};
+}
+
+/* The same, for a clock or seed that temporary names are made from. */
+static inline struct yk_mirror_call yk_mirror_begin_seed(const void *caller, const char *name,
+                                                         const char *path, uint64_t detail)
+{
+    struct yk_mirror_call call = yk_mirror_begin(caller, name, path, detail);
+    if (yk_mirror_process.makes_up_names)
+        call.role = YK_MIRROR_ASIDE;
+    return call;
 }
 
 /* Refused, unless the path is among the system's own files. */

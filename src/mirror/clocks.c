@@ -32,8 +32,8 @@ YK_WRAP(int, clock_gettime, (clockid_t clock, struct timespec *now))
 int yk_mirror_clock_read(const void *caller, clockid_t clock, struct timespec *now)
 {
     /* The number of another process's clock holds its id. */
-    struct yk_mirror_call call =
-        yk_mirror_begin(caller, "clock_gettime", NULL, clock < 0 ? CLOCK_COUNT : (uint64_t)clock);
+    struct yk_mirror_call call = yk_mirror_begin_seed(caller, "clock_gettime", NULL,
+                                                      clock < 0 ? CLOCK_COUNT : (uint64_t)clock);
     int result = YK_UNLESS_FOLLOWING(&call, YK_NEXT(clock_gettime)(clock, now));
     result = (int)yk_mirror_agree(&call, result, now, sizeof *now);
     struct timespec own;

@@ -8,6 +8,7 @@
 #include "mirror/lines.h"
 #include "mirror/streams.h"
 
+#include "base/alloc.h"
 #include "base/status.h"
 
 #include <errno.h>
@@ -60,6 +61,9 @@ static void before_fork(void)
 {
     struct yk_mirror_call call = yk_mirror_begin_change(YK_MIRROR_PROGRAM, "fork", NULL, 0);
     yk_mirror_agree(&call, 0, NULL, 0);
+    /* daemon() now ends the parent from within libc. */
+    if (call.role == YK_MIRROR_LEAD)
+        yk_mirror_leader_flush();
     child_lineage = yk_mirror_descend();
 }
 
@@ -119,6 +123,17 @@ static bool find_lineage(void)
     return true;
 }
 
+/* These GNU tools make temporary names from their own addresses, and ask for random bytes if those
+ * seem unfair. They only move files, and what a script reads of their output is the leader's. */
+static bool makes_up_names(const char *program)
+{
+    static const char *const TOOLS[] = {"mktemp", "ln", "cp", "mv", "install"};
+    for (size_t i = 0; i < YK_COUNT_OF(TOOLS); i++)
+        if (strcmp(basename(program), TOOLS[i]) == 0)
+            return true;
+    return false;
+}
+
 /* In place, because libc has yet to take this array for its own. */
 static void drop_variable(char **environment, const char *prefix)
 {
@@ -130,7 +145,6 @@ static void drop_variable(char **environment, const char *prefix)
 /* This runs before even libc's own constructor, which is what sets `environ`. */
 __attribute__((constructor)) static void start(int count, char **arguments, char **environment)
 {
-    (void)count, (void)arguments;
     if (!environ)
         environ = environment;
     if (!yk_copy_identify(&yk_mirror_process.identity))
@@ -144,6 +158,7 @@ __attribute__((constructor)) static void start(int count, char **arguments, char
     own_id = getpid();
     yk_mirror_thread.is_main = true;
     yk_mirror_process.is_follower = yk_copies_parent(&yk_mirror_process.identity.copies) != 0;
+    yk_mirror_process.makes_up_names = count > 0 && makes_up_names(arguments[0]);
     yk_mirror_process.is_copy = true;
     yk_mirror_lines_open();
     yk_mirror_streams_start();

@@ -14,6 +14,8 @@ struct yk_mirror_key {
 
 struct yk_mirror_process {
     bool is_copy, is_follower, has_ended;
+    /* Its clocks and seeds are its own, and its calls need match only in their names. */
+    bool makes_up_names;
     struct yk_copy_identity identity;
     /* Made from the parent's, so it is equal in like processes, and in no others. */
     struct yk_mirror_key lineage;

@@ -87,6 +87,8 @@ WIDE(int, __vfwprintf_chk, (FILE *to, int level, const wchar_t *format, va_list 
      (to, level, format, values), to)
 WIDE(int, __isoc99_vfwscanf, (FILE *from, const wchar_t *format, va_list values),
      (from, format, values), from)
+WIDE(int, __isoc23_vfwscanf, (FILE *from, const wchar_t *format, va_list values),
+     (from, format, values), from)
 WIDE_VARIADIC(fwprintf, (FILE *to, const wchar_t *format, ...),
               vfwprintf, (to, format, values), to)
 WIDE_VARIADIC(__fwprintf_chk, (FILE *to, int level, const wchar_t *format, ...),
@@ -95,6 +97,10 @@ WIDE_VARIADIC(__isoc99_fwscanf, (FILE *from, const wchar_t *format, ...),
               __isoc99_vfwscanf, (from, format, values), from)
 WIDE_VARIADIC(__isoc99_wscanf, (const wchar_t *format, ...),
               __isoc99_vfwscanf, (stdin, format, values), stdin)
+WIDE_VARIADIC(__isoc23_fwscanf, (FILE *from, const wchar_t *format, ...),
+              __isoc23_vfwscanf, (from, format, values), from)
+WIDE_VARIADIC(__isoc23_wscanf, (const wchar_t *format, ...),
+              __isoc23_vfwscanf, (stdin, format, values), stdin)
 /* clang-format on */
 
 YK_ALIAS(getwc, fgetwc);

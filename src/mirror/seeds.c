@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 YK_AGREED_BYTES(getrandom, (void *bytes, size_t size, unsigned flags), (bytes, size, flags),
-                yk_mirror_begin, NULL, size, bytes, size)
+                yk_mirror_begin_seed, NULL, size, bytes, size)
 YK_AGREED(int, getentropy, (void *bytes, size_t size), (bytes, size), yk_mirror_begin, NULL, size,
           bytes, size)
 YK_AGREED(uint32_t, arc4random, (void), (), yk_mirror_begin, NULL, 0, NULL, 0)

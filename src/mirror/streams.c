@@ -21,6 +21,7 @@ struct cookie {
 
 /* That of all streams with cookies. Of those, only ours have a descriptor. */
 static const void *cookie_methods;
+static FILE *standard_input;
 static _Thread_local int command_status;
 
 static const void *methods_of(FILE *stream)
@@ -122,8 +123,19 @@ static FILE *make_stream(int file, int flags, bool is_command, FILE *command)
 
 void yk_mirror_streams_start(void)
 {
-    stdin = make_stream(STDIN_FILENO, O_RDONLY, false, NULL);
+    stdin = standard_input = make_stream(STDIN_FILENO, O_RDONLY, false, NULL);
     cookie_methods = methods_of(stdin);
+}
+
+/* libc never frees its own stdin, and programs reopen it after they have closed it. */
+YK_WRAP(int, fclose, (FILE * stream))
+{
+    if (!stream || stream != standard_input)
+        return YK_NEXT(fclose)(stream);
+    fflush(stream);
+    __fpurge(stream);
+    stream->_flags |= NO_READS | NO_WRITES;
+    return close(STDIN_FILENO);
 }
 
 static int open_for_stream(const void *caller, const char *name, const char *path, int flags)

@@ -132,8 +132,7 @@ static _Noreturn void become_copy(const struct yk_copy_identity *identity, char 
     char text[128];
     setpgid(0, 0);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    snprintf(text, sizeof text, "%u,%u,%u,%s", own->self, own->count, own->leader, identity->job);
-    setenv(YK_VARIABLE_COPY, text, 1);
+    yk_copy_export(identity);
     snprintf(text, sizeof text, "copy%u.out", own->self);
     dup2(open(text, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600), STDOUT_FILENO);
     if (own->self != own->leader) {

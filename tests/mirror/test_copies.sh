@@ -118,6 +118,8 @@ test_scripts_run_as_one() {
             read -r word
             date +%N >stamp
             seq 30000 | tee -a numbers | sort -rn | head -n 1 >>"$word"
+            rm "$(mktemp)" && rmdir "$(mktemp -d)" && ln -s a link && ln -sf b link && rm link || exit 1
+            echo "$YOKE_COPY" | { read -r own && [ "${own%%,*}" = 1 ]; } || exit 1
             yes | head -n 1 >/dev/null
             cp numbers more && mkdir box && mv more box && ls -l box >/dev/null && rm -r box
             env -i "$0" seeds | cat /dev/stdin >seeds
@@ -133,6 +135,14 @@ test_scripts_run_as_one() {
 test_a_program_that_a_host_lacks_is_named() {
     replicate 125 sh -c 'cp /bin/true made && ./made'
     grep -q 'cannot run ./made: No such file' err || fail "the program is not named"
+}
+
+test_a_real_job_runs_as_one() {
+    [[ -e $build/libexec/yoke/yoke-rank ]] || return 0
+    prints once yoke run --replicate -n 4 -- sh -c '
+        mkdir job && cd job && cat >>input && "$0" streams >/dev/null && cat input' \
+        "$witness" <<<once
+    refuses 70 'copy 3 called time' yoke run --replicate -n 4 -- "$witness" leader_meets
 }
 
 test_the_cxx_library_is_covered() {

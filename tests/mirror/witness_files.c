@@ -122,6 +122,8 @@ static void streams(void)
     REQUIRE(fputc('a', stream) == EOF && fclose(stream) == 0);
     REQUIRE(freopen("log", "r", stdin) && fileno(stdin) == STDIN_FILENO);
     require_line(stdin, "one\n");
+    REQUIRE(fclose(stdin) == 0 && getchar() == EOF && freopen("log", "r", stdin));
+    require_line(stdin, "one\n");
     REQUIRE(!fopen("log", "wx") && errno == EEXIST && !fopen("log", "q") && errno == EINVAL);
     stream = fopen("/dev/full", "w");
     REQUIRE(stream && fputs("a", stream) >= 0 && fclose(stream) == EOF && errno == ENOSPC);
