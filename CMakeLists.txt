@@ -25,6 +25,9 @@ if(YOKE_SANITIZE)
 endif()
 
 option(YOKE_FUZZ "Build the libFuzzer targets, and instrument the layers for them" OFF)
+if(YOKE_SANITIZE AND NOT YOKE_FUZZ AND NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-Og) # the sanitized tests take much longer to compile than to run
+endif()
 if(YOKE_FUZZ)
   if(NOT CMAKE_C_COMPILER_ID STREQUAL "Clang")
     message(FATAL_ERROR "YOKE_FUZZ needs clang: add -DCMAKE_C_COMPILER=clang")

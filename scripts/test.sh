@@ -8,6 +8,7 @@ build=$1
 scripts=$(dirname "$0")
 passed=0
 failed=0
+at_once=$(($(nproc) + 1)) # since a test with nodes spends part of its time waiting
 
 # Prints "PASSED FAILED" for a CTest log. A case that began and did not end well has failed, and a
 # test that failed with no such case (a leak found at exit, say) adds one failure.
@@ -41,7 +42,7 @@ run_suite() {
     rm -f "$log"
     "$scripts/build.sh" "$folder" "$target" "$@" &&
         without_address_randomization ctest --test-dir "$folder" "${choice[@]}" \
-            --parallel "$(nproc)" --output-on-failure --no-tests=error || status=1
+            --parallel "$at_once" --output-on-failure --no-tests=error || status=1
     [[ ! -f $log ]] || read -r good bad < <(count_cases "$log")
     # A build that failed, or a test that could not start, leaves nothing to count.
     ((status == 0 || bad > 0)) || bad=1
@@ -74,10 +75,10 @@ mkdir -p "$build"
 rm -f "$build/patient.count"
 (
     renice -n 19 -p "$BASHPID" >/dev/null
-    run_suite "Patient tests under ThreadSanitizer" "$build/tsan" core_tests "-L patient" "${tsan[@]}"
+    "$scripts/build.sh" "$build/tsan" core_tests "${tsan[@]}" >/dev/null
+    "$scripts/build.sh" "$build/fuzz" fuzz_tests "${fuzz[@]}" >/dev/null
     run_suite "Patient tests under AddressSanitizer and UndefinedBehaviorSanitizer" \
         "$build/asan" core_tests "-L patient" "${asan[@]}"
-    "$scripts/build.sh" "$build/fuzz" fuzz_tests "${fuzz[@]}" >/dev/null
     echo "$passed $failed" >"$build/patient.count"
 ) >"$build/patient.log" 2>&1 &
 

@@ -27,8 +27,8 @@ function(yoke_test name label)
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
   # Neither the user's config file nor a Slurm allocation may choose a test's nodes.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "YOKE_CONFIG=/dev/null;SLURM_JOB_ID=")
-  if(label STREQUAL "cluster" OR name MATCHES "^api_.*_mpi$")
-    set_tests_properties(${name} PROPERTIES PROCESSORS 2)
+  if(label STREQUAL "cluster") # the longer ones start first, and the short ones fill the gaps
+    set_tests_properties(${name} PROPERTIES COST 10)
   endif()
 endfunction()
 
@@ -49,11 +49,27 @@ endfunction()
 add_custom_target(core_tests)
 add_custom_target(fuzz_tests)
 
+# These take long and only compute, so they can make do with the cores that others leave idle. Each
+# has one thread, in which ThreadSanitizer could find nothing.
+set(patient_tests balancing collectives divide footprint partition shapes shares sim)
+list(TRANSFORM patient_tests PREPEND test_)
+add_library(no_threads OBJECT unit/no_threads.c)
+target_link_options(no_threads INTERFACE LINKER:--wrap=pthread_create)
+
 function(yoke_core_test name)
   yoke_layered_program(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE PkgConfig::CMOCKA)
+  if(name IN_LIST patient_tests)
+    target_link_libraries(${name} PRIVATE no_threads)
+    if(YOKE_SANITIZE STREQUAL "thread")
+      return()
+    endif()
+  endif()
   add_dependencies(core_tests ${name})
   yoke_test(${name} core ${name})
+  if(name IN_LIST patient_tests)
+    set_tests_properties(${name} PROPERTIES LABELS "core;patient" TIMEOUT 600)
+  endif()
 endfunction()
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
@@ -78,11 +94,6 @@ target_include_directories(divide_rig PRIVATE . ../src)
 yoke_core_test(test_divide divide/test_divide.c $<TARGET_OBJECTS:divide_rig>)
 yoke_core_test(test_shares divide/test_shares.c $<TARGET_OBJECTS:divide_rig>)
 
-# These take long and only compute, so they can make do with the cores that others leave idle.
-foreach(name balancing collectives divide footprint partition shapes shares sim)
-  set_tests_properties(test_${name} PROPERTIES LABELS "core;patient" TIMEOUT 480)
-endforeach()
-
 file(GLOB api_tests CONFIGURE_DEPENDS api/test_*.c)
 file(GLOB api_support CONFIGURE_DEPENDS api/*.c)
 list(FILTER api_support EXCLUDE REGEX "/test_[^/]*$")
@@ -95,7 +106,9 @@ foreach(source ${api_tests})
   yoke_opencl_program(${name} ${source})
   # Once its handshake is over, tcp is the simplest link, so only the tests of transfers take it.
   set(transports shm tls)
-  if(name MATCHES "transfers|random|rectangles|processes|threads")
+  if(name MATCHES "image_kernels|programs") # their time goes to the compiler, whatever the link
+    set(transports shm)
+  elseif(name MATCHES "transfers|random|rectangles|processes|threads")
     list(APPEND transports tcp)
   endif()
   if(TARGET yoke-rank)
@@ -104,6 +117,8 @@ foreach(source ${api_tests})
   foreach(transport ${transports})
     yoke_test(${name}_${transport} api
               ${CMAKE_BINARY_DIR}/bin/yoke run -n 2 --transport ${transport} -- $<TARGET_FILE:${name}>)
+    # In turn, so that only the first compiles the kernels.
+    set_tests_properties(${name}_${transport} PROPERTIES RESOURCE_LOCK ${name})
   endforeach()
 endforeach()
 
@@ -172,12 +187,16 @@ foreach(name campaign_client odd_client steady_client)
   add_dependencies(fault_tests ${name})
 endforeach()
 
-# Other scripts need both cores, or keep deadlines.
-foreach(name cli_analyze cli_config cli_usage includes install large quirks span_device study
-             sub_devices)
-  set_tests_properties(cluster_${name} PROPERTIES PROCESSORS 1)
+# These run many processes at once, most with timeouts of a second or two. On two cores, where
+# scripts/test.sh runs three tests at a time, each has the machine to itself.
+set_tests_properties(cluster_job_cuts cluster_job_silence faults_campaign faults_clients
+                     faults_crowd PROPERTIES PROCESSORS 3)
+# Their native runs, or their nodes that may be on different machines, build common programs and
+# take no turns in PoCL's cache.
+foreach(name balancer clocks collectives job_hosts trace)
+  set_tests_properties(cluster_${name} PROPERTIES RESOURCE_LOCK pocl_cache COST 20)
 endforeach()
-set_tests_properties(faults_down_nodes PROPERTIES PROCESSORS 1) # it only waits
+set_property(TEST cluster_balancer APPEND PROPERTY RESOURCE_LOCK api_balancer)
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
 foreach(source ${fuzz_targets})

@@ -134,10 +134,15 @@ int rig_end_test(NO_STATE)
     return 0;
 }
 
-uint64_t next_random(uint64_t *state)
+static uint32_t next_word(uint64_t *state)
 {
     *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return *state >> 33;
+    return (uint32_t)(*state >> 32);
+}
+
+uint64_t next_random(uint64_t *state)
+{
+    return next_word(state) >> 1;
 }
 
 uint64_t first_seed(void)
@@ -149,8 +154,10 @@ uint64_t first_seed(void)
 uint8_t *rig_bytes(size_t size, uint64_t seed)
 {
     uint8_t *bytes = hold(BYTES, allocate(size));
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(next_random(&seed) >> 16);
+    size_t done = 0;
+    for (; size - done >= sizeof(uint32_t); done += sizeof(uint32_t))
+        memcpy(bytes + done, &(uint32_t){next_word(&seed)}, sizeof(uint32_t));
+    memcpy(bytes + done, &(uint32_t){next_word(&seed)}, size - done);
     return bytes;
 }
 
@@ -271,6 +278,8 @@ cl_kernel rig_kernel(cl_program program, const char *name)
 void rig_assert_same(const uint8_t *got, const uint8_t *expected, size_t size, const char *file,
                      int line)
 {
+    if (size == 0 || memcmp(got, expected, size) == 0)
+        return;
     for (size_t i = 0; i < size; i++) {
         if (got[i] != expected[i]) {
             print_error("byte %zu of %zu is %d, not %d\n", i, size, got[i], expected[i]);

@@ -49,10 +49,10 @@ equal() {
     [[ $1 == "$2" ]] || fail "got '$1' instead of '$2'"
 }
 
-# exits STATUS COMMAND...
+# exits STATUS COMMAND...: within `seconds_allowed`, or a minute.
 exits() {
     local status=0
-    timeout -k 5 60 "${@:2}" >out 2>err || status=$?
+    timeout -k 5 "${seconds_allowed:-60}" "${@:2}" >out 2>err || status=$?
     [[ $status == "$1" ]] || fail "status $status instead of $1 from: ${*:2}"
 }
 

@@ -16,7 +16,7 @@ transport=mpi
 
 test_a_buffer_above_4_gib_moves_in_every_direction() {
     # Without huge pages in the nodes, most of the time goes to page faults.
-    exits 0 env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
+    seconds_allowed=170 exits 0 env GLIBC_TUNABLES=glibc.malloc.hugetlb=1 \
         yoke run -n 2 --transport "$transport" --devices cpu large
     if grep -q SKIPPED out; then
         skip "the devices have no buffers of that size"

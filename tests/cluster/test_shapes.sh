@@ -15,9 +15,9 @@ test_devices_with_memory_of_their_own_get_the_same_bytes() {
         for program in transfers rectangles random; do
             on_gpus $transport api_$program
         done
-        on_gpus $transport api_image_kernels
         on_gpus $transport api_image_random
     done
+    on_gpus shm api_image_kernels
 }
 
 test_devices_with_memory_of_their_own_get_the_same_bytes_in_a_job() {

@@ -43,11 +43,27 @@ is_back() {
     return "$status"
 }
 
+counts() {
+    local listener
+    for listener in "${listeners[@]}"; do
+        usage_of "$listener" | cut -d' ' -f1-3
+    done
+}
+
+# The nodes may still be calling each other when their first client is ready.
+has_settled() {
+    local earlier
+    earlier=$(counts)
+    sleep 1
+    [[ $(counts) == "$earlier" ]]
+}
+
 warm_cache
 start_nodes 2
 start_client steady tls steady_client 1 256 0 5000
 steady=$client
 await_ready steady "$steady"
+eventually has_settled
 ((judged < 4)) || sleep 5 # until its own memory has settled
 at_start=("$(usage_of "${listeners[0]}")" "$(usage_of "${listeners[1]}")")
 
