@@ -3,8 +3,8 @@
  *
  * To attach a buffer is to promise that only this device's kernels write it. The device then always
  * holds its latest bytes, and under --replicate other nodes skip its commands. A launch that breaks
- * the promise fails with CL_INVALID_OPERATION. These calls return nothing, so they tell of their own
- * errors on standard error and through the context's callback. */
+ * the promise fails with CL_INVALID_OPERATION. These calls return nothing, so they tell of their
+ * own errors on standard error and through the context's callback. */
 #ifndef CL_YOKE_ATTACH_H
 #define CL_YOKE_ATTACH_H
 

@@ -2,8 +2,8 @@
  * share of a command, and that at a time of its own. So commands end only when all copies have
  * agreed that they are done up to some number, and then in the order of their numbers.
  *
- * A private command uses only attached buffers, and succeeds or stops the job. A copy whose node has
- * no part in one may drop it. It still takes its number, and a ghost stands for it where later
+ * A private command uses only attached buffers, and succeeds or stops the job. A copy whose node
+ * has no part in one may drop it. It still takes its number, and a ghost stands for it where later
  * commands may wait for it. Pure. */
 #ifndef YK_ACCORD_LEDGER_H
 #define YK_ACCORD_LEDGER_H
@@ -26,7 +26,7 @@ struct yk_ledger {
     struct yk_ledger_load {
         uint64_t mark;
         uint32_t count;
-    } *loads; /* for each node; the host's counts the common ones */
+    } * loads; /* for each node; the host's counts the common ones */
     struct yk_list open, awaited, ghosts;
 };
 

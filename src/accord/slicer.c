@@ -110,9 +110,10 @@ static void spread(const struct yk_slicer *slicer, const struct yk_instruction *
     }
     for (uint64_t piece = 0, step = size / count; piece < count; piece++) {
         bool is_last = piece + 1 == count;
-        spread_piece(&spreading, piece,
-                     yk_region_of(region->offset + piece * step, is_last ? size - piece * step : step),
-                     is_last);
+        spread_piece(
+            &spreading, piece,
+            yk_region_of(region->offset + piece * step, is_last ? size - piece * step : step),
+            is_last);
     }
 }
 

@@ -1,6 +1,6 @@
 /* Stands between the planner of a copy and its engines. The plan is the central one, for a single
- * host. Of that, the slicer passes on the instructions of the copy's own node as they are, and makes
- * the host's fit a host that is one of many:
+ * host. Of that, the slicer passes on the instructions of the copy's own node as they are, and
+ * makes the host's fit a host that is one of many:
  *
  * - What the host sends to a node comes from the copy beside that node.
  * - Bytes for the host go to that copy, and from there along the tree to all others.

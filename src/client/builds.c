@@ -30,7 +30,7 @@ static void destroy_build(struct yk_client *client, struct yk_build *build)
     yk_client_release_build(client, build->divisible);
     if (build->result.status == YK_OK)
         yk_session_post(client, build->node,
-                         &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
+                        &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
     yk_arena_free(&build->arena);
     free(build);
 }
@@ -69,7 +69,7 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
     yk_table_insert(&client->builds, build->id, build);
     yk_session_expect(client, build->node, 1);
     yk_session_post(client, build->node,
-                     &(struct yk_message){.type = YK_MESSAGE_BUILD, .build = request});
+                    &(struct yk_message){.type = YK_MESSAGE_BUILD, .build = request});
     return build;
 }
 

@@ -185,9 +185,9 @@ static void settle_times(const struct yk_client *client, struct yk_job *job)
         job->times[YK_TIME_STARTED] = YK_MAX(job->times[YK_TIME_SUBMITTED], job->not_before);
     if (job->lanes && !client->replicated)
         note_untimed_end(job);
-    uint64_t ended_at = is_timed(job)         ? job->times[YK_TIME_ENDED]
+    uint64_t ended_at = is_timed(job)        ? job->times[YK_TIME_ENDED]
                         : client->replicated ? 0
-                                              : job->not_before;
+                                             : job->not_before;
     for (struct yk_gate_edge *edge = job->command.first_follower; ended_at && edge;
          edge = edge->next_follower)
         yk_job_of(edge->to)->not_before = YK_MAX(yk_job_of(edge->to)->not_before, ended_at);

@@ -233,7 +233,8 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
         pthread_cond_broadcast(&progress->news);
 }
 
-bool yk_progress_wait(struct yk_client *client, bool (*condition)(const void *), const void *subject)
+bool yk_progress_wait(struct yk_client *client, bool (*condition)(const void *),
+                      const void *subject)
 {
     struct yk_progress *progress = &client->progress;
     if (client->is_cut_off)

@@ -32,7 +32,7 @@ yk_status yk_client_ask(struct yk_client *client, const struct yk_client_device 
     yk_list_append(&client->questions, &open.in_client);
     yk_session_expect(client, open.node, 1);
     yk_session_post(client, open.node,
-                     &(struct yk_message){.type = YK_MESSAGE_QUESTION, .question = question});
+                    &(struct yk_message){.type = YK_MESSAGE_QUESTION, .question = question});
     yk_waits_for_answer(client, is_settled, &open);
     yk_session_expect(client, open.node, -1);
     yk_list_remove(&client->questions, &open.in_client);

@@ -131,7 +131,8 @@ static void create_exchange(struct yk_client *client)
         .message = on_message, .transferred = on_transferred, .lost = yk_loss_note};
     /* One copy may have no node. */
     uint32_t peer_count = client->node_count + (client->replicated != NULL);
-    client->exchange = yk_exchange_create(YK_HOST, peer_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
+    client->exchange =
+        yk_exchange_create(YK_HOST, peer_count, YK_EXCHANGE_USUAL_SIZES, &HOOKS, client);
 }
 
 static void before_fork(void)

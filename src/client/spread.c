@@ -164,7 +164,8 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
     uint64_t duration =
         client->replicated ? job->division.expected : client->span.last_end - began_at;
     if (job->lanes && job->recipe)
-        yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration, job->command.status == YK_OK);
+        yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration,
+                       job->command.status == YK_OK);
     client->span.has_news |= job->division.times != NULL;
     yk_arena_free(&job->division.arena);
     job->division = (struct yk_division){0};

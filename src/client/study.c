@@ -107,8 +107,8 @@ static void prepare(struct yk_client *client, struct yk_study *study)
 {
     struct yk_error error = {""};
     study->is_prepared = true;
-    study->inquirer = (struct yk_inquirer){
-        .client = client, .sources = &study->sources, .analyser.identity = ""};
+    study->inquirer =
+        (struct yk_inquirer){.client = client, .sources = &study->sources, .analyser.identity = ""};
     if (yk_client_leads(client)) {
         study->inquirer.cache = yk_cache_folder();
         yk_analyser_find(find_library(), &study->arena, &study->inquirer.analyser, &error);

@@ -1,4 +1,5 @@
-/* Attaching under its own names. It changes no result, so on a platform without it nothing is done. */
+/* Attaching under its own names. It changes no result, so on a platform without it nothing is done.
+ */
 #include <CL/cl_yoke.h>
 
 #include <string.h>

@@ -150,8 +150,8 @@ static cl_int build_source(cl_program program, const struct call *call,
         headers[i] = request.headers[i].text;
     struct yk_sources sources;
     struct yk_error error;
-    yk_status gathered = yk_client_gather_sources(yk_platform.client, program->text, call->options, headers,
-                                            request.header_count, &sources, &error);
+    yk_status gathered = yk_client_gather_sources(yk_platform.client, program->text, call->options,
+                                                  headers, request.header_count, &sources, &error);
     free(headers);
     if (gathered != YK_OK)
         return build_parts(program, call, request, error.text);

@@ -42,7 +42,8 @@ bool yk_dropping_end(const struct yk_enqueue *call, const struct yk_candidate *c
 
 void yk_dropping_fill_in(cl_event stub);
 
-/* The event of a dropped command is a stub, which has little but its number, until this is called. */
+/* The event of a dropped command is a stub, which has little but its number, until this is called.
+ */
 static inline struct yk_job *yk_event_job(cl_event event)
 {
     if (event->is_stub)

@@ -182,7 +182,8 @@ cl_int yk_clSetEventCallback(cl_event event, cl_int status,
     yk_client_count_listeners(client, event->queue ? 1 : 0);
     if (execution_status(event) > status)
         yk_client_flush(client);
-    /* If the wait was this call's own, the program may be holding a lock that the callback takes. */
+    /* If the wait was this call's own, the program may be holding a lock that the callback takes.
+     */
     if (was_due)
         yk_client_catch_callbacks(client);
     defer_due_listeners(event);

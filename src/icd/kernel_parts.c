@@ -1,5 +1,6 @@
-/* A kernel on each device of its program. Programs make a kernel object for each device, so those of
- * one name are a family, and share their parts. While a program has kernels it cannot be built. */
+/* A kernel on each device of its program. Programs make a kernel object for each device, so those
+ * of one name are a family, and share their parts. While a program has kernels it cannot be built.
+ */
 #include "icd/program.h"
 
 #include <string.h>
@@ -157,11 +158,13 @@ static cl_int found_family(cl_program program, const char *name, struct yk_kerne
 cl_int yk_kernel_join_family(cl_kernel kernel, const char *name)
 {
     YK_LIST_EACH (node, &kernel->program->families) {
-        struct yk_kernel_family *family = YK_CONTAINER_OF(node, struct yk_kernel_family, in_program);
+        struct yk_kernel_family *family =
+            YK_CONTAINER_OF(node, struct yk_kernel_family, in_program);
         if (strcmp(yk_kernel_name(family->parts->description), name) == 0)
             kernel->family = family;
     }
-    cl_int status = kernel->family ? CL_SUCCESS : found_family(kernel->program, name, &kernel->family);
+    cl_int status =
+        kernel->family ? CL_SUCCESS : found_family(kernel->program, name, &kernel->family);
     if (status != CL_SUCCESS)
         return status;
     kernel->family->members++;

@@ -191,7 +191,7 @@ struct _cl_program {
     cl_uint kernel_count, exports; /* either rules out another build */
     struct yk_program_part *parts;
     struct yk_list families; /* of its kernels: see kernel_parts.c */
-    cl_device_id span; /* if it is for the spanning device: the parts are then its members' */
+    cl_device_id span;       /* if it is for the spanning device: the parts are then its members' */
     bool is_building;
 };
 
@@ -279,7 +279,8 @@ static inline void yk_icd_unlock(struct yk_client *const *client)
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object));
 void *yk_handle_hold(void *object);
 void yk_handle_drop(void *object);
-void yk_handle_drop_after_callback(void *object); /* for code that may run on the callbacks' thread */
+void yk_handle_drop_after_callback(
+    void *object); /* for code that may run on the callbacks' thread */
 
 /* clRetain* and clRelease*: they take the lock, and give `invalid` for a wrong handle. */
 cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid);

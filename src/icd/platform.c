@@ -76,7 +76,8 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     case CL_PLATFORM_VENDOR:
         return yk_reply_text(reply, "The Yoke project");
     case CL_PLATFORM_EXTENSIONS:
-        return yk_reply_text(reply, "cl_khr_icd cl_yoke_collectives cl_yoke_balancer cl_yoke_attach");
+        return yk_reply_text(reply,
+                             "cl_khr_icd cl_yoke_collectives cl_yoke_balancer cl_yoke_attach");
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return yk_reply_bytes(reply, EXTENSIONS, sizeof EXTENSIONS);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:

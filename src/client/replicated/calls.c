@@ -49,7 +49,8 @@ void yk_replicated_seal(struct yk_client *client, const struct yk_job *job)
     const struct yk_command *command = &job->command;
     if (job->is_private) /* it is on the trail already, as the copies that drop it have it */
         return;
-    uint64_t hash = yk_mix_record(yk_mix(command->role, (uint32_t)command->status), &command->record);
+    uint64_t hash =
+        yk_mix_record(yk_mix(command->role, (uint32_t)command->status), &command->record);
     for (uint32_t i = 0; i < command->edge_count; i++)
         if (command->edges[i].from)
             hash = yk_mix(hash, command->edges[i].from->record.number);

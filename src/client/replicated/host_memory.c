@@ -1,7 +1,7 @@
-/* The program's memory in a copy. A central client lets a command touch it when all that the command
- * waits for has ended, which here would take a round each time. But only other commands can be using
- * that memory. So the log waits just for those whose addresses conflict, and then an upload has its
- * final bytes when it is sealed, and they can go on the trail.
+/* The program's memory in a copy. A central client lets a command touch it when all that the
+ * command waits for has ended, which here would take a round each time. But only other commands can
+ * be using that memory. So the log waits just for those whose addresses conflict, and then an
+ * upload has its final bytes when it is sealed, and they can go on the trail.
  *
  * Each copy has other addresses. They agree on what overlaps because a range lies in one object. */
 #include "client/replicated/replicated.h"
@@ -104,8 +104,8 @@ uint64_t yk_host_memory_mix_upload(const struct yk_client *client, const struct 
     const uint8_t *base = memory_of(client, job, 0, &given);
     struct yk_region region = yk_region_simplest(given);
     for (uint64_t row = 0; row < yk_region_row_count(&region); row++)
-        hash = yk_mix_bytes(hash,
-                            (struct yk_span){base + yk_region_row_start(&region, row), region.width});
+        hash = yk_mix_bytes(
+            hash, (struct yk_span){base + yk_region_row_start(&region, row), region.width});
     return hash;
 }
 

@@ -139,7 +139,8 @@ yk_status yk_news_apply(struct yk_client *client, struct yk_span news)
     struct yk_codec reader = {.input = news};
     struct yk_arena arena = {0};
     yk_status status = YK_OK;
-    for (struct item item = {0}; status == YK_OK && !client->is_cut_off && next_item(&reader, &item);) {
+    for (struct item item = {0};
+         status == YK_OK && !client->is_cut_off && next_item(&reader, &item);) {
         if (item.kind == SHARED)
             yk_bytes_append(&client->replicated->shared, item.bytes.data, item.bytes.size);
         else

@@ -46,7 +46,7 @@ void yk_replicated_adopt(struct yk_client *client)
 
 static bool choose_session(struct yk_client *client, struct yk_greeting *greeting)
 {
-    void (*take_key)(uint8_t *key) = NULL;
+    void (*take_key)(uint8_t * key) = NULL;
     if (client->replicated->dry_run)
         return getentropy(greeting->session, sizeof greeting->session) == 0;
     find_preloaded(YK_SYMBOL_SESSION_KEY, &take_key);

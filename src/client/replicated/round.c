@@ -1,6 +1,6 @@
-/* A round is how the copies learn anything. All hold it at the same point of the program. Each waits
- * until its own node has done its share of the goal, and then votes travel up the tree, and the
- * result comes down: how far all have come, the leader's clock, and everybody's news.
+/* A round is how the copies learn anything. All hold it at the same point of the program. Each
+ * waits until its own node has done its share of the goal, and then votes travel up the tree, and
+ * the result comes down: how far all have come, the leader's clock, and everybody's news.
  *
  * A vote shows its copy's trail, so a round ends only if the copies are still alike. But those that
  * differ may wait for each other's nodes, and never vote. So a copy that has waited long shows its

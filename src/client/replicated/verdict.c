@@ -126,7 +126,8 @@ void yk_verdict_on_difference(struct yk_client *client, uint32_t other, struct y
     const struct yk_replicated *self = client->replicated;
     struct yk_difference it = yk_trail_compare(&self->trail, steps);
     char own_room[NAME_BYTES], other_room[NAME_BYTES];
-    const char *own = name_of(self, it.own, own_room), *others = name_of(self, it.other, other_room);
+    const char *own = name_of(self, it.own, own_room),
+               *others = name_of(self, it.other, other_room);
     const char *here = yk_verdict_place_of(client, self->identity.copies.self);
     const char *there = yk_verdict_place_of(client, other);
     const char *cure = self->thread_changes > 0
@@ -151,10 +152,11 @@ void yk_verdict_on_thread(struct yk_client *client, struct yk_label label, bool 
     char room[NAME_BYTES];
     const char *name = name_of(client->replicated, label, room);
     if (is_callback)
-        yk_verdict_stop(client,
-                        "%s comes from a callback, and --replicate cannot order such calls; make it "
-                        "from the program's own thread, or run without --replicate",
-                        name);
+        yk_verdict_stop(
+            client,
+            "%s comes from a callback, and --replicate cannot order such calls; make it "
+            "from the program's own thread, or run without --replicate",
+            name);
     else
         yk_verdict_stop(client,
                         "%s comes while another thread waits: several threads enqueue, and "
