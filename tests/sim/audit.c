@@ -182,7 +182,9 @@ void sim_audit_instruction(struct sim_session *session, uint32_t node,
     sim_reach.full_dependencies += instruction->dependency_count == YK_MAX_DEPENDENCIES;
     if (instruction->operation == YK_OP_SEND)
         audit->sender = memory;
-    if (instruction->operation == YK_OP_RECEIVE && instruction->use_count > 0) {
+    /* A home gets bytes that no command needs there, and other memories forget theirs. */
+    if (instruction->operation == YK_OP_RECEIVE && instruction->use_count > 0 &&
+        !session->settings.attaches) {
         bool is_delivery = instruction->uses->buffer == YK_USER_MEMORY;
         if (is_delivery && !session->has_doubts)
             audit_delivery(command, instruction->uses, audit->sender);

@@ -86,6 +86,11 @@ struct sim_buffer *sim_buffer_declare(struct sim_session *session, uint64_t id, 
     return buffer;
 }
 
+void sim_buffer_detach(struct sim_session *session, struct sim_buffer *buffer)
+{
+    admit_fact(session, YK_RECORD_DETACH, buffer, 0);
+}
+
 /* The host's copy goes at once, as a program's may, so that a sanitizer sees any later use. */
 void sim_buffer_release(struct sim_session *session, struct sim_buffer *buffer)
 {

@@ -167,6 +167,21 @@ static void declare(struct sim_program *program, uint32_t slot)
                                                 FLAGS[settings->only_seeds ? 2 : sim_roll(0, 2)]);
 }
 
+/* To change a home is to use the whole buffer. */
+static void change_home(struct sim_program *program)
+{
+    struct sim_buffer *buffer = program->buffers[sim_roll(0, program->buffer_count - 1)];
+    if (sim_one_in(4)) {
+        sim_buffer_detach(program->session, buffer);
+        return;
+    }
+    struct sim_command *command = sim_command_create(YK_RECORD_MARK);
+    command->command.record.flags = YK_ATTACHES;
+    sim_command_add_use(command, buffer, yk_region_of(0, buffer->size), YK_ACCESS_UPDATE);
+    sim_reach.attachments++;
+    enqueue(program, command);
+}
+
 static void set_user_event(struct sim_program *program, struct sim_command **event)
 {
     yk_gate_set_user_event(&program->session->log.gate, &(*event)->command,
@@ -207,6 +222,8 @@ static void make_call(struct sim_program *program)
         map(program);
     else if (roll < 40 && program->mapping)
         tend_mapping(program);
+    else if (roll >= 94 && session->settings.attaches)
+        change_home(program);
     else
         enqueue(program, sim_call_make(program->buffers, program->buffer_count));
     if (session->settings.loses_nodes && sim_one_in(session->settings.command_count / 2))

@@ -23,6 +23,7 @@ struct sim_settings {
     uint32_t fault_rarity; /* one in so many launches, copies and allocations fails; 0 for none */
     bool loses_nodes;
     bool cuts_links; /* between nodes, which may then be relayed */
+    bool attaches;
     bool only_seeds; /* every buffer starts as a copy of the program's bytes */
     bool crumbles;   /* nearly all uses are tiny and buffers last, so that much history builds up */
 };
@@ -166,6 +167,7 @@ struct sim_block *sim_block_create(size_t size);
 void sim_block_drop(struct sim_block *block);
 struct sim_buffer *sim_buffer_declare(struct sim_session *session, uint64_t id, uint64_t size,
                                       uint32_t flags);
+void sim_buffer_detach(struct sim_session *session, struct sim_buffer *buffer);
 void sim_buffer_release(struct sim_session *session, struct sim_buffer *buffer);
 void sim_buffer_free(struct sim_buffer *buffer);
 

@@ -4,7 +4,7 @@
  *   YOKE_SIM_SEED=N     runs only seed N of each test
  *   YOKE_SIM_TEST=NAME  runs only the tests that match
  *   YOKE_SIM_SCALE=N    runs N times as many seeds */
-#include "sim/session.h"
+#include "sim/replicas.h"
 
 #include <inttypes.h>
 #include <setjmp.h>
@@ -61,12 +61,9 @@ static void run_to_the_end(struct sim_session *const *sessions, uint32_t count)
     }
 }
 
-static void run_seed(const struct scenario *scenario, uint64_t seed)
+static void run_sessions(const void *subject)
 {
-    char replay[200];
-    snprintf(replay, sizeof replay, "YOKE_SIM_SEED=%" PRIu64 " YOKE_SIM_TEST=%s test_sim", seed,
-             scenario->name);
-    sim_begin(seed, replay);
+    const struct scenario *scenario = subject;
     struct sim_session *sessions[MAX_SESSIONS];
     uint32_t count = sim_roll_size(scenario->most_sessions);
     for (uint32_t i = 0; i < count; i++) {
@@ -81,24 +78,34 @@ static void run_seed(const struct scenario *scenario, uint64_t seed)
             scenario->judge(sessions[i]);
         sim_session_finish(sessions[i]);
     }
-    sim_end();
 }
 
 /* Returns whether it ran all its seeds, and so must have reached what it is meant to. */
-static bool run(struct scenario scenario)
+static bool run_seeds(const char *name, uint64_t seeds, void (*run_one)(const void *subject),
+                      const void *subject)
 {
-    sim_reach = (struct sim_reach){0};
-    if (getenv("YOKE_SIM_SEED")) {
-        run_seed(&scenario, variable("YOKE_SIM_SEED", 1));
-        return false;
-    }
-    uint64_t seeds = scenario.seeds * variable("YOKE_SIM_SCALE", 1);
+    uint64_t only = variable("YOKE_SIM_SEED", 0);
+    seeds *= variable("YOKE_SIM_SCALE", 1);
     if (__sanitizer_print_stack_trace)
         seeds = (seeds + SANITIZED_SHARE - 1) / SANITIZED_SHARE;
-    for (uint64_t seed = 1; seed <= seeds; seed++)
-        run_seed(&scenario, seed);
-    assert_true(sim_reach.good_reads > 0);
-    return true;
+    sim_reach = (struct sim_reach){0};
+    for (uint64_t seed = only ? only : 1; seed <= (only ? only : seeds); seed++) {
+        char replay[200];
+        snprintf(replay, sizeof replay, "YOKE_SIM_SEED=%" PRIu64 " YOKE_SIM_TEST=%s test_sim", seed,
+                 name);
+        sim_begin(seed, replay);
+        run_one(subject);
+        sim_end();
+    }
+    return !only;
+}
+
+static bool run(struct scenario scenario)
+{
+    bool ran_all = run_seeds(scenario.name, scenario.seeds, run_sessions, &scenario);
+    if (ran_all)
+        assert_true(sim_reach.good_reads > 0);
+    return ran_all;
 }
 
 static void random_programs_match_the_sequential_model(void **state)
@@ -237,6 +244,39 @@ static void memory_stays_flat_over_a_long_run(void **state)
         assert_true(sim_reach.good_reads > 1000);
 }
 
+static void add_attachments(struct sim_settings *settings)
+{
+    settings->attaches = true;
+}
+
+static void attached_buffers_match_the_sequential_model(void **state)
+{
+    (void)state;
+    if (run((struct scenario){__func__, 300, 1, add_attachments, NULL}))
+        assert_true(sim_reach.attachments > 0);
+}
+
+static void run_replicas(const void *attaches)
+{
+    sim_replicas_run_program(*(const bool *)attaches);
+}
+
+static void each_copy_plans_its_slice_of_the_central_plan(void **state)
+{
+    (void)state;
+    if (!run_seeds(__func__, 200, run_replicas, &(bool){false}))
+        return;
+    assert_true(sim_reach.compared_bytes > 0 && sim_reach.tree_transfers > 0);
+    assert_true(sim_reach.failed_commands > 0 && sim_reach.catch_ups > 0);
+}
+
+static void copies_that_drop_commands_still_plan_their_slices(void **state)
+{
+    (void)state;
+    if (run_seeds(__func__, 300, run_replicas, &(bool){true}))
+        assert_true(sim_reach.dropped_commands > 0 && sim_reach.awaited_ghosts > 0);
+}
+
 static int print_replay(void **state)
 {
     (void)state;
@@ -258,6 +298,9 @@ int main(void)
                                   print_replay),
         cmocka_unit_test_teardown(discarding_first_contents_loses_nothing, print_replay),
         cmocka_unit_test_teardown(memory_stays_flat_over_a_long_run, print_replay),
+        cmocka_unit_test_teardown(attached_buffers_match_the_sequential_model, print_replay),
+        cmocka_unit_test_teardown(each_copy_plans_its_slice_of_the_central_plan, print_replay),
+        cmocka_unit_test_teardown(copies_that_drop_commands_still_plan_their_slices, print_replay),
     };
     if (getenv("YOKE_SIM_TEST"))
         cmocka_set_test_filter(getenv("YOKE_SIM_TEST"));

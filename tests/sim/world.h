@@ -16,7 +16,8 @@ struct sim_actor {
 struct sim_reach {
     uint64_t good_reads, failed_commands, faults, lost_nodes, widened_uses, discards;
     uint64_t ready_writes, refilled_sources, window_copies, node_to_node_bytes, late_events;
-    uint64_t full_dependencies, survivors, relayed_pairs, timeouts;
+    uint64_t full_dependencies, survivors, relayed_pairs, timeouts, attachments;
+    uint64_t compared_bytes, tree_transfers, dropped_commands, awaited_ghosts, catch_ups;
 };
 
 extern struct dice sim_dice;
