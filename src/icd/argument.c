@@ -74,6 +74,17 @@ static bool takes_size(cl_kernel kernel, cl_uint index, size_t size)
     return !is_checked && size > 0 && size <= YK_MAX_VALUE_BYTES;
 }
 
+static bool is_triple(const struct yk_parameter *parameter)
+{
+    static const char *const TYPES[] = {"char3", "uchar3", "short3", "ushort3", "int3",   "uint3",
+                                        "long3", "ulong3", "half3",  "float3",  "double3"};
+    const char *type = yk_answers_text(&parameter->answers, CL_KERNEL_ARG_TYPE_NAME);
+    for (size_t i = 0; strchr(type, '3') && i < YK_COUNT_OF(TYPES); i++)
+        if (strcmp(type, TYPES[i]) == 0)
+            return true;
+    return false;
+}
+
 static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     struct yk_kernel_argument *argument = &kernel->arguments[index];
@@ -87,6 +98,9 @@ static cl_int set_value(cl_kernel kernel, cl_uint index, size_t size, const void
         argument->value_room = size;
     }
     memcpy(argument->value, value, size);
+    /* Programs leave the fourth element unset, and the copies would differ in it. */
+    if (yk_client_ledger(yk_platform.client) && size % 3 != 0 && is_triple(argument->parameter))
+        memset(argument->value + size / 4 * 3, 0, size / 4);
     return set(argument, YK_ARGUMENT_VALUE, size, NULL);
 }
 

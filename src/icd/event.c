@@ -161,6 +161,7 @@ cl_int yk_clSetUserEventStatus(cl_event event, cl_int status)
     yk_client_set_user_event(yk_platform.client, &event->job, status);
     if (event->is_awaited)
         yk_handle_drop(event);
+    yk_handle_serve_destructors();
     return CL_SUCCESS;
 }
 

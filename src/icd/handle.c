@@ -8,6 +8,7 @@ struct yk_destructor {
     void(CL_CALLBACK *for_memory)(cl_mem, void *);
     void(CL_CALLBACK *for_context)(cl_context, void *);
     void *user_data;
+    bool is_awaited; /* in the newest: the program has let go of the handle */
 };
 
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object))
@@ -58,10 +59,12 @@ void yk_handle_drop(void *object)
     /* Volatile, so that the store outlives the free, and a stale handle is likely refused. */
     *(volatile enum yk_handle_type *)&handle->type = YK_HANDLE_DEAD;
     /* It holds its parent and context until its callbacks are done, so that theirs come later. */
-    if (handle->destructors)
-        yk_client_defer(yk_platform.client, &handle->destructors->callback);
-    else
+    if (!handle->destructors) {
         destroy(handle);
+        return;
+    }
+    yk_platform.awaited_destructors -= handle->destructors->is_awaited;
+    yk_client_defer(yk_platform.client, &handle->destructors->callback);
 }
 
 void yk_handle_drop_after_callback(void *object)
@@ -80,6 +83,24 @@ cl_int yk_handle_retain(void *object, enum yk_handle_type type, cl_int invalid)
     return CL_SUCCESS;
 }
 
+static void let_go(void *object)
+{
+    struct yk_handle *handle = object;
+    if (handle->program_references == 0)
+        return;
+    if (--handle->program_references == 0 && handle->destructors) {
+        yk_platform.awaited_destructors += !handle->destructors->is_awaited;
+        handle->destructors->is_awaited = true;
+    }
+    yk_handle_drop(handle);
+}
+
+void yk_handle_serve_destructors(void)
+{
+    while (yk_platform.awaited_destructors > 0 && yk_client_run_out(yk_platform.client))
+        continue;
+}
+
 cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
 {
     if (!yk_is(object, type))
@@ -90,17 +111,19 @@ cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
     /* The end of a stub then sets off nothing. */
     if (type == YK_HANDLE_EVENT && is_held && ((cl_event)object)->is_stub &&
         ((cl_event)object)->queue->handle.program_references > 0) {
-        handle->program_references--;
-        yk_handle_drop(handle);
+        let_go(handle);
         yk_client_unlock(client);
         return CL_SUCCESS;
     }
     yk_client_catch_callbacks(client);
-    if (is_held) {
-        handle->program_references--;
-        yk_handle_drop_after_callback(handle);
-    }
+    if (is_held && !yk_client_postpone(client, let_go, handle))
+        let_go(handle);
+    bool are_awaited = yk_platform.awaited_destructors > 0;
     yk_client_unlock_and_run_caught(client);
+    if (are_awaited) {
+        YK_LOCKED();
+        yk_handle_serve_destructors();
+    }
     return is_held ? CL_SUCCESS : invalid;
 }
 
@@ -110,6 +133,7 @@ static cl_int add_destructor(struct yk_handle *handle, struct yk_destructor want
         return CL_INVALID_VALUE;
     YK_LOCKED();
     wanted.older = handle->destructors;
+    wanted.is_awaited = wanted.older && wanted.older->is_awaited;
     wanted.handle = handle;
     wanted.callback.run = run_destructors;
     handle->destructors = yk_duplicate(&wanted, sizeof wanted);

@@ -45,7 +45,7 @@ struct _cl_platform_id {
     cl_device_id *devices; /* with --span, only the spanning device */
     struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
-    size_t attached_buffers;
+    size_t attached_buffers, awaited_destructors;
     /* See sharing.c. */
     bool shares_host_pointers;
     size_t shared_buffers, awaited_user_events;
@@ -279,6 +279,8 @@ static inline void yk_icd_unlock(struct yk_client *const *client)
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object));
 void *yk_handle_hold(void *object);
 void yk_handle_drop(void *object);
+/* In a copy of a replicated program, brings on the destructors that the program may wait for. */
+void yk_handle_serve_destructors(void);
 void yk_handle_drop_after_callback(
     void *object); /* for code that may run on the callbacks' thread */
 

@@ -121,6 +121,7 @@ bool yk_client_postpone(struct yk_client *client, void (*act)(void *object), voi
 void yk_replicated_act_on_postponed(struct yk_client *client, uint64_t callbacks_run)
 {
     struct yk_list *list = &client->replicated->postponed;
+    client->replicated->callbacks_run = callbacks_run;
     while (list->first) {
         struct postponed *first = YK_CONTAINER_OF(list->first, struct postponed, in_copy);
         if (first->callback > callbacks_run)
@@ -129,6 +130,23 @@ void yk_replicated_act_on_postponed(struct yk_client *client, uint64_t callbacks
         first->act(first->object);
         free(first);
     }
+}
+
+bool yk_client_run_out(struct yk_client *client)
+{
+    const struct yk_replicated *self = client->replicated;
+    struct yk_goal goal = {.call = YK_CALL_RUN_OUT};
+    if (!self || yk_callbacks_are_calling(client) ||
+        !yk_replicated_admits(client, (struct yk_label){.call = YK_CALL_RUN_OUT}))
+        return false;
+    yk_replicated_plan(client);
+    uint64_t callbacks_run = self->callbacks_run;
+    bool has_commands = self->ledger.agreed < client->log.last_number;
+    if (!has_commands && callbacks_run == client->callbacks.deferred_count)
+        return false;
+    yk_client_let_callbacks_run(client);
+    goal.number = client->log.last_number;
+    return yk_round_hold(client, goal) && (has_commands || self->callbacks_run > callbacks_run);
 }
 
 struct yk_ledger *yk_client_ledger(struct yk_client *client)

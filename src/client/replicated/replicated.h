@@ -29,6 +29,7 @@ enum yk_call {
     YK_CALL_CATCH_UP,
     YK_CALL_SET_EVENT,
     YK_CALL_SHARE,
+    YK_CALL_RUN_OUT,
     YK_CALL_COUNT,
 };
 
@@ -49,6 +50,7 @@ struct yk_replicated {
     pthread_t thread; /* that made the latest call */
     uint64_t thread_changes;
     struct yk_list postponed;
+    uint64_t callbacks_run; /* in every copy, by the latest round */
 
     uint32_t neighbour_count;
     struct yk_neighbour neighbours[YK_MAX_NEIGHBOURS]; /* the parent first, if there is one */

@@ -26,6 +26,7 @@ static const char *const STEPS[YK_CALL_COUNT] = {
     [YK_CALL_CATCH_UP] = "an enqueue that waits for room",
     [YK_CALL_SET_EVENT] = "clSetUserEventStatus",
     [YK_CALL_SHARE] = "clBuildProgram or a kernel's first launch",
+    [YK_CALL_RUN_OUT] = "the wait for a destructor callback",
 };
 
 static const struct {
