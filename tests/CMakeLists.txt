@@ -120,6 +120,12 @@ foreach(source ${api_tests})
     # In turn, so that only the first compiles the kernels.
     set_tests_properties(${name}_${transport} PROPERTIES RESOURCE_LOCK ${name})
   endforeach()
+  # The others have threads or callbacks that enqueue, or bytes that depend on addresses.
+  if(TARGET yoke-rank AND NOT name MATCHES "balancer|events|host_memory$|kernels|programs|threads")
+    yoke_test(${name}_replicated api
+              ${CMAKE_BINARY_DIR}/bin/yoke run -n 3 --replicate -- $<TARGET_FILE:${name}>)
+    set_tests_properties(${name}_replicated PROPERTIES RESOURCE_LOCK ${name})
+  endif()
 endforeach()
 
 # These also run under the sanitizers, for the threads and lifetimes of the client and the node.
