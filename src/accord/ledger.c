@@ -24,7 +24,8 @@ static void add_load(struct yk_ledger *ledger, uint32_t node, uint32_t limit)
     struct yk_ledger_load *load = &ledger->loads[node];
     if (load->mark != ledger->mark)
         *load = (struct yk_ledger_load){ledger->mark, 0};
-    ledger->is_due |= ++load->count >= limit;
+    ledger->is_due |=
+        ++load->count >= limit || ledger->log->last_number - ledger->mark >= ledger->limits.in_all;
 }
 
 void yk_ledger_enter(struct yk_ledger *ledger, struct yk_command *command, bool is_private)
@@ -86,7 +87,7 @@ const struct yk_command *yk_ledger_oldest(const struct yk_ledger *ledger)
 static enum yk_concern concern_of_earlier(const struct yk_ledger *ledger,
                                           const struct yk_command *earlier)
 {
-    if (!earlier || earlier->state == YK_COMMAND_ENDED)
+    if (!earlier || earlier->is_ghost || earlier->state == YK_COMMAND_ENDED)
         return YK_CONCERNS_OTHERS;
     if (earlier->state != YK_COMMAND_PLANNED)
         return YK_CONCERNS_ALL;

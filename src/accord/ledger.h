@@ -11,9 +11,9 @@
 #include "plan/log.h"
 
 /* How many commands may be planned before the copies have to catch up with the mark: for any one
- * node, and of those that every copy keeps. Twice as many can be open. */
+ * node, of those that every copy keeps, and with the dropped ones. Twice as many can be open. */
 struct yk_ledger_limits {
-    uint32_t for_node, in_common;
+    uint32_t for_node, in_common, in_all;
 };
 
 struct yk_ledger {

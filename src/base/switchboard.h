@@ -10,6 +10,8 @@
 
 /* Exported by the preloaded library, as void (uint8_t key[YK_CALL_KEY_BYTES]). */
 #define YK_SYMBOL_SESSION_KEY "yoke_copy_session_key"
+/* And as void (void), for a client that may wait for the other copies. */
+#define YK_SYMBOL_MEET "yoke_copy_meet"
 
 enum { YK_CALL_KEY_BYTES = 16, YK_JOB_NAME_SIZE = 64, YK_MAX_VERDICT_BYTES = 1000 };
 

@@ -204,25 +204,12 @@ void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, bool is_split,
     keep_first_reason(record->unsplit_reason, is_split ? NULL : unsplit_reason);
 }
 
-void yk_tally_launches(struct yk_tally *tally, uint32_t kernel, uint64_t count)
-{
-    if (!tally || kernel == UNCOUNTED)
-        return;
-    assert(kernel < tally->size);
-    record_at(tally->head, kernel)->launches += count;
-}
-
-void yk_tally_chunks(struct yk_tally *tally, uint32_t node, uint64_t count)
+void yk_tally_chunk(struct yk_tally *tally, uint32_t node)
 {
     if (!tally)
         return;
     assert(node <= tally->node_count);
-    tally->head->nodes[node].launches += count;
-}
-
-void yk_tally_chunk(struct yk_tally *tally, uint32_t node)
-{
-    yk_tally_chunks(tally, node, 1);
+    tally->head->nodes[node].launches++;
 }
 
 void yk_tally_messages(struct yk_tally *tally, uint32_t node, uint64_t count)

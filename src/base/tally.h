@@ -41,10 +41,6 @@ void yk_tally_launch(struct yk_tally *tally, uint32_t kernel, bool is_split,
 /* A launch, or a part of one, that the node ran. */
 void yk_tally_chunk(struct yk_tally *tally, uint32_t node);
 
-/* Many at once: so many chunks, and so many calls of the program's that ran whole. */
-void yk_tally_chunks(struct yk_tally *tally, uint32_t node, uint64_t count);
-void yk_tally_launches(struct yk_tally *tally, uint32_t kernel, uint64_t count);
-
 /* Control messages that the node sent, and those that it received. */
 void yk_tally_messages(struct yk_tally *tally, uint32_t node, uint64_t count);
 

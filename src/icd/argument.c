@@ -129,6 +129,7 @@ cl_int yk_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const voi
         return CL_INVALID_ARG_INDEX;
     YK_LOCKED();
     struct yk_kernel_argument *argument = &kernel->arguments[index];
+    kernel->clearance.device = NULL;
     enum yk_parameter_kind kind = kind_for(argument->parameter, size, value);
     if (kind == YK_PARAMETER_VALUE)
         return set_value(kernel, index, size, value);

@@ -45,6 +45,7 @@ static void set_home(cl_mem buffer, cl_device_id device)
 {
     yk_platform.attached_buffers += (size_t)(device != NULL) - (buffer->home != NULL);
     buffer->home = device;
+    yk_platform.homes_version++;
 }
 
 /* A command brings the bytes there, and holds the buffer until it has. It is planned by the time

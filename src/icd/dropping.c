@@ -1,5 +1,7 @@
 #include "icd/dropping.h"
 
+#include "base/pool.h"
+
 #include <string.h>
 
 /* It holds the queue, as the commands that it stands for do in other copies. */
@@ -7,6 +9,8 @@ struct ghost {
     struct yk_job job;
     cl_command_queue queue;
 };
+
+static struct yk_pool ghosts = {.size = sizeof(struct ghost)};
 
 bool yk_dropping_begin(const struct yk_enqueue *call, struct yk_candidate *candidate)
 {
@@ -37,12 +41,12 @@ static void end_ghost(struct yk_job *job)
 {
     struct ghost *ghost = YK_CONTAINER_OF(job, struct ghost, job);
     yk_handle_drop(ghost->queue);
-    free(ghost);
+    yk_pool_give(&ghosts, ghost);
 }
 
 static void haunt(cl_command_queue queue, struct yk_ledger *ledger)
 {
-    struct ghost *ghost = yk_alloc(sizeof *ghost);
+    struct ghost *ghost = memset(yk_pool_take(&ghosts), 0, sizeof *ghost);
     ghost->queue = yk_handle_hold(queue);
     ghost->job.progressed = end_ghost;
     yk_ledger_raise_ghost(ledger, &ghost->job.command, &queue->order, queue->device->node,
@@ -52,8 +56,7 @@ static void haunt(cl_command_queue queue, struct yk_ledger *ledger)
 /* Most are released unseen, and zeroing one would cost more than all the rest. */
 static cl_event create_stub(const struct yk_enqueue *call, uint64_t number)
 {
-    cl_event stub = yk_alloc_unzeroed(sizeof *stub);
-    stub->handle = (struct yk_handle){&yk_dispatch, YK_HANDLE_EVENT, 1, 1, yk_event_destroy, NULL};
+    cl_event stub = yk_handle_create_stub();
     stub->context = call->queue->context;
     stub->queue = yk_handle_hold(call->queue);
     stub->work = NULL;

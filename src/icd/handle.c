@@ -1,6 +1,10 @@
 /* The life of a handle, and the program's destructor callbacks. */
 #include "icd/api.h"
 
+#include "base/pool.h"
+
+#include <string.h>
+
 struct yk_destructor {
     struct yk_destructor *older;
     struct yk_callback callback; /* only the newest one's is used, and runs them all */
@@ -11,11 +15,44 @@ struct yk_destructor {
     bool is_awaited; /* in the newest: the program has let go of the handle */
 };
 
+/* A program has some of these for each device, and a copy of it walks over all in every step. Of
+ * events only stubs are here, since the others have sizes of their own. */
+static struct yk_pool *pool_of(enum yk_handle_type type)
+{
+    static struct yk_pool devices = {.size = sizeof(struct _cl_device_id)},
+                          queues = {.size = sizeof(struct _cl_command_queue)},
+                          memories = {.size = sizeof(struct _cl_mem)},
+                          kernels = {.size = sizeof(struct _cl_kernel)},
+                          stubs = {.size = sizeof(struct _cl_event)};
+    return type == YK_HANDLE_EVENT    ? &stubs
+           : type == YK_HANDLE_DEVICE ? &devices
+           : type == YK_HANDLE_QUEUE  ? &queues
+           : type == YK_HANDLE_MEMORY ? &memories
+           : type == YK_HANDLE_KERNEL ? &kernels
+                                      : NULL;
+}
+
+static void *begin(struct yk_handle *handle, enum yk_handle_type type, bool is_pooled,
+                   void (*empty)(void *object))
+{
+    *handle = (struct yk_handle){.dispatch = &yk_dispatch,
+                                 .type = type,
+                                 .program_references = 1,
+                                 .references = 1,
+                                 .pool = is_pooled ? type : YK_HANDLE_DEAD,
+                                 .destroy = empty};
+    return handle;
+}
+
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object))
 {
-    struct yk_handle *handle = yk_alloc(size);
-    *handle = (struct yk_handle){&yk_dispatch, type, 1, 1, empty, NULL};
-    return handle;
+    struct yk_pool *pool = type == YK_HANDLE_EVENT ? NULL : pool_of(type);
+    return begin(pool ? memset(yk_pool_take(pool), 0, size) : yk_alloc(size), type, pool, empty);
+}
+
+void *yk_handle_create_stub(void)
+{
+    return begin(yk_pool_take(pool_of(YK_HANDLE_EVENT)), YK_HANDLE_EVENT, true, yk_event_destroy);
 }
 
 void *yk_handle_hold(void *object)
@@ -28,7 +65,10 @@ static void destroy(void *object)
 {
     struct yk_handle *handle = object;
     handle->destroy(handle);
-    free(handle);
+    if (handle->pool == YK_HANDLE_DEAD)
+        free(handle);
+    else
+        yk_pool_give(pool_of(handle->pool), handle);
 }
 
 static void run_destructors(struct yk_callback *callback)

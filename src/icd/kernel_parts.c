@@ -53,6 +53,8 @@ static struct yk_kernel_part describe_part(cl_device_id device, struct yk_build 
     struct yk_kernel_part it = {
         .device = device,
         .build = build,
+        .build_id = build->id,
+        .place_in_build = (uint32_t)(description - build->result.kernels),
         .description = description,
         .stated_group_items = yk_answers_number(answers, CL_KERNEL_WORK_GROUP_SIZE, 1),
         .local_memory = yk_answers_number(answers, CL_KERNEL_LOCAL_MEM_SIZE, 0)};

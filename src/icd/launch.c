@@ -66,21 +66,14 @@ static bool is_empty(const struct yk_launch *launch)
     return false;
 }
 
-/* What a launch's record needs room for. */
-struct needs {
-    uint32_t uses, images;
-    uint32_t at_home; /* uses of buffers that are attached to the queue's device */
-    size_t value_bytes;
-};
-
 static cl_int check_arguments(const struct yk_enqueue *call, cl_kernel kernel,
-                              const struct yk_kernel_part *part, struct needs *needs)
+                              const struct yk_kernel_part *part, struct yk_launch_needs *needs)
 {
     for (cl_uint i = 0; i < kernel->argument_count; i++) {
         const struct yk_kernel_argument *argument = &kernel->arguments[i];
         if (!argument->is_set)
             return CL_INVALID_KERNEL_ARGS;
-        needs->value_bytes += argument->kind == YK_ARGUMENT_VALUE ? argument->size : 0;
+        needs->value_bytes += argument->kind == YK_ARGUMENT_VALUE ? (uint32_t)argument->size : 0;
         if (argument->kind != YK_ARGUMENT_BUFFER && argument->kind != YK_ARGUMENT_IMAGE)
             continue;
         if (!yk_table_find(&yk_platform.memories, (uintptr_t)argument->memory) ||
@@ -115,8 +108,8 @@ static enum yk_access access_of(cl_event command, const struct yk_kernel_argumen
 }
 
 /* `captured` has room for the arguments, then the images, then the values. */
-static void capture_arguments(cl_event command, cl_kernel kernel, const struct needs *needs,
-                              struct yk_argument *captured)
+static void capture_arguments(cl_event command, cl_kernel kernel,
+                              const struct yk_launch_needs *needs, struct yk_argument *captured)
 {
     struct yk_record *record = &command->job.command.record;
     struct yk_launch *launch = &record->launch;
@@ -148,30 +141,45 @@ static bool is_dropped(const struct yk_enqueue *call, cl_kernel kernel,
 {
     if (!yk_dropping_begin(call, candidate))
         return false;
-    candidate->hash = yk_mix_geometry(candidate->hash, launch);
-    for (cl_uint i = 0; i < kernel->argument_count; i++) {
-        const struct yk_kernel_argument *argument = &kernel->arguments[i];
-        candidate->hash =
-            argument->kind == YK_ARGUMENT_VALUE
-                ? yk_mix_bytes(candidate->hash, (struct yk_span){argument->value, argument->size})
-                : yk_mix(candidate->hash, argument->serial + argument->size);
-    }
+    candidate->hash =
+        yk_mix(yk_mix_geometry(candidate->hash, launch), kernel->clearance.argument_hash);
     candidate->kernel_label = kernel->label;
     candidate->work =
         (struct yk_dropped){.tally_kernel = kernel->tally_number, .to = call->queue->device->node};
     return yk_dropping_end(call, candidate);
 }
 
+static void give_clearance(cl_kernel kernel, cl_device_id device, struct yk_launch_needs needs)
+{
+    uint64_t hash = 0;
+    for (cl_uint i = 0; i < kernel->argument_count; i++) {
+        const struct yk_kernel_argument *argument = &kernel->arguments[i];
+        hash = argument->kind == YK_ARGUMENT_VALUE
+                   ? yk_mix_bytes(hash, (struct yk_span){argument->value, argument->size})
+                   : yk_mix(hash, argument->serial + argument->size);
+    }
+    kernel->clearance =
+        (struct yk_kernel_clearance){device, yk_platform.homes_version, hash, needs};
+}
+
 /* A launch whose buffers are all at home moves no bytes, so it has no use for an analysis. */
 static cl_int prepare(const struct yk_enqueue *call, cl_kernel kernel,
-                      const struct yk_kernel_part *part, struct needs *needs,
+                      const struct yk_kernel_part *part, struct yk_launch_needs *needs,
                       struct yk_recipe **recipe)
 {
+    cl_device_id device = call->queue->device;
+    const struct yk_kernel_clearance *clearance = &kernel->clearance;
     if (yk_platform.attached_buffers > 0) {
+        if (clearance->device == device && clearance->homes_version == yk_platform.homes_version) {
+            *needs = clearance->needs;
+            return CL_SUCCESS;
+        }
         cl_int status = check_arguments(call, kernel, part, needs);
+        if (status == CL_SUCCESS && needs->at_home == needs->uses)
+            give_clearance(kernel, device, *needs);
         if (status != CL_SUCCESS || needs->at_home == needs->uses)
             return status;
-        *needs = (struct needs){0};
+        *needs = (struct yk_launch_needs){0};
     }
     *recipe = yk_spread_recipe(kernel, part); /* first, since it may wait */
     return check_arguments(call, kernel, part, needs);
@@ -180,7 +188,7 @@ static cl_int prepare(const struct yk_enqueue *call, cl_kernel kernel,
 static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_kernel_part *part,
                           const struct yk_launch *launch, uint64_t group_items)
 {
-    struct needs needs = {0};
+    struct yk_launch_needs needs = {0};
     struct yk_recipe *recipe = NULL;
     YK_LOCKED();
     cl_int status = prepare(call, kernel, part, &needs, &recipe);
@@ -192,10 +200,10 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     /* Some drivers refuse a group above the kernel's stated limit, and NVIDIA's often runs it.
      * Whether groups may be uneven depends on how the program was built. Only the driver can say,
      * so the first such launch waits for its outcome. */
-    uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
-    bool tries_larger = group_items > part->stated_group_items && group_items > *largest_run;
+    bool tries_larger = group_items > part->stated_group_items &&
+                        group_items > part->build->largest_groups[launch->kernel];
     bool tries_uneven =
-        part->device->takes_uneven_groups && !part->build->has_run_uneven && is_uneven(launch);
+        is_uneven(launch) && part->device->takes_uneven_groups && !part->build->has_run_uneven;
     call->blocks = (tries_uneven || tries_larger) && !yk_enqueue_would_park(call);
     struct yk_candidate candidate = {.concern = YK_CONCERNS_ALL};
     if (needs.at_home == needs.uses && is_dropped(call, kernel, launch, &candidate))
@@ -216,6 +224,7 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     capture_arguments(command, kernel, &needs, extra);
     status = yk_enqueue_submit(call, command);
     if (status == CL_SUCCESS && call->blocks) {
+        uint64_t *largest_run = &part->build->largest_groups[launch->kernel];
         *largest_run = YK_MAX(*largest_run, group_items);
         part->build->has_run_uneven |= tries_uneven;
     }
@@ -237,10 +246,8 @@ static cl_int launch_kernel(struct yk_enqueue call, cl_kernel kernel, cl_uint di
         return CL_INVALID_PROGRAM_EXECUTABLE;
     if (dimensions < 1 || dimensions > 3)
         return CL_INVALID_WORK_DIMENSION;
-    struct yk_launch launch = {.build = part->build->id,
-                               .kernel =
-                                   (uint32_t)(part->description - part->build->result.kernels),
-                               .dimensions = dimensions};
+    struct yk_launch launch = {
+        .build = part->build_id, .kernel = part->place_in_build, .dimensions = dimensions};
     uint64_t group_items;
     status = read_geometry(part, offset, global, local, &launch, &group_items);
     return status == CL_SUCCESS ? launch_part(&call, kernel, part, &launch, group_items) : status;

@@ -62,6 +62,7 @@ static void destroy(void *object)
     if (memory->buffer.id != 0)
         yk_client_forget(yk_platform.client, &memory->buffer);
     yk_platform.attached_buffers -= memory->home != NULL;
+    yk_platform.homes_version += memory->root->home != NULL;
     yk_sharing_end(memory);
     if (memory->pixels)
         free(memory->pixels->host_block);

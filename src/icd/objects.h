@@ -32,6 +32,7 @@ struct yk_handle {
     enum yk_handle_type type;
     uint32_t program_references; /* what the program has retained */
     uint32_t references;         /* those, and the ones that other objects hold */
+    enum yk_handle_type pool;    /* that it came from, or YK_HANDLE_DEAD for none */
     void (*destroy)(void *object);
     struct yk_destructor *destructors; /* the program's, newest first */
 };
@@ -46,6 +47,7 @@ struct _cl_platform_id {
     struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
     size_t attached_buffers, awaited_destructors;
+    uint64_t homes_version; /* changes with a home, and when an object with one goes */
     /* See sharing.c. */
     bool shares_host_pointers;
     size_t shared_buffers, awaited_user_events;
@@ -56,9 +58,10 @@ struct _cl_platform_id {
 /* Devices, sub-devices too, last as long as the process, so nothing needs to hold one. */
 struct _cl_device_id {
     struct yk_handle handle;
-    struct yk_client_device *remote;
     uint32_t node; /* of `remote` */
     cl_uint place; /* in the platform's list, and so most likely in any other */
+    bool takes_uneven_groups, has_narrow_addresses;
+    struct yk_client_device *remote;
     cl_device_id parent;
     /* Of the spanning device; 0 in any other. The members are ordinary devices that the program
      * never sees. The first is likely the fastest, and `remote` is its. */
@@ -71,7 +74,6 @@ struct _cl_device_id {
     cl_device_type type;       /* of the spanning device, those of all its members */
     size_t alignment, max_group_items, max_group_sizes[3];
     uint64_t local_memory;
-    bool takes_uneven_groups, has_narrow_addresses;
     /* What the driver has been asked so far. */
     uint64_t largest_buffer, smallest_refused_buffer;
     enum { YK_BUILT_INS_UNTRIED, YK_BUILT_INS_WORK, YK_BUILT_INS_BROKEN } built_in_kernels;
@@ -98,16 +100,16 @@ struct _cl_command_queue {
     cl_context context;
     cl_device_id device;
     cl_command_queue_properties flags;
-    struct yk_span properties;
     struct yk_order order;
     uint64_t chain;
     uint32_t lane;
+    uint32_t owed_count; /* shared buffers that it wrote, whose bytes the program is still to get */
+    struct yk_span properties;
     uint32_t *lanes;        /* on each member of the spanning device; else NULL */
     yk_status late_failure; /* for the next call that waits on the queue */
     uint64_t late_count;    /* of the failures that it stands for, which the program has not seen */
     uint64_t late_number;   /* counts the late failures that there have been */
     struct yk_list_node in_owing;
-    uint32_t owed_count; /* shared buffers that it wrote, whose bytes the program is still to get */
     cl_mem owed[YK_MAX_OWED];
 };
 
@@ -199,6 +201,8 @@ struct _cl_program {
 struct yk_kernel_part {
     cl_device_id device;
     struct yk_build *build;
+    uint64_t build_id;
+    uint32_t place_in_build;
     const struct yk_kernel_description *description;
     size_t required_group[3], stated_group_items;
     uint64_t local_memory;
@@ -216,16 +220,32 @@ struct yk_kernel_argument {
     uint64_t serial;
 };
 
+/* What a launch's record needs room for. */
+struct yk_launch_needs {
+    uint32_t uses, images;
+    uint32_t at_home; /* uses of buffers that are attached to the queue's device */
+    uint32_t value_bytes;
+};
+
+/* That a kernel's arguments were found good on a device, where all their buffers have their home.
+ */
+struct yk_kernel_clearance {
+    cl_device_id device; /* NULL once an argument has changed */
+    uint64_t homes_version, argument_hash;
+    struct yk_launch_needs needs;
+};
+
 struct _cl_kernel {
     struct yk_handle handle;
     cl_program program;
     cl_uint part_count, argument_count;
     struct yk_kernel_part *parts; /* its family's, as is `shared` */
+    struct yk_kernel_clearance clearance;
+    uint32_t tally_number;
+    uint16_t label;
     /* On the spanning device: the limits that all parts keep, with the build of the first. */
     struct yk_kernel_part *shared;
     struct yk_kernel_argument *arguments;
-    uint32_t tally_number;
-    uint16_t label;
     struct yk_kernel_family *family;
 };
 
@@ -277,6 +297,7 @@ static inline void yk_icd_unlock(struct yk_client *const *client)
 
 /* Zeroed, with one reference of the program's. `empty` frees what the object holds. */
 void *yk_handle_create(size_t size, enum yk_handle_type type, void (*empty)(void *object));
+void *yk_handle_create_stub(void); /* an event, of which only the handle is set */
 void *yk_handle_hold(void *object);
 void yk_handle_drop(void *object);
 /* In a copy of a replicated program, brings on the destructors that the program may wait for. */

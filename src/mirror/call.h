@@ -39,9 +39,8 @@ static inline enum yk_mirror_role yk_mirror_role_of(const void *caller)
 {
     if (!yk_mirror_process.is_copy)
         return YK_MIRROR_ASIDE;
-    if (yk_mirror_range_holds(&yk_mirror_client_code, caller)
-            ? yk_mirror_thread.steps_in <= 0
-            : !yk_mirror_caller_is_program(caller))
+    if (yk_mirror_range_holds(&yk_mirror_client_code, caller) ||
+        !yk_mirror_caller_is_program(caller))
         return YK_MIRROR_ASIDE;
     if (!yk_mirror_thread.is_main || yk_mirror_thread.is_busy || yk_mirror_process.has_ended)
         return YK_MIRROR_STRAY;

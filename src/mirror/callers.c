@@ -45,7 +45,7 @@ bool yk_mirror_caller_is_program(const void *caller)
     if (begins(name, "libyoke.so")) {
         remember(&yk_mirror_client_code, caller);
         has_opencl = true;
-        return yk_mirror_thread.steps_in > 0;
+        return false;
     }
     if (begins(name, "libOpenCL.so")) {
         has_opencl = true;

@@ -182,9 +182,3 @@ YK_EXPORTED void yoke_copy_meet(void)
     struct yk_mirror_call call = yk_mirror_begin(YK_MIRROR_PROGRAM, "", NULL, 0);
     yk_mirror_pass(&call, YK_MIRROR_MEETING);
 }
-
-/* While this thread has stepped in, libyoke's calls are agreed as the program's are. It nests. */
-YK_EXPORTED void yoke_copy_step_in(int on)
-{
-    yk_mirror_thread.steps_in += on ? 1 : -1;
-}

@@ -25,7 +25,6 @@ struct yk_mirror_process {
 struct yk_mirror_thread {
     bool is_main;
     volatile bool is_busy; /* with a record, so that a signal handler's calls must keep off */
-    int steps_in;
 };
 
 extern struct yk_mirror_process yk_mirror_process;

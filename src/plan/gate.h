@@ -30,9 +30,11 @@ struct yk_gate_edge {
 };
 
 struct yk_command {
+    struct yk_list_node in_order;
+    bool is_ghost; /* beside the record's number, since a drop touches no more than these */
     struct yk_record record; /* the caller's, but for its number and edges */
     enum yk_command_role role;
-    /* The rest starts as zeros, and is the gate's and the log's. */
+    /* All but those two start as zeros, and are the gate's and the log's. */
     enum yk_command_state state;
     yk_status status;
     bool has_outcome, covers_queue;
@@ -40,7 +42,7 @@ struct yk_command {
     struct yk_doubt doubt;
     struct yk_order *order;
     uint64_t sequence;
-    struct yk_list_node in_order, in_gate;
+    struct yk_list_node in_gate;
     uint32_t parked_on, waiting_on, edge_count;
     struct yk_gate_edge *edges, one_edge;
     struct yk_gate_edge *first_follower, *last_follower;
@@ -48,7 +50,7 @@ struct yk_command {
     struct yk_list portions;  /* those that have not ended, by `in_order` */
     yk_status portion_status; /* of those that ended before it was planned */
     /* In a replicated program, the ledger's. */
-    bool is_ghost, is_awaited_here;
+    bool is_awaited_here;
     yk_status agreed_status;
     struct yk_list_node in_ledger, in_awaited;
 };

@@ -75,6 +75,28 @@ static void a_kernel_that_may_write_elsewhere_is_refused_and_nothing_is_lost(NO_
     assert_holds_everywhere(it);
 }
 
+static void a_kernel_whose_arguments_stay_is_checked_at_each_launch(NO_STATE)
+{
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(rig.context, 0, SIZE, NULL, &status);
+    cl_kernel add = rig_kernel(NULL, "add");
+    struct attached elsewhere = attach(1, 1);
+    OK(status);
+    clAttachBufferToDevice(buffer, rig.devices[0]);
+    OK(launch_add(rig.queues[0], add, buffer, SIZE, 1, UNORDERED));
+    EXPECT(CL_INVALID_OPERATION, launch(rig.queues[1], add, SIZE, UNORDERED));
+    EXPECT(CL_INVALID_OPERATION,
+           launch_add(rig.queues[0], add, elsewhere.buffer, SIZE, 1, UNORDERED));
+    OK(launch_add(rig.queues[0], add, buffer, SIZE, 1, UNORDERED));
+    OK(clFinish(rig.queues[0]));
+    clAttachBufferToDevice(buffer, rig.devices[1]);
+    EXPECT(CL_INVALID_OPERATION, launch(rig.queues[0], add, SIZE, UNORDERED));
+    OK(launch(rig.queues[1], add, SIZE, UNORDERED));
+    OK(clFinish(rig.queues[1]));
+    OK(clReleaseMemObject(buffer));
+    EXPECT(CL_INVALID_MEM_OBJECT, launch(rig.queues[1], add, SIZE, UNORDERED));
+}
+
 static void a_kernel_that_casts_const_away_still_changes_the_home(NO_STATE)
 {
     struct attached it = attach(0, 1);
@@ -95,8 +117,8 @@ static void writes_fills_and_maps_elsewhere_reach_the_home(NO_STATE)
     OK(clEnqueueWriteBuffer(away, it.buffer, CL_TRUE, 5, KIB, it.model + 5, 0, NULL, NULL));
     memset(it.model + 2 * KIB, 7, KIB);
     OK(clEnqueueFillBuffer(away, it.buffer, &(char){7}, 1, 2 * KIB, KIB, 0, NULL, NULL));
-    uint8_t *mapped = clEnqueueMapBuffer(away, it.buffer, CL_TRUE, CL_MAP_WRITE, 0, SIZE, 0, NULL,
-                                         NULL, &status);
+    uint8_t *mapped =
+        clEnqueueMapBuffer(away, it.buffer, CL_TRUE, CL_MAP_WRITE, 0, SIZE, 0, NULL, NULL, &status);
     OK(status);
     ASSERT_SAME(mapped, it.model, SIZE);
     mapped[SIZE - 1] = ++it.model[SIZE - 1];
@@ -144,7 +166,8 @@ static void bad_calls_are_told_to_the_context_and_change_nothing(NO_STATE)
 {
     static atomic_int complaints;
     cl_int status[3];
-    cl_context context = clCreateContext(NULL, 1, rig.devices, count_complaint, &complaints, status);
+    cl_context context =
+        clCreateContext(NULL, 1, rig.devices, count_complaint, &complaints, status);
     cl_mem buffer = clCreateBuffer(context, 0, SIZE, NULL, &status[1]);
     cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION,
                                     &(cl_buffer_region){0, KIB}, &status[2]);
@@ -172,6 +195,7 @@ int main(int argc, char **argv)
         TEST(bytes_follow_a_buffer_from_home_to_home),
         TEST(another_device_reads_the_latest_bytes_each_time),
         TEST(a_kernel_that_may_write_elsewhere_is_refused_and_nothing_is_lost),
+        TEST(a_kernel_whose_arguments_stay_is_checked_at_each_launch),
         TEST(a_kernel_that_casts_const_away_still_changes_the_home),
         TEST(writes_fills_and_maps_elsewhere_reach_the_home),
         TEST(collectives_take_attached_buffers),

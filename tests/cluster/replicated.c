@@ -18,7 +18,8 @@ static cl_kernel add;
 static cl_int add_on(int device, cl_uint amount, cl_event *event)
 {
     add_on_host(model, SIZE, amount);
-    return launch_add(rig.queues[device], add, buffer, SIZE, amount, (struct order){.event = event});
+    return launch_add(rig.queues[device], add, buffer, SIZE, amount,
+                      (struct order){.event = event});
 }
 
 static void upload(void)
@@ -195,7 +196,10 @@ static void waits_for_an_unset_event(void)
     OK(clWaitForEvents(1, &(cl_event){rig_gate()}));
 }
 
-#define CASE(name) {#name, name}
+#define CASE(name)                                                                                 \
+    {                                                                                              \
+#name, name                                                                                \
+    }
 
 static const struct {
     const char *name;

@@ -88,4 +88,10 @@ test_launches_take_no_control_messages() {
     equal "$(messages_with 200)" "$few"
 }
 
+test_a_dry_run_plans_for_all_nodes_and_runs_one() {
+    [[ -x $build/libexec/yoke-bench-replicate ]] || return 0
+    exits 0 yoke run --dry-run 300 "$build/libexec/yoke-bench-replicate" halo --steps 20
+    [[ $(<out) == "devices 300 "* ]] || fail "the program does not see all nodes"
+}
+
 run_tests

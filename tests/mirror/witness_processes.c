@@ -118,12 +118,8 @@ static void client(void)
 {
     REQUIRE(dlopen(getenv("MOCK_CLIENT"), RTLD_NOW | RTLD_GLOBAL) != NULL);
     int (*look)(unsigned, const char *) = (int (*)(unsigned, const char *))function_named("look");
-    void (*step_in)(int) = (void (*)(int))function_named("yoke_copy_step_in");
     REQUIRE(creat("data", 0600) >= 0);
     REQUIRE((look(own_copy(), "data") == 0) == (own_copy() == 1));
-    step_in(1);
-    REQUIRE(look(0, "data") == 0);
-    step_in(0);
     SHOW(clock());
 }
 

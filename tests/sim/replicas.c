@@ -85,7 +85,8 @@ void sim_replicas_init(struct sim_cluster *cluster, uint32_t buffer_limit)
                                               .emit = on_instruction,
                                               .sealing = on_sealing,
                                               .planned = on_planned};
-    struct yk_ledger_limits limits = {4 * sim_roll_size(16), 4 * sim_roll_size(64)};
+    struct yk_ledger_limits limits = {4 * sim_roll_size(16), 4 * sim_roll_size(64),
+                                      sim_roll(16, 512)};
     uint32_t count = cluster->copy_count, piece = sim_roll_size(256);
     uint32_t leader = count > cluster->node_count ? count : sim_roll(1, count);
     cluster->buffers = yk_alloc_array(buffer_limit + 1, sizeof *cluster->buffers);

@@ -121,22 +121,16 @@ static void a_kernel_counts_calls_and_a_node_chunks(void **state)
     assert_int_equal(sum.nodes[1].launches, 2);
 }
 
-static void counts_given_at_once_add_to_those_given_singly(void **state)
+static void the_messages_of_all_processes_add_up(void **state)
 {
     (void)state;
     for (size_t process = 0; process < 2; process++) {
         struct yk_tally *tally = yk_tally_open(2);
-        launch(tally, "k", 2);
-        yk_tally_launches(tally, yk_tally_kernel(tally, "k"), 10);
-        yk_tally_chunks(tally, 2, 20);
         yk_tally_messages(tally, 0, 3);
         yk_tally_messages(tally, 1, 4);
         yk_tally_close(tally);
     }
     sum = yk_tally_sum(folder, 2);
-    assert_int_equal(sum.kernels[0].launches, 22);
-    assert_int_equal(sum.kernels[0].split_launches, 0);
-    assert_int_equal(sum.nodes[1].launches, 42);
     assert_int_equal(sum.host.control_messages, 6);
     assert_int_equal(sum.nodes[0].control_messages, 8);
     assert_int_equal(sum.nodes[1].control_messages, 0);
@@ -226,7 +220,7 @@ int main(void)
         TEST(a_transfer_counts_by_its_direction_and_at_both_ends),
         TEST(processes_add_up_even_if_they_were_killed),
         TEST(a_kernel_counts_calls_and_a_node_chunks),
-        TEST(counts_given_at_once_add_to_those_given_singly),
+        TEST(the_messages_of_all_processes_add_up),
         TEST(a_long_reason_is_cut_between_characters),
         TEST(names_of_any_length_stay_whole_and_keep_their_numbers),
         TEST(a_client_with_more_nodes_than_the_run_counts_only_in_the_totals),

@@ -239,6 +239,17 @@ static void a_span_and_a_census_arrive_unchanged(void **state)
     assert_memory_equal(&census, &sent.census, sizeof census);
 }
 
+static void a_ballot_arrives_unchanged(void **state)
+{
+    (void)state;
+    struct yk_ballot sent = {YK_BALLOT_RESULT, 1, UINT64_MAX, 3, 4, 5, yk_span_of_text("news")};
+    struct yk_ballot got =
+        round_trip((struct yk_message){.type = YK_MESSAGE_BALLOT, .ballot = sent}).ballot;
+    assert_true(got.kind == YK_BALLOT_RESULT && got.round == 1 && got.trail_hash == UINT64_MAX &&
+                got.reach == 3 && got.callbacks_run == 4 && got.clock == 5);
+    assert_text(got.news, "news");
+}
+
 static void part_of_a_frame_is_no_error_but_a_short_or_long_body_is(void **state)
 {
     (void)state;
@@ -327,6 +338,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_question_and_its_response_arrive_unchanged, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_span_and_a_census_arrive_unchanged, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_ballot_arrives_unchanged, set_up, tear_down),
         cmocka_unit_test_setup_teardown(part_of_a_frame_is_no_error_but_a_short_or_long_body_is,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_bad_header_is_refused_before_its_body_arrives, set_up,

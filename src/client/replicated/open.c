@@ -13,8 +13,10 @@ enum {
     EXIT_PATIENCE_S = 2,
 };
 
-/* As many for a node as a central client allows in all; in common, as many as take 50 MB. */
-static const struct yk_ledger_limits LIMITS = {.for_node = 1024, .in_common = 32 * 1024};
+/* Enough for a node that a round takes a small share of its time; in common, as many as take 50 MB;
+ * and in all, a trail of 4 MiB. */
+static const struct yk_ledger_limits LIMITS = {
+    .for_node = 2048, .in_common = 32 * 1024, .in_all = 512 * 1024};
 
 /* For the exit handler, which takes no argument. */
 static struct yk_client *the_copy;
@@ -39,7 +41,7 @@ void yk_replicated_adopt(struct yk_client *client)
         self->dry_run = yk_dry_run_create();
         client->node_count = (uint32_t)client->options.dry_run_nodes;
     } else {
-        find_preloaded("yoke_copy_meet", &self->meet);
+        find_preloaded(YK_SYMBOL_MEET, &self->meet);
     }
     yk_ledger_init(&self->ledger, &client->log, identity.copies.self, client->node_count, LIMITS);
 }

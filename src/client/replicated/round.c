@@ -9,6 +9,8 @@
 
 #include "base/clock.h"
 
+#include <sched.h>
+
 enum { STALL_NS = 1000 * 1000 * 1000 };
 
 struct waiting {
@@ -208,6 +210,8 @@ static void pass_down(struct yk_client *client, struct yk_ballot result, struct 
         send_ballot(client, self->neighbours[i].copy, result);
     yk_exchange_flush(client->exchange);
     yk_bytes_free(&for_all);
+    /* This copy's rank carries the result on, and may have no other core to do that. */
+    sched_yield();
 }
 
 static void apply(struct yk_client *client, const struct yk_ballot *result, struct yk_span news)
