@@ -201,11 +201,14 @@ void yk_client_count_listeners(struct yk_client *client, int change)
     client->progress.listeners += (unsigned)change;
 }
 
+/* All that a copy waits for comes through its rank, which may have no other core. So it yields at
+ * every look, and remembers from one wait to the next that it was in the way. */
 static void drive(struct yk_client *client, bool (*condition)(const void *), const void *subject)
 {
     struct yk_progress *progress = &client->progress;
     uint64_t idle_since = 0, yielded_at = 0;
-    unsigned displaced = 0;
+    uint64_t yield_period = client->replicated ? 0 : YIELD_PERIOD_NS;
+    unsigned displaced = client->replicated ? progress->displaced : 0;
     progress->has_driver = true;
     wake_sleeper(progress);
     while (!condition(subject)) {
@@ -222,12 +225,13 @@ static void drive(struct yk_client *client, bool (*condition)(const void *), con
             progress->sleeper == YK_SLEEPER_NONE) {
             sleep_on_links(client, YK_SLEEPER_PROGRAM, false);
             displaced -= displaced > 0;
-        } else if (now - yielded_at > YIELD_PERIOD_NS || progress->contenders > 0) {
+        } else if (now - yielded_at >= yield_period || progress->contenders > 0) {
             step_aside(client);
             yielded_at = yk_clock_now();
             displaced += yielded_at - now > DISPLACED_NS;
         }
     }
+    progress->displaced = displaced;
     progress->has_driver = false;
     if (progress->followers > 0)
         pthread_cond_broadcast(&progress->news);

@@ -35,7 +35,7 @@ struct yk_progress {
     enum yk_sleeper sleeper; /* the thread that is in yk_exchange_sleep */
     bool sleeper_is_woken, sleeper_ticks, has_driver, has_news;
     bool helper_rests, helper_is_parked; /* until the bell is rung; and with no tick to come */
-    unsigned followers, listeners;
+    unsigned followers, listeners, displaced;
     uint64_t activity, unsent_since, flushed_at, looked_at;
 };
 

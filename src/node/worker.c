@@ -181,7 +181,8 @@ void yk_worker_run(struct yk_worker *worker)
             break;
         if (now - idle_since >= spin) {
             sleep_until_needed(worker);
-        } else if (cpu_works || now - yielded_at > YIELD_PERIOD_NS) {
+        } else if (cpu_works || worker->porter->shares_cores ||
+                   now - yielded_at > YIELD_PERIOD_NS) {
             sched_yield();
             yielded_at = now;
         }

@@ -27,6 +27,7 @@ struct yk_porter {
 
     /* Whether a worker that never sleeps must still arm and wake now and then. */
     bool needs_looks;
+    bool shares_cores; /* with its client, which has to run before more work can come */
 
     /* Whether `dial` calls at other nodes' doors. That can take long, so a thread of its own does
      * it; and it can fail while both nodes live, so the client may have to relay. */

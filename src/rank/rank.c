@@ -130,6 +130,7 @@ yk_status yk_rank_run(const struct yk_rank_config *config, struct yk_error *erro
     static struct rank self;
     /* Rings that nobody takes count against their sender's socket, and would silence it. */
     porter.needs_looks = config->rank == 0 || config->layout.is_one_machine || config->replicates;
+    porter.shares_cores = config->replicates;
     self.config = config;
     self.fabric = yk_fabric_open(&config->layout);
     struct yk_board *board = self.fabric ? yk_board_open() : NULL;
