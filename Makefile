@@ -41,7 +41,7 @@ package:
 bench:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) pocl-opencl-icd
 	@scripts/build.sh "$(BUILD)" all
-	"$(BUILD)/bin/yoke-bench"
+	"$(BUILD)/bin/yoke-bench" --json "$(BUILD)/bench.json" --plots "$(BUILD)/plots" $(OPTIONS)
 
 test:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES)

@@ -4,8 +4,8 @@ if(NOT JANSSON_FOUND)
   return()
 endif()
 
-add_executable(yoke-bench child.c column.c drivers.c fail.c hostfile.c idle.c main.c pocl_remote.c
-                          processes.c report.c row.c scratch.c settings.c speed.c start.c)
+file(GLOB harness_sources CONFIGURE_DEPENDS *.c)
+add_executable(yoke-bench ${harness_sources})
 target_link_libraries(yoke-bench PRIVATE PkgConfig::JANSSON m)
 
 # The programs that do the measuring. yoke-bench finds them in ../libexec.
@@ -32,11 +32,29 @@ yoke_bench_program(balance programs/cl_setup.c programs/balance_jobs.c programs/
 target_link_libraries(yoke-bench-balance PRIVATE yoke_ext m)
 yoke_bench_program(socket programs/timing.c)
 
+# Each application's kernels become the text SOURCE, in NAME.cl.h.
+file(GLOB kernel_files CONFIGURE_DEPENDS apps/*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
+foreach(path ${kernel_files})
+  cmake_path(GET path FILENAME name)
+  file(READ ${path} digits HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
+  file(CONFIGURE OUTPUT kernels/${name}.h CONTENT "static const char SOURCE[] = {${bytes}0};\n")
+endforeach()
+file(GLOB application_sources CONFIGURE_DEPENDS apps/*.c)
+add_library(bench_applications OBJECT ${application_sources} programs/cl_setup.c)
+target_include_directories(bench_applications PRIVATE . ${CMAKE_CURRENT_BINARY_DIR}/kernels)
+target_link_libraries(bench_applications PUBLIC OpenCL::OpenCL m)
+yoke_bench_program(apps)
+target_link_libraries(yoke-bench-apps PRIVATE bench_applications)
+
 pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
 if(OPEN_MPI_FOUND)
   yoke_bench_program(mpi programs/timing.c)
   yoke_bench_program(mpi-collectives programs/collective_trial.c)
-  foreach(name mpi mpi-collectives)
+  yoke_bench_program(mpi-apps apps/mpi/fft.c apps/mpi/nbody.c apps/mpi/ranks.c apps/mpi/stencil.c)
+  target_link_libraries(yoke-bench-mpi-apps PRIVATE bench_applications)
+  foreach(name mpi mpi-apps mpi-collectives)
     target_link_libraries(yoke-bench-${name} PRIVATE PkgConfig::OPEN_MPI)
   endforeach()
 else()

@@ -1,4 +1,5 @@
 /* yoke-bench: runs measuring programs on Yoke and on its baselines, and compares what they say. */
+#include "applications.h"
 #include "child.h"
 #include "fail.h"
 #include "idle.h"
@@ -25,7 +26,9 @@ int main(int argc, char **argv)
                              "devices", settings.devices, "quick", settings.quick);
     bool good = settings.idle    ? idle_run(&settings, json)
                 : settings.start ? start_run(&settings, json)
-                                 : speed_run(&settings, json);
+                                 : !settings.rows || speed_run(&settings, json);
+    if (settings.applications && !settings.idle && !settings.start)
+        good &= applications_run(&settings, json);
 
     if (file && (json_dumpf(json, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0 ||
                  fputc('\n', file) == EOF || fclose(file) != 0))

@@ -1,6 +1,6 @@
 #include "settings.h"
 
-#include "column.h"
+#include "applications.h"
 #include "fail.h"
 #include "row.h"
 
@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { ITEM_SIZE = 32, MAX_NODES = 1024 };
@@ -20,8 +21,12 @@ static const char USAGE[] =
     "figure is the median of the runs. PoCL is held to its pthread driver, on one thread.\n"
     "\n"
     "  --rows A,B,...        measure only these, and the baselines that they need\n"
-    "  --columns A,B,...     the default is all that can run here\n"
-    "  --runs N              default 5\n"
+    "  --applications A,...  measure only these, or 'all'; by default rows and applications\n"
+    "  --columns A,B,...     the default is all that can run here, and for applications the\n"
+    "                        usual ones of those\n"
+    "  --runs N              default 5, and 3 for applications\n"
+    "  --aim MS              applications take the steps that last about so long on the first\n"
+    "                        column (default 1000)\n"
     "  --quick               one short run: rough figures in seconds\n"
     "  --cores A,B,...       for yoke run (default 1,1); pinned gets as many as the first node\n"
     "  --devices KIND,...    for yoke run (default cpu); native takes the first kind\n"
@@ -36,6 +41,7 @@ static const char USAGE[] =
     "  --start N             instead: the time for N nodes to start, run a checked program and\n"
     "                        stop, with PoCL's cache empty and then warm (default column: mpi)\n"
     "  --json FILE           also write the results, with every run's figure, to FILE\n"
+    "  --plots FOLDER        also draw the applications' ratios there, as SVG\n"
     "  --time-limit SECONDS  for one run of one column (default 300)\n"
     "  --help, --version\n";
 
@@ -44,6 +50,9 @@ static void print_help(void)
     printf("%s\nRows:\n", USAGE);
     for (int row = 0; row < ROW_COUNT; row++)
         printf("  %-20s  %s (%s)\n", ROWS[row].name, ROWS[row].meaning, ROWS[row].unit);
+    printf("\nApplications:\n");
+    for (int i = 0; i < APPLICATION_COUNT; i++)
+        printf("  %-20s  %s\n", APPLICATIONS[i].name, APPLICATIONS[i].meaning);
     printf("\nColumns:\n");
     for (int column = 0; column < COLUMN_COUNT; column++)
         printf("  %-20s  %s\n", COLUMNS[column].name, COLUMNS[column].meaning);
@@ -94,6 +103,7 @@ static void parse_cores(struct settings *settings)
         char item[ITEM_SIZE];
         next_item(&list, item);
         unsigned cores = parse_number("--cores", item, 1024);
+        settings->all_cores += cores;
         if (settings->node_count == 0)
             settings->first_node_cores = cores;
     }
@@ -118,6 +128,15 @@ static void apply_option(struct settings *settings, int option, const char *spel
     switch (option) {
     case 'r':
         settings->rows = parse_set("row", optarg, row_find);
+        break;
+    case 'a':
+        settings->applications = strcmp(optarg, "all") == 0 ? APPLICATIONS_ALL : parse_set("application", optarg, application_find);
+        break;
+    case 'A':
+        settings->aim_ms = parse_number("--aim", optarg, 60000);
+        break;
+    case 'P':
+        settings->plots = optarg;
         break;
     case 'c':
         settings->columns = parse_set("column", optarg, column_find);
@@ -175,6 +194,9 @@ static void parse_options(struct settings *settings, int argc, char **argv)
 {
     static const struct option options[] = {
         {"rows", required_argument, NULL, 'r'},
+        {"applications", required_argument, NULL, 'a'},
+        {"aim", required_argument, NULL, 'A'},
+        {"plots", required_argument, NULL, 'P'},
         {"columns", required_argument, NULL, 'c'},
         {"runs", required_argument, NULL, 'n'},
         {"time-limit", required_argument, NULL, 't'},
@@ -245,6 +267,18 @@ static void rule_out_missing_mpi(struct settings *settings, bool chosen)
     say("leaving out the columns that need Open MPI; `make bench` installs it");
 }
 
+/* A quick run has time to compile the kernels for only two columns. */
+static unsigned usual_application_columns(const struct settings *settings)
+{
+    unsigned remote = 1 << COLUMN_SHM | 1 << COLUMN_TCP | 1 << COLUMN_POCL_REMOTE;
+    unsigned divided = COLUMNS_SPAN | 1 << COLUMN_THREADS | 1 << COLUMN_OMPI_SHM;
+    if (settings->hostfile)
+        return COLUMNS_HOSTS;
+    if (settings->quick)
+        return 1 << COLUMN_NATIVE | 1 << COLUMN_SPAN;
+    return 1 << COLUMN_NATIVE | remote | (strcmp(settings->devices, "cpu") == 0 ? divided : 0);
+}
+
 static void settle_columns(struct settings *settings)
 {
     bool chosen = settings->columns != 0;
@@ -256,10 +290,34 @@ static void settle_columns(struct settings *settings)
         rule_out_columns(settings, chosen, 1 << COLUMN_POCL_REMOTE, "--pocl-remote PREFIX");
     if (!settings->hostfile)
         rule_out_columns(settings, chosen, COLUMNS_HOSTS, "--hostfile FILE");
-    if ((settings->idle || settings->start) && !(settings->columns &= COLUMNS_YOKE))
+    if ((settings->idle || settings->start) && !(settings->columns &= COLUMNS_YOKE & ~COLUMNS_SPAN))
         fail(EXIT_USAGE, "%s watches Yoke: choose among the columns shm, tcp, tls, mpi and mpi-tcp",
              settings->idle ? "--idle" : "--start");
     rule_out_missing_mpi(settings, chosen);
+    settings->application_columns = settings->columns & COLUMNS_WITH_APPLICATIONS &
+                                    (chosen ? COLUMNS_ALL : usual_application_columns(settings));
+}
+
+/* Whatever is not named is measured only if nothing is, and some column has it. */
+static void settle_subjects(struct settings *settings)
+{
+    if (settings->applications && !settings->application_columns)
+        fail(EXIT_USAGE, "none of those columns runs applications; see --help");
+    if (settings->rows || settings->applications)
+        return;
+    if (!settings->program && settings->application_columns)
+        settings->applications = APPLICATIONS_ALL;
+    for (int column = 0; column < COLUMN_COUNT; column++)
+        if (!settings->applications || (is_in_set(settings->columns, column) && COLUMNS[column].rows))
+            settings->rows = ROWS_ALL;
+}
+
+static void make_folder_for_plots(const char *path)
+{
+    struct stat found;
+    if ((mkdir(path, 0777) != 0 && errno != EEXIST) || stat(path, &found) != 0 ||
+        !S_ISDIR(found.st_mode) || access(path, W_OK) != 0)
+        fail(EXIT_USAGE, "cannot write to --plots %s: %s", path, strerror(errno));
 }
 
 static void refuse_conflicts(const struct settings *settings)
@@ -272,13 +330,14 @@ static void refuse_conflicts(const struct settings *settings)
 
 void settings_parse(struct settings *settings, int argc, char **argv)
 {
-    *settings = (struct settings){.rows = ROWS_ALL,
+    *settings = (struct settings){.aim_ms = 1000,
                                   .time_limit = 300,
                                   .cores = "1,1",
                                   .devices = "cpu",
                                   .mpirun_arguments = ""};
     parse_options(settings, argc, argv);
     refuse_conflicts(settings);
+    settings->application_runs = settings->runs ? settings->runs : settings->quick ? 1 : 3;
     if (settings->runs == 0)
         settings->runs = settings->quick ? 1 : 5;
     if (settings->program && access(settings->program, X_OK) != 0)
@@ -287,6 +346,10 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     parse_devices(settings);
     find_own_folder(settings->folder);
     settle_columns(settings);
+    settle_subjects(settings);
+    settings->has_like_devices = !settings->hostfile && !strchr(settings->devices, ',') && strcmp(settings->devices, "all") != 0;
+    if (settings->plots)
+        make_folder_for_plots(settings->plots);
 }
 
 void settings_program_path(const struct settings *settings, const char *name, char path[PATH_MAX])

@@ -9,14 +9,16 @@ enum { MAX_RUNS = 99, KIND_SIZE = 8 };
 
 struct settings {
     unsigned rows, columns; /* a bit for each that is wanted */
-    unsigned runs;
+    unsigned applications, application_columns;
+    unsigned runs, application_runs;
+    unsigned aim_ms;     /* for an application on the first column */
     unsigned time_limit; /* seconds for one child */
     unsigned start;      /* the nodes for --start, or 0 */
-    bool quick, idle;
-    const char *json, *program, *pocl_remote, *hostfile; /* each may be NULL */
+    bool quick, idle, has_like_devices;
+    const char *json, *plots, *program, *pocl_remote, *hostfile; /* each may be NULL */
     const char *mpirun_arguments;                        /* words without quotes */
     const char *cores, *devices;                         /* as `yoke run` takes them */
-    unsigned node_count, first_node_cores;
+    unsigned node_count, first_node_cores, all_cores;
     char kinds[2][KIND_SIZE]; /* of the first node's devices and the last node's */
     char folder[PATH_MAX];    /* where this executable lies */
 };

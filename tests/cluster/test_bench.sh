@@ -31,7 +31,8 @@ program() {
 }
 
 measures_every_row() {
-    bench 0 --quick --columns native,shm,socket --json "$work/json"
+    bench 0 --quick --columns native,shm,socket --rows launch-and-wait,launch-stream,small-job,upload,download,device-hop,device-to-device,round-trip \
+        --json "$work/json"
     expect out '^row +unit +native +shm +socket$'
     for row in launch-and-wait launch-stream small-job upload download; do
         expect out "^$row +(us|GB/s)$number$number +-$"
