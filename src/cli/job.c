@@ -159,6 +159,9 @@ static void note_end_of_program(const struct job *job, int fate)
 
 static void pass_on(struct job *job, const siginfo_t *event)
 {
+    static const int prompts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    for (size_t i = 0; i < YK_COUNT_OF(prompts); i++)
+        job->copies.is_prompted |= event->si_signo == prompts[i];
     sigaddset(&job->relayed, event->si_signo);
     if (event->si_signo == SIGTERM)
         job->terminated_at = yk_clock_now();
@@ -216,11 +219,7 @@ static int account_for_loss(const struct job *job, int status)
 /* Signals reach only the leader, so the followers cannot be expected to end as it did. */
 static bool has_ended_unprompted(const struct job *job)
 {
-    static const int prompts[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    bool was_prompted = false;
-    for (size_t i = 0; i < YK_COUNT_OF(prompts); i++)
-        was_prompted |= sigismember(&job->relayed, prompts[i]) == 1;
-    return job->fate >= 0 && WIFEXITED(job->fate) && !was_prompted;
+    return job->fate >= 0 && WIFEXITED(job->fate) && !job->copies.is_prompted;
 }
 
 /* The leader's processes go before the nodes, or they would tell of the loss. */

@@ -23,6 +23,9 @@
 /* The neighbours of a copy that has crashed give verdicts, which may outrun the news of it. */
 #define VERDICT_NS (50 * MS)
 
+/* A leader that exits after a signal differs from its followers, and must be let finish. */
+#define PROMPTED_NS (1000 * MS)
+
 /* A crash that is the program's own comes in every copy, and is then told as the leader's. */
 #define CRASH_NS (500 * MS)
 
@@ -92,7 +95,8 @@ __attribute__((format(printf, 5, 6))) static void complain(struct yk_oversight *
                                                            uint32_t copy, const char *format, ...)
 {
     struct yk_complaint *complaint = &self->complaint;
-    uint64_t due = yk_clock_now() + (weight == CRASH     ? CRASH_NS
+    uint64_t due = yk_clock_now() + (self->is_prompted   ? PROMPTED_NS
+                                     : weight == CRASH   ? CRASH_NS
                                      : weight == VERDICT ? VERDICT_NS
                                                          : 0);
     complaint->due = complaint->weight ? YK_MIN(complaint->due, due) : due;
@@ -248,7 +252,7 @@ bool yk_oversight_look(struct yk_oversight *self, pid_t leader)
     hear_news(self);
     count_wait(self, leader);
     /* Its death would have the followers fail too, and their news could pass for the cause. */
-    if (self->complaint.weight == VERDICT)
+    if (self->complaint.weight == VERDICT && !self->is_prompted)
         kill(leader, SIGSTOP);
     return self->complaint.weight && yk_clock_now() >= self->complaint.due;
 }

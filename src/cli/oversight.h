@@ -27,6 +27,7 @@ struct yk_oversight {
     int *fates; /* by a copy's number, or -1 */
     uint32_t started_count, ended_count, first_ended;
     uint64_t looked_at, waited; /* for the followers' start, and then for the leader's end */
+    bool is_prompted;           /* the leader has had a signal that asks it to end */
     struct yk_complaint complaint;
 };
 

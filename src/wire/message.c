@@ -238,7 +238,7 @@ static void code_report(struct yk_codec *codec, struct yk_message *message)
 static void code_ballot(struct yk_codec *codec, struct yk_message *message)
 {
     struct yk_ballot *ballot = &message->ballot;
-    ballot->kind = code_choice(codec, ballot->kind, YK_BALLOT_AUDIT);
+    ballot->kind = code_choice(codec, ballot->kind, YK_BALLOT_FAREWELL);
     code_any(codec, &ballot->round);
     code_any(codec, &ballot->trail_hash);
     code_any(codec, &ballot->reach);

@@ -88,9 +88,10 @@ struct yk_report {
 };
 
 enum yk_ballot_kind {
-    YK_BALLOT_VOTE,   /* of a subtree */
-    YK_BALLOT_RESULT, /* of all */
-    YK_BALLOT_AUDIT,  /* of a copy that has long been waiting; it has only the trail's fields */
+    YK_BALLOT_VOTE,     /* of a subtree */
+    YK_BALLOT_RESULT,   /* of all */
+    YK_BALLOT_AUDIT,    /* of a copy that has long been waiting; it has only the trail's fields */
+    YK_BALLOT_FAREWELL, /* of a copy that exits; it has those and news, and gets no result */
 };
 
 struct yk_ballot {

@@ -6,6 +6,7 @@
 
 #include <CL/cl_yoke.h>
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -196,6 +197,47 @@ static void waits_for_an_unset_event(void)
     OK(clWaitForEvents(1, &(cl_event){rig_gate()}));
 }
 
+static void ends_early_as_the_leader(void)
+{
+    if (has_leaders_process_id())
+        exit(0); /* NOLINT(concurrency-mt-unsafe) */
+    time(NULL);
+}
+
+static void ends_after_another_launch(void)
+{
+    OK(add_on(1, (cl_uint)getpid(), NULL));
+    exit(0); /* NOLINT(concurrency-mt-unsafe) */
+}
+
+static volatile sig_atomic_t has_signal;
+
+static void note_signal(int number)
+{
+    has_signal = number;
+}
+
+static void repeat_until_a_signal(bool works)
+{
+    signal(SIGTERM, note_signal);
+    puts("ready");
+    fflush(stdout);
+    while (!has_signal)
+        if (!works || add_on(1, 1, NULL) || clFinish(rig.queues[1]))
+            sleep(1);
+    exit(5); /* NOLINT(concurrency-mt-unsafe) */
+}
+
+static void sleeps_until_a_signal(void)
+{
+    repeat_until_a_signal(false);
+}
+
+static void works_until_a_signal(void)
+{
+    repeat_until_a_signal(true);
+}
+
 #define CASE(name)                                                                                 \
     {                                                                                              \
 #name, name                                                                                \
@@ -219,6 +261,10 @@ static const struct {
     CASE(ends_early_by_its_process_id),
     CASE(enqueues_from_a_callback),
     CASE(waits_for_an_unset_event),
+    CASE(ends_early_as_the_leader),
+    CASE(ends_after_another_launch),
+    CASE(sleeps_until_a_signal),
+    CASE(works_until_a_signal),
 };
 
 static void run_case(const char *name)

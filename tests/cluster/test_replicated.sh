@@ -34,13 +34,25 @@ test_copies_that_differ_are_stopped_at_the_first_such_call() {
     is_stopped uploads_its_process_id "clEnqueueWriteBuffer $other"
     is_stopped passes_its_process_id_to_a_dropped_launch "$launch $other"
     is_stopped picks_a_device_by_its_process_id "$launch $other"
-    is_stopped ends_early_by_its_process_id 'exit on node'
+    is_stopped ends_early_by_its_process_id 'exit on node|called exit'
+    is_stopped ends_early_as_the_leader 'called time where the leader called exit'
+    is_stopped ends_after_another_launch "$launch $other"
 }
 
 test_what_has_no_order_is_refused_by_name() {
     is_stopped has_threads_that_race 'several threads enqueue'
     is_stopped enqueues_from_a_callback 'clEnqueueNDRangeKernel of add comes from a callback'
     is_stopped waits_for_an_unset_event 'waits for a user event'
+}
+
+test_a_leader_that_exits_after_a_signal_gives_its_status() {
+    local name
+    for name in {sleeps,works}_until_a_signal; do
+        start_job --replicate --devices cpu -n 3 replicated "$name"
+        kill "$run"
+        ends_with 5 "$run"
+        equal "$(<run.err)" ''
+    done
 }
 
 test_random_programs_on_attached_buffers_match_their_model() {

@@ -5,8 +5,8 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct yk_bytes once = {0}, twice = {0};
-    yk_news_select((struct yk_span){data, size}, &once);
-    yk_news_select(yk_bytes_span(&once), &twice);
+    yk_news_divide((struct yk_span){data, size}, &once, NULL);
+    yk_news_divide(yk_bytes_span(&once), &twice, NULL);
     size_t kept = yk_bytes_size(&once);
     if (kept > size || kept != yk_bytes_size(&twice) ||
         (kept > 0 && memcmp(yk_bytes_data(&once), yk_bytes_data(&twice), kept) != 0))

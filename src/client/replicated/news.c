@@ -84,12 +84,14 @@ void yk_news_add_span(struct yk_client *client, uint32_t node, struct yk_work_sp
     yk_news_add(client, node, &(struct yk_message){.type = YK_MESSAGE_SPAN, .span = span});
 }
 
-void yk_news_select(struct yk_span news, struct yk_bytes *for_all)
+void yk_news_divide(struct yk_span news, struct yk_bytes *for_all, struct yk_bytes *for_leader)
 {
     struct yk_codec reader = {.input = news};
     for (struct item item = {0}; next_item(&reader, &item);)
         if (item.kind != FRAME_FOR_LEADER)
             add_item(for_all, item);
+        else if (for_leader)
+            add_item(for_leader, item);
 }
 
 /* Every copy reports a command of the host's. It has ended when the last has. */

@@ -188,7 +188,7 @@ static bool has_sent_all(const void *client)
 
 /* A copy that ends early must not pass for one that agrees. This runs after the program's own exit
  * handlers. A program that exits from a signal handler may hold the lock itself. */
-__attribute__((destructor)) static void hold_last_round(void)
+__attribute__((destructor)) static void take_leave(void)
 {
     struct yk_client *client = the_copy;
     struct timespec deadline;
@@ -199,13 +199,8 @@ __attribute__((destructor)) static void hold_last_round(void)
         return;
     struct yk_replicated *self = client->replicated;
     if (!self->is_in_round && !yk_callbacks_are_calling(client)) {
-        /* With the two that it is about to exchange with each neighbour. */
-        struct yk_message traffic = {.type = YK_MESSAGE_TRAFFIC,
-                                     .number = self->messages + 2 * self->neighbour_count};
-        uint32_t copy = self->identity.copies.self;
-        yk_news_add(client, copy <= client->node_count ? copy : YK_HOST, &traffic);
-        if (yk_round_hold(client, (struct yk_goal){.call = YK_CALL_EXIT}))
-            yk_progress_wait(client, has_sent_all, client);
+        yk_round_take_leave(client);
+        yk_progress_wait(client, has_sent_all, client);
     }
     yk_client_unlock(client);
 }

@@ -36,7 +36,7 @@ enum yk_call {
 struct yk_neighbour {
     uint32_t copy;
     bool has_ballot;
-    struct yk_ballot ballot, audit;
+    struct yk_ballot ballot, audit, farewell;
     struct yk_bytes news;
 };
 
@@ -55,7 +55,7 @@ struct yk_replicated {
     uint32_t neighbour_count;
     struct yk_neighbour neighbours[YK_MAX_NEIGHBOURS]; /* the parent first, if there is one */
     uint64_t round, messages;
-    bool is_in_round, has_diverged;
+    bool is_in_round, is_leaving, has_diverged;
     void (*meet)(void); /* the preloaded library's, or NULL */
     struct yk_node_clock leaders_clock;
     uint64_t now; /* on the leader's clock, at the latest round */
@@ -107,6 +107,7 @@ struct yk_goal {
 
 /* Returns false if the client is cut off. */
 bool yk_round_hold(struct yk_client *client, struct yk_goal goal);
+void yk_round_take_leave(struct yk_client *client);
 yk_status yk_round_hear(struct yk_client *client, uint32_t copy, const struct yk_message *message);
 
 /* news.c */
@@ -114,8 +115,8 @@ void yk_news_add(struct yk_client *client, uint32_t node, const struct yk_messag
 void yk_news_add_shared(struct yk_client *client, struct yk_span bytes);
 yk_status yk_news_add_report(struct yk_client *client, uint32_t node, struct yk_report report);
 void yk_news_add_span(struct yk_client *client, uint32_t node, struct yk_work_span span);
-/* Appends those items that are not for the leader alone. */
-void yk_news_select(struct yk_span news, struct yk_bytes *for_all);
+/* Appends each item to one of the two. `for_leader` may be NULL. */
+void yk_news_divide(struct yk_span news, struct yk_bytes *for_all, struct yk_bytes *for_leader);
 yk_status yk_news_apply(struct yk_client *client, struct yk_span news);
 
 /* host_memory.c */

@@ -47,7 +47,8 @@ static void compare(struct yk_client *client, uint32_t copy, const struct yk_bal
 {
     struct yk_replicated *self = client->replicated;
     if (!self->is_in_round || self->has_diverged || ballot->round != self->round ||
-        ballot->trail_hash == self->trail.hash)
+        ballot->trail_hash == self->trail.hash ||
+        (self->is_leaving && ballot->kind != YK_BALLOT_FAREWELL))
         return;
     struct yk_span steps = yk_bytes_span(&self->trail.steps);
     steps.size = YK_MIN(steps.size, YK_WIRE_MAX_TEXT_BYTES);
@@ -55,15 +56,25 @@ static void compare(struct yk_client *client, uint32_t copy, const struct yk_bal
     tell(client, copy, (struct yk_message){.type = YK_MESSAGE_TRAIL, .text = steps});
 }
 
+static void take_news(struct yk_bytes *all, struct yk_bytes *some)
+{
+    yk_bytes_append(all, yk_bytes_data(some), yk_bytes_size(some));
+    yk_bytes_free(some);
+}
+
 static yk_status hear_ballot(struct yk_client *client, struct yk_neighbour *from,
                              const struct yk_ballot *ballot)
 {
-    const struct yk_replicated *self = client->replicated;
+    struct yk_replicated *self = client->replicated;
     bool is_parent = from < self->neighbours + first_child(self);
     if (ballot->kind == YK_BALLOT_AUDIT) {
         from->audit = *ballot;
     } else if (from->has_ballot || (ballot->kind == YK_BALLOT_RESULT) != is_parent) {
         return YK_ERR_PROTOCOL;
+    } else if (ballot->kind == YK_BALLOT_FAREWELL) {
+        from->farewell = *ballot;
+        take_news(&self->news, &from->news);
+        yk_bytes_append(&self->news, ballot->news.data, ballot->news.size);
     } else {
         from->has_ballot = true;
         from->ballot = *ballot;
@@ -150,12 +161,6 @@ static bool wait_to_go_on(struct waiting *waiting)
     return false;
 }
 
-static void take_news(struct yk_bytes *all, struct yk_bytes *some)
-{
-    yk_bytes_append(all, yk_bytes_data(some), yk_bytes_size(some));
-    yk_bytes_free(some);
-}
-
 static struct yk_ballot count_votes(struct yk_client *client, struct yk_bytes *news)
 {
     struct yk_replicated *self = client->replicated;
@@ -204,7 +209,7 @@ static void pass_down(struct yk_client *client, struct yk_ballot result, struct 
     struct yk_bytes for_all = {0};
     if (first_child(self) == self->neighbour_count)
         return;
-    yk_news_select(news, &for_all);
+    yk_news_divide(news, &for_all, NULL);
     result.news = yk_bytes_span(&for_all);
     for (uint32_t i = first_child(self); i < self->neighbour_count; i++)
         send_ballot(client, self->neighbours[i].copy, result);
@@ -230,7 +235,7 @@ static void apply(struct yk_client *client, const struct yk_ballot *result, stru
     yk_replicated_act_on_postponed(client, result->callbacks_run);
 }
 
-bool yk_round_hold(struct yk_client *client, struct yk_goal goal)
+static bool enter(struct yk_client *client, struct yk_goal goal)
 {
     struct yk_replicated *self = client->replicated;
     struct yk_label label = {.call = (uint16_t)goal.call};
@@ -240,11 +245,21 @@ bool yk_round_hold(struct yk_client *client, struct yk_goal goal)
     yk_trail_add(&self->trail, label, yk_mix(goal.number, goal.needs_answers));
     self->round++;
     self->is_in_round = true;
+    self->is_leaving = goal.call == YK_CALL_EXIT;
     for (uint32_t i = 0; i < self->neighbour_count; i++) {
         compare(client, self->neighbours[i].copy, &self->neighbours[i].audit);
         compare(client, self->neighbours[i].copy, &self->neighbours[i].ballot);
+        compare(client, self->neighbours[i].copy, &self->neighbours[i].farewell);
     }
-    if (self->meet && goal.call != YK_CALL_EXIT)
+    return true;
+}
+
+bool yk_round_hold(struct yk_client *client, struct yk_goal goal)
+{
+    struct yk_replicated *self = client->replicated;
+    if (!enter(client, goal))
+        return false;
+    if (self->meet)
         self->meet();
 
     struct waiting waiting = {.client = client, .goal = goal};
@@ -261,4 +276,48 @@ bool yk_round_hold(struct yk_client *client, struct yk_goal goal)
     yk_replicated_plan(client);
     yk_client_flush(client);
     return !client->is_cut_off;
+}
+
+static bool may_leave(const void *subject)
+{
+    const struct waiting *waiting = subject;
+    const struct yk_replicated *self = waiting->client->replicated;
+    for (uint32_t i = first_child(self); i < self->neighbour_count; i++)
+        if (!self->neighbours[i].has_ballot && self->neighbours[i].farewell.round == 0)
+            return waiting->client->is_cut_off || yk_clock_now() >= waiting->stalls_at;
+    return true;
+}
+
+/* A signal may make the leader exit alone. So this waits only briefly for children that are
+ * elsewhere, and leaves them to the preloaded library and to `yoke run`, which knows of signals.
+ * It changes nothing that the program can see, since its libraries may yet call. */
+void yk_round_take_leave(struct yk_client *client)
+{
+    struct yk_replicated *self = client->replicated;
+    struct waiting waiting = {
+        .client = client, .goal.call = YK_CALL_EXIT, .stalls_at = yk_clock_now() + STALL_NS};
+    if (!enter(client, waiting.goal))
+        return;
+    yk_progress_wait(client, may_leave, &waiting);
+    if (self->has_diverged) /* the child gives the verdict */
+        wait_to_go_on(&waiting);
+
+    uint32_t copy = self->identity.copies.self;
+    struct yk_message traffic = {.type = YK_MESSAGE_TRAFFIC,
+                                 .number = self->messages + !yk_replicated_leads(self)};
+    yk_news_add(client, copy <= client->node_count ? copy : YK_HOST, &traffic);
+    struct yk_bytes for_all = {0}, for_leader = {0};
+    yk_news_divide(yk_bytes_span(&self->news), &for_all, &for_leader);
+    yk_bytes_free(&self->news);
+    self->news = for_all;
+    struct yk_ballot farewell = {.kind = YK_BALLOT_FAREWELL,
+                                 .round = self->round,
+                                 .trail_hash = self->trail.hash,
+                                 .news = yk_bytes_span(&for_leader)};
+    if (yk_replicated_leads(self))
+        yk_news_apply(client, farewell.news);
+    else
+        send_ballot(client, self->neighbours[0].copy, farewell);
+    yk_bytes_free(&for_leader);
+    self->is_in_round = false;
 }
