@@ -183,6 +183,10 @@ struct yk_span yk_client_share(struct yk_client *client, struct yk_span bytes,
  * called under the lock at a later point that is the same in all. */
 bool yk_client_postpone(struct yk_client *client, void (*act)(void *object), void *object);
 
+/* Whether this is such a callback; and whether one may still be running in some copy. */
+bool yk_client_is_out_of_step(const struct yk_client *client);
+bool yk_client_has_stray_callbacks(const struct yk_client *client);
+
 /* For a program that may now wait for a callback with no call, where a copy would hear of nothing:
  * ends the planned commands and lets their callbacks run. Returns whether it got any further. */
 bool yk_client_run_out(struct yk_client *client);

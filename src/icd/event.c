@@ -38,7 +38,7 @@ cl_int yk_event_tell_status(cl_event event)
 {
     cl_int status = execution_status(event);
     yk_sharing_note_news();
-    if (status < 0 && event->queue) {
+    if (status < 0 && event->queue && !yk_client_is_out_of_step(yk_platform.client)) {
         note_failure_seen(event);
         note_failure_seen(yk_event_work(event));
     }

@@ -170,12 +170,19 @@ cl_int yk_clRetainMemObject(cl_mem memory)
     return yk_handle_retain(memory, YK_HANDLE_MEMORY, CL_INVALID_MEM_OBJECT);
 }
 
+static void settle_debts(void *object)
+{
+    cl_mem memory = object;
+    if (memory->handle.program_references == 1)
+        yk_sharing_let_go(memory);
+}
+
 cl_int yk_clReleaseMemObject(cl_mem memory)
 {
     if (yk_is(memory, YK_HANDLE_MEMORY) && memory->root->sharing) {
         YK_LOCKED();
-        if (memory->handle.program_references == 1)
-            yk_sharing_let_go(memory);
+        if (!yk_client_postpone(yk_platform.client, settle_debts, memory))
+            settle_debts(memory);
     }
     return yk_handle_release(memory, YK_HANDLE_MEMORY, CL_INVALID_MEM_OBJECT);
 }

@@ -96,12 +96,18 @@ cl_int yk_clRetainCommandQueue(cl_command_queue queue)
     return yk_handle_retain(queue, YK_HANDLE_QUEUE, CL_INVALID_COMMAND_QUEUE);
 }
 
+static void settle_debts(void *queue)
+{
+    yk_sharing_return(queue);
+    yk_client_flush(yk_platform.client);
+}
+
 cl_int yk_clReleaseCommandQueue(cl_command_queue queue)
 {
     if (yk_is(queue, YK_HANDLE_QUEUE)) {
         YK_LOCKED();
-        yk_sharing_return(queue);
-        yk_client_flush(yk_platform.client);
+        if (!yk_client_postpone(yk_platform.client, settle_debts, queue))
+            settle_debts(queue);
     }
     return yk_handle_release(queue, YK_HANDLE_QUEUE, CL_INVALID_COMMAND_QUEUE);
 }

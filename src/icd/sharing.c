@@ -326,7 +326,8 @@ cl_event yk_sharing_admit(const struct yk_enqueue *call, cl_event command)
         yk_sharing_return(queue);
     cl_mem *written = yk_alloc_array(record->use_count, sizeof *written);
     uint32_t count = leave_out_aliases(queue, written, prepare(call, command, written));
-    if (uses_host && command->job.changes_to != 0)
+    if ((uses_host && command->job.changes_to != 0) ||
+        yk_client_has_stray_callbacks(yk_platform.client))
         yk_sharing_note_news();
     bool returns_now =
         call->event || call->blocks || queue->order.out_of_order || count > YK_MAX_OWED;

@@ -21,10 +21,11 @@ void yk_sharing_return(cl_command_queue queue);
 /* The program is releasing the object, so no queue may go on holding it. */
 void yk_sharing_let_go(cl_mem memory);
 
-/* The program may now know that some command has ended, and so may change its memory. */
+/* The program may now know that some command has ended, and so may change its memory. A
+ * copy's callbacks do that at times of their own, so there it holds for as long as any may run. */
 static inline void yk_sharing_note_news(void)
 {
-    yk_platform.epoch++;
+    yk_platform.epoch += !yk_client_is_out_of_step(yk_platform.client);
 }
 
 #endif

@@ -6,6 +6,7 @@
 
 #include <CL/cl_yoke.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
@@ -238,6 +239,45 @@ static void works_until_a_signal(void)
     repeat_until_a_signal(true);
 }
 
+struct late_callback {
+    atomic_int may_run, has_run;
+    cl_mem shared;
+};
+
+static void CL_CALLBACK query_and_release(cl_event event, cl_int status, void *state)
+{
+    struct late_callback *it = state;
+    (void)status;
+    eventually(&it->may_run, 1);
+    status_of(event);
+    clReleaseMemObject(it->shared);
+    clReleaseCommandQueue(rig.queues[1]);
+    it->has_run = 1;
+}
+
+/* The callback runs between two launches in the leader, and after both in the others. */
+static void has_callbacks_beside_a_host_pointer(void)
+{
+    static uint8_t host[SIZE];
+    static struct late_callback it;
+    bool leads = has_leaders_process_id();
+    cl_event *event = rig_event();
+    it.shared = clCreateBuffer(rig.context, CL_MEM_USE_HOST_PTR, SIZE, host, NULL);
+    OK(clRetainMemObject(it.shared));
+    OK(clRetainCommandQueue(rig.queues[1]));
+    OK(clEnqueueMarkerWithWaitList(rig.queues[1], 0, NULL, event));
+    OK(clSetEventCallback(*event, CL_COMPLETE, query_and_release, &it));
+    for (int i = 0; i < 2; i++) {
+        OK(launch_add(rig.queues[1], add, it.shared, SIZE, 1, UNORDERED));
+        it.may_run = leads || i == 1;
+        while (it.may_run && !it.has_run)
+            sched_yield();
+    }
+    OK(clFinish(rig.queues[1]));
+    assert_int_equal(host[0], 2);
+    OK(clReleaseMemObject(it.shared));
+}
+
 #define CASE(name)                                                                                 \
     {                                                                                              \
 #name, name                                                                                \
@@ -265,6 +305,7 @@ static const struct {
     CASE(ends_after_another_launch),
     CASE(sleeps_until_a_signal),
     CASE(works_until_a_signal),
+    CASE(has_callbacks_beside_a_host_pointer),
 };
 
 static void run_case(const char *name)

@@ -107,9 +107,20 @@ bool yk_replicated_wait_for_command(struct yk_client *client, const struct yk_co
     return false;
 }
 
+bool yk_client_is_out_of_step(const struct yk_client *client)
+{
+    return client->replicated && yk_callbacks_are_calling(client);
+}
+
+bool yk_client_has_stray_callbacks(const struct yk_client *client)
+{
+    return client->replicated &&
+           client->replicated->callbacks_run < client->callbacks.deferred_count;
+}
+
 bool yk_client_postpone(struct yk_client *client, void (*act)(void *object), void *object)
 {
-    if (!client->replicated || !yk_callbacks_are_calling(client))
+    if (!yk_client_is_out_of_step(client))
         return false;
     struct postponed *postponed = yk_alloc(sizeof *postponed);
     *postponed = (struct postponed){
