@@ -54,6 +54,16 @@ uint64_t yk_ledger_reach(const struct yk_ledger *ledger)
                  : ledger->log->last_number;
 }
 
+uint64_t yk_ledger_first_awaited(const struct yk_ledger *ledger, enum yk_record_kind kind)
+{
+    YK_LIST_EACH (node, &ledger->awaited) {
+        const struct yk_command *command = YK_CONTAINER_OF(node, struct yk_command, in_awaited);
+        if (command->record.kind == kind)
+            return command->record.number;
+    }
+    return 0;
+}
+
 /* Ghosts go first. Then all that a command waits for has ended before its turn, in every copy, and
  * so what its end sets off happens in the same order in all. */
 void yk_ledger_settle(struct yk_ledger *ledger, uint64_t number)

@@ -42,6 +42,9 @@ void yk_ledger_note_report(struct yk_ledger *ledger, struct yk_command *command)
 /* The number up to which this copy has done its share of all commands. */
 uint64_t yk_ledger_reach(const struct yk_ledger *ledger);
 
+/* The number of the oldest command of a kind that is yet to be reported here, or 0. */
+uint64_t yk_ledger_first_awaited(const struct yk_ledger *ledger, enum yk_record_kind kind);
+
 /* Ends the commands up to the least reach of all copies, each with its `agreed_status`. */
 void yk_ledger_settle(struct yk_ledger *ledger, uint64_t number);
 

@@ -63,7 +63,7 @@ static void hear_welcome(struct yk_client *client, uint32_t number,
 }
 
 /* Past the C library's buffer, as CPU drivers do, whose lock the program might be holding. */
-static void print(struct yk_span text)
+void yk_session_print(struct yk_span text)
 {
     while (text.size > 0) {
         ssize_t written = write(STDOUT_FILENO, text.data, text.size);
@@ -90,7 +90,7 @@ yk_status yk_session_hear(struct yk_client *client, uint32_t node, const struct 
     case YK_MESSAGE_RESPONSE:
         return yk_questions_hear(client, node, message);
     case YK_MESSAGE_OUTPUT:
-        print(message->text);
+        yk_session_print(message->text);
         return YK_OK;
     case YK_MESSAGE_WARNING:
         yk_warn("node %s: %.*s", client->nodes[node].name, (int)message->text.size,

@@ -142,6 +142,7 @@ yk_status yk_loss_hear(struct yk_client *client, uint32_t node, const struct yk_
 
 /* session.c */
 void yk_session_say_hello(struct yk_client *client, uint32_t node);
+void yk_session_print(struct yk_span text);
 yk_status yk_session_hear(struct yk_client *client, uint32_t node,
                           const struct yk_message *message);
 /* For the statistics. What passes between a copy and its own node crosses no link. */

@@ -278,6 +278,21 @@ static void has_callbacks_beside_a_host_pointer(void)
     OK(clReleaseMemObject(it.shared));
 }
 
+static void prints_on_two_nodes_in_turn(void)
+{
+    cl_program program = rig_program("kernel void say(int i) { printf(\"%d \", i); }");
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel say = rig_kernel(program, "say");
+    cl_event *last = NULL;
+    for (cl_int i = 0; i < 6; i++) {
+        cl_event *next = rig_event();
+        OK(clSetKernelArg(say, 0, sizeof i, &i));
+        OK(clEnqueueTask(rig.queues[i % 2], say, last != NULL, last, next));
+        last = next;
+    }
+    OK(clWaitForEvents(1, last));
+}
+
 #define CASE(name)                                                                                 \
     {                                                                                              \
 #name, name                                                                                \
@@ -306,6 +321,7 @@ static const struct {
     CASE(sleeps_until_a_signal),
     CASE(works_until_a_signal),
     CASE(has_callbacks_beside_a_host_pointer),
+    CASE(prints_on_two_nodes_in_turn),
 };
 
 static void run_case(const char *name)

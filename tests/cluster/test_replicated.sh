@@ -56,6 +56,10 @@ test_a_leader_that_exits_after_a_signal_gives_its_status() {
     done
 }
 
+test_kernels_print_once_and_in_order() {
+    prints '0 1 2 3 4 5 correct' "${copies[@]}" -n 3 replicated prints_on_two_nodes_in_turn
+}
+
 test_random_programs_on_attached_buffers_match_their_model() {
     passes 1 yoke run --devices cpu -n 3 attached_random 3
     passes 1 "${copies[@]}" -n 5 attached_random 10

@@ -7,12 +7,14 @@
 enum item_kind {
     FRAME,
     FRAME_FOR_LEADER, /* it only shows something to the user */
+    OUTPUT,           /* for the leader too */
     SHARED,
 };
 
 struct item {
     uint32_t kind, node;
     struct yk_span bytes;
+    uint64_t launch; /* of output */
 };
 
 static void code_item(struct yk_codec *codec, struct item *item)
@@ -20,6 +22,8 @@ static void code_item(struct yk_codec *codec, struct item *item)
     yk_codec_small(codec, &item->kind, SHARED);
     yk_codec_small(codec, &item->node, YK_MAX_NODES);
     yk_codec_span(codec, &item->bytes, SIZE_MAX);
+    if (item->kind == OUTPUT)
+        yk_codec_number(codec, &item->launch, UINT64_MAX);
 }
 
 static bool next_item(struct yk_codec *reader, struct item *item)
@@ -38,20 +42,26 @@ static void add_item(struct yk_bytes *news, struct item item)
 void yk_news_add(struct yk_client *client, uint32_t node, const struct yk_message *message)
 {
     enum yk_message_type type = message->type;
-    bool is_for_leader = type == YK_MESSAGE_OUTPUT || type == YK_MESSAGE_WARNING ||
-                         type == YK_MESSAGE_TRAFFIC ||
+    bool is_for_leader = type == YK_MESSAGE_WARNING || type == YK_MESSAGE_TRAFFIC ||
                          (type == YK_MESSAGE_SPAN && !client->span.crew);
     struct yk_message copy = *message;
     struct yk_bytes frame = {0};
     yk_message_encode(&copy, &frame);
-    add_item(&client->replicated->news,
-             (struct item){is_for_leader ? FRAME_FOR_LEADER : FRAME, node, yk_bytes_span(&frame)});
+    add_item(&client->replicated->news, (struct item){is_for_leader ? FRAME_FOR_LEADER : FRAME,
+                                                      node, yk_bytes_span(&frame), 0});
     yk_bytes_free(&frame);
 }
 
 void yk_news_add_shared(struct yk_client *client, struct yk_span bytes)
 {
-    add_item(&client->replicated->news, (struct item){SHARED, YK_HOST, bytes});
+    add_item(&client->replicated->news, (struct item){SHARED, YK_HOST, bytes, 0});
+}
+
+/* A node does not say which launch printed, but sends the text before that one's report. */
+void yk_news_add_output(struct yk_client *client, uint32_t node, struct yk_span text)
+{
+    uint64_t launch = yk_ledger_first_awaited(&client->replicated->ledger, YK_RECORD_LAUNCH);
+    add_item(&client->replicated->news, (struct item){OUTPUT, node, text, launch});
 }
 
 /* A copy and its node read one clock. A time of 0 is none. */
@@ -88,7 +98,7 @@ void yk_news_divide(struct yk_span news, struct yk_bytes *for_all, struct yk_byt
 {
     struct yk_codec reader = {.input = news};
     for (struct item item = {0}; next_item(&reader, &item);)
-        if (item.kind != FRAME_FOR_LEADER)
+        if (item.kind != FRAME_FOR_LEADER && item.kind != OUTPUT)
             add_item(for_all, item);
         else if (for_leader)
             add_item(for_leader, item);
@@ -145,9 +155,43 @@ yk_status yk_news_apply(struct yk_client *client, struct yk_span news)
          status == YK_OK && !client->is_cut_off && next_item(&reader, &item);) {
         if (item.kind == SHARED)
             yk_bytes_append(&client->replicated->shared, item.bytes.data, item.bytes.size);
+        else if (item.kind == OUTPUT)
+            add_item(&client->replicated->output, item);
         else
             status = apply_frame(client, &item, &arena);
     }
     yk_arena_free(&arena);
     return reader.failed ? YK_ERR_PROTOCOL : status;
+}
+
+/* The items lie in one block, in the order in which they came. */
+static int compare_outputs(const void *first, const void *second)
+{
+    const struct item *a = first, *b = second;
+    return a->launch != b->launch
+               ? (a->launch > b->launch) - (a->launch < b->launch)
+               : (a->bytes.data > b->bytes.data) - (a->bytes.data < b->bytes.data);
+}
+
+void yk_news_print(struct yk_client *client, uint64_t number)
+{
+    struct yk_bytes *output = &client->replicated->output, later = {0};
+    struct yk_codec reader = {.input = yk_bytes_span(output)};
+    struct item *due = NULL;
+    size_t count = 0, capacity = 0;
+    for (struct item item = {0}; next_item(&reader, &item);) {
+        if (item.launch > number) {
+            add_item(&later, item);
+            continue;
+        }
+        due = yk_grow(due, &capacity, count + 1, sizeof *due);
+        due[count++] = item;
+    }
+    if (count > 0)
+        qsort(due, count, sizeof *due, compare_outputs);
+    for (size_t i = 0; i < count; i++)
+        yk_session_print(due[i].bytes);
+    free(due);
+    yk_bytes_free(output);
+    *output = later;
 }

@@ -152,6 +152,8 @@ static yk_status hear_own_node(struct yk_client *client, uint32_t node,
         yk_news_add_span(client, node, message->span);
         return YK_OK;
     case YK_MESSAGE_OUTPUT:
+        yk_news_add_output(client, node, message->text);
+        return YK_OK;
     case YK_MESSAGE_WARNING:
         yk_news_add(client, node, message);
         return YK_OK;

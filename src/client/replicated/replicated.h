@@ -63,6 +63,7 @@ struct yk_replicated {
     uint64_t answers_due; /* from this copy's node */
     struct yk_bytes news; /* for the next round */
     struct yk_bytes shared;
+    struct yk_bytes output; /* the leader's: news of what kernels printed, until its turn */
 
     struct yk_bytes host_ranges; /* of the program's memory that open commands use */
     uint64_t blocker;            /* the one of those that holds up the log, or 0 */
@@ -113,11 +114,14 @@ yk_status yk_round_hear(struct yk_client *client, uint32_t copy, const struct yk
 /* news.c */
 void yk_news_add(struct yk_client *client, uint32_t node, const struct yk_message *message);
 void yk_news_add_shared(struct yk_client *client, struct yk_span bytes);
+void yk_news_add_output(struct yk_client *client, uint32_t node, struct yk_span text);
 yk_status yk_news_add_report(struct yk_client *client, uint32_t node, struct yk_report report);
 void yk_news_add_span(struct yk_client *client, uint32_t node, struct yk_work_span span);
 /* Appends each item to one of the two. `for_leader` may be NULL. */
 void yk_news_divide(struct yk_span news, struct yk_bytes *for_all, struct yk_bytes *for_leader);
 yk_status yk_news_apply(struct yk_client *client, struct yk_span news);
+/* Prints what has come from the launches up to that number, in their order. */
+void yk_news_print(struct yk_client *client, uint64_t number);
 
 /* host_memory.c */
 bool yk_host_memory_is_free(struct yk_client *client, const struct yk_job *job);

@@ -230,6 +230,7 @@ static void apply(struct yk_client *client, const struct yk_ballot *result, stru
                                 "same version of Yoke everywhere");
     if (client->is_cut_off)
         return;
+    yk_news_print(client, result->reach);
     yk_ledger_settle(&self->ledger, result->reach);
     yk_host_memory_settle(self);
     yk_replicated_act_on_postponed(client, result->callbacks_run);
@@ -318,6 +319,7 @@ void yk_round_take_leave(struct yk_client *client)
         yk_news_apply(client, farewell.news);
     else
         send_ballot(client, self->neighbours[0].copy, farewell);
+    yk_news_print(client, UINT64_MAX);
     yk_bytes_free(&for_leader);
     self->is_in_round = false;
 }
