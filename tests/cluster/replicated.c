@@ -6,6 +6,8 @@
 
 #include <CL/cl_yoke.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -196,6 +198,101 @@ static void waits_for_an_unset_event(void)
     OK(clWaitForEvents(1, &(cl_event){rig_gate()}));
 }
 
+static void ends_early_as_the_leader(void)
+{
+    if (has_leaders_process_id())
+        exit(0); /* NOLINT(concurrency-mt-unsafe) */
+    time(NULL);
+}
+
+static void ends_after_another_launch(void)
+{
+    OK(add_on(1, (cl_uint)getpid(), NULL));
+    exit(0); /* NOLINT(concurrency-mt-unsafe) */
+}
+
+static volatile sig_atomic_t has_signal;
+
+static void note_signal(int number)
+{
+    has_signal = number;
+}
+
+static void repeat_until_a_signal(bool works)
+{
+    signal(SIGTERM, note_signal);
+    puts("ready");
+    fflush(stdout);
+    while (!has_signal)
+        if (!works || add_on(1, 1, NULL) || clFinish(rig.queues[1]))
+            sleep(1);
+    exit(5); /* NOLINT(concurrency-mt-unsafe) */
+}
+
+static void sleeps_until_a_signal(void)
+{
+    repeat_until_a_signal(false);
+}
+
+static void works_until_a_signal(void)
+{
+    repeat_until_a_signal(true);
+}
+
+struct late_callback {
+    atomic_int may_run, has_run;
+    cl_mem shared;
+};
+
+static void CL_CALLBACK query_and_release(cl_event event, cl_int status, void *state)
+{
+    struct late_callback *it = state;
+    (void)status;
+    eventually(&it->may_run, 1);
+    status_of(event);
+    clReleaseMemObject(it->shared);
+    clReleaseCommandQueue(rig.queues[1]);
+    it->has_run = 1;
+}
+
+/* The callback runs between two launches in the leader, and after both in the others. */
+static void has_callbacks_beside_a_host_pointer(void)
+{
+    static uint8_t host[SIZE];
+    static struct late_callback it;
+    bool leads = has_leaders_process_id();
+    cl_event *event = rig_event();
+    it.shared = clCreateBuffer(rig.context, CL_MEM_USE_HOST_PTR, SIZE, host, NULL);
+    OK(clRetainMemObject(it.shared));
+    OK(clRetainCommandQueue(rig.queues[1]));
+    OK(clEnqueueMarkerWithWaitList(rig.queues[1], 0, NULL, event));
+    OK(clSetEventCallback(*event, CL_COMPLETE, query_and_release, &it));
+    for (int i = 0; i < 2; i++) {
+        OK(launch_add(rig.queues[1], add, it.shared, SIZE, 1, UNORDERED));
+        it.may_run = leads || i == 1;
+        while (it.may_run && !it.has_run)
+            sched_yield();
+    }
+    OK(clFinish(rig.queues[1]));
+    assert_int_equal(host[0], 2);
+    OK(clReleaseMemObject(it.shared));
+}
+
+static void prints_on_two_nodes_in_turn(void)
+{
+    cl_program program = rig_program("kernel void say(int i) { printf(\"%d \", i); }");
+    OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel say = rig_kernel(program, "say");
+    cl_event *last = NULL;
+    for (cl_int i = 0; i < 6; i++) {
+        cl_event *next = rig_event();
+        OK(clSetKernelArg(say, 0, sizeof i, &i));
+        OK(clEnqueueTask(rig.queues[i % 2], say, last != NULL, last, next));
+        last = next;
+    }
+    OK(clWaitForEvents(1, last));
+}
+
 #define CASE(name)                                                                                 \
     {                                                                                              \
 #name, name                                                                                \
@@ -219,6 +316,12 @@ static const struct {
     CASE(ends_early_by_its_process_id),
     CASE(enqueues_from_a_callback),
     CASE(waits_for_an_unset_event),
+    CASE(ends_early_as_the_leader),
+    CASE(ends_after_another_launch),
+    CASE(sleeps_until_a_signal),
+    CASE(works_until_a_signal),
+    CASE(has_callbacks_beside_a_host_pointer),
+    CASE(prints_on_two_nodes_in_turn),
 };
 
 static void run_case(const char *name)

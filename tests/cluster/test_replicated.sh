@@ -19,7 +19,8 @@ is_stopped() {
 test_clocks_input_files_statuses_and_times_are_agreed() {
     prints correct "${copies[@]}" -n 4 replicated seeds_from_the_clock \
         reads_input_and_appends_to_a_file branches_on_statuses_and_times \
-        leaves_the_padding_of_a_vector_unset has_threads_that_take_turns <<<hello
+        leaves_the_padding_of_a_vector_unset has_threads_that_take_turns \
+        has_callbacks_beside_a_host_pointer <<<hello
     equal "$(<appended)" "6 bytes"
 }
 
@@ -34,13 +35,29 @@ test_copies_that_differ_are_stopped_at_the_first_such_call() {
     is_stopped uploads_its_process_id "clEnqueueWriteBuffer $other"
     is_stopped passes_its_process_id_to_a_dropped_launch "$launch $other"
     is_stopped picks_a_device_by_its_process_id "$launch $other"
-    is_stopped ends_early_by_its_process_id 'exit on node'
+    is_stopped ends_early_by_its_process_id 'exit on node|called exit'
+    is_stopped ends_early_as_the_leader 'called time where the leader called exit'
+    is_stopped ends_after_another_launch "$launch $other"
 }
 
 test_what_has_no_order_is_refused_by_name() {
     is_stopped has_threads_that_race 'several threads enqueue'
     is_stopped enqueues_from_a_callback 'clEnqueueNDRangeKernel of add comes from a callback'
     is_stopped waits_for_an_unset_event 'waits for a user event'
+}
+
+test_a_leader_that_exits_after_a_signal_gives_its_status() {
+    local name
+    for name in {sleeps,works}_until_a_signal; do
+        start_job --replicate --devices cpu -n 3 replicated "$name"
+        kill "$run"
+        ends_with 5 "$run"
+        equal "$(<run.err)" ''
+    done
+}
+
+test_kernels_print_once_and_in_order() {
+    prints '0 1 2 3 4 5 correct' "${copies[@]}" -n 3 replicated prints_on_two_nodes_in_turn
 }
 
 test_random_programs_on_attached_buffers_match_their_model() {
