@@ -38,7 +38,10 @@ static void add_program(const struct settings *settings, int application, int co
     bool is_for_cpus = strcmp(settings->kinds[0], "cpu") == 0;
     settings_program_path(settings, is_in_set(COLUMNS_OMPI, column) ? "mpi-apps" : "apps", path);
     format_or_fail(number, sizeof number, "%zu", steps ? steps : settings->aim_ms);
-    command_add(command, path, "--scale", settings->quick ? "quick" : is_for_cpus ? "cpu" : "gpu",
+    command_add(command, path, "--scale",
+                settings->quick ? "quick"
+                : is_for_cpus   ? "cpu"
+                                : "gpu",
                 steps ? "--steps" : "--aim", number, APPLICATIONS[application].name, NULL);
 }
 
@@ -66,7 +69,8 @@ static bool run_once(const struct columns *columns, int application, int column,
     add_program(settings, application, column, results->steps, &command);
     child_start(&child, name, &command, settings->time_limit);
     while (child_read_line(&child, line)) {
-        say("run %u of %u, %s: %s", run + 1, settings->application_runs, COLUMNS[column].name, line);
+        say("run %u of %u, %s: %s", run + 1, settings->application_runs, COLUMNS[column].name,
+            line);
         if (!split_result(line, words))
             continue;
         results->size = strtoul(words[SIZE], NULL, 10);

@@ -26,7 +26,8 @@ const struct column_info COLUMNS[COLUMN_COUNT] = {
     [COLUMN_POCL_REMOTE] = {"pocl-remote", ROWS_OPENCL, "opencl",
                             "PoCL-Remote with two unpinned servers, in a network namespace"},
     [COLUMN_SOCKET] = {"socket", ROWS_SOCKET, "socket", "a bare TCP socket on loopback"},
-    [COLUMN_OMPI_SHM] = {"ompi-shm", ROWS_MPI, "mpi", "plain Open MPI, set up as for mpi; or an application written for it"},
+    [COLUMN_OMPI_SHM] = {"ompi-shm", ROWS_MPI, "mpi",
+                         "plain Open MPI, set up as for mpi; or an application written for it"},
     [COLUMN_OMPI_TCP] = {"ompi-tcp", ROWS_MPI, "mpi", "plain Open MPI, set up as for mpi-tcp"},
     [COLUMN_OMPI_HOSTS] = {"ompi-hosts", ROWS_MPI, "mpi",
                            "plain Open MPI between the first two hosts of --hostfile"},
@@ -105,7 +106,8 @@ static void join_mpirun_arguments(const struct settings *settings, int column, c
                    settings->mpirun_arguments);
 }
 
-static void begin_mpirun(const struct columns *columns, int column, unsigned ranks, struct command *command)
+static void begin_mpirun(const struct columns *columns, int column, unsigned ranks,
+                         struct command *command)
 {
     char arguments[PATH_MAX], *rest, count[16], host[32];
     format_or_fail(count, sizeof count, "%u", ranks);
@@ -119,20 +121,24 @@ static void begin_mpirun(const struct columns *columns, int column, unsigned ran
         command_add(command, "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1", NULL);
     } else {
         /* Left to itself it would look for ssh. */
-        command_add(command, "--host", host, "--oversubscribe", "--mca",
-                    "oob_tcp_if_include", "lo", "--mca", "plm", "isolated", NULL);
+        command_add(command, "--host", host, "--oversubscribe", "--mca", "oob_tcp_if_include", "lo",
+                    "--mca", "plm", "isolated", NULL);
     }
     join_mpirun_arguments(columns->settings, column, arguments);
     for (char *word = strtok_r(arguments, " \t", &rest); word; word = strtok_r(NULL, " \t", &rest))
         command_add(command, word, NULL);
 }
 
-static void begin_yoke(const struct columns *columns, int column, const char *hostfile, struct command *command)
+static void begin_yoke(const struct columns *columns, int column, const char *hostfile,
+                       struct command *command)
 {
     const struct settings *settings = columns->settings;
     bool is_job = is_in_set(COLUMNS_JOB, column);
     char count[16], arguments[PATH_MAX];
-    command_add(command, columns->yoke, "run", "--transport", is_job ? "mpi" : column == COLUMN_SPAN ? "shm" : COLUMNS[column].name,
+    command_add(command, columns->yoke, "run", "--transport",
+                is_job                  ? "mpi"
+                : column == COLUMN_SPAN ? "shm"
+                                        : COLUMNS[column].name,
                 "--devices", settings->devices, NULL);
     if (is_in_set(COLUMNS_SPAN, column))
         command_add(command, "--span", column == COLUMN_REPLICATE ? "--replicate" : NULL, NULL);
@@ -174,7 +180,8 @@ void columns_begin_application(const struct columns *columns, int column, struct
     } else if (is_in_set(COLUMNS_OMPI, column)) {
         columns_begin_command(columns, COLUMN_NATIVE, command);
         begin_mpirun(columns, column, columns->settings->node_count, command);
-        command_add(command, "--map-by", "hwthread", "--bind-to", "hwthread:overload-allowed", NULL);
+        command_add(command, "--map-by", "hwthread", "--bind-to", "hwthread:overload-allowed",
+                    NULL);
     } else {
         columns_begin_command(columns, column, command);
     }

@@ -27,9 +27,10 @@ static double draw_grid(FILE *file, const struct plot *plot)
     int ticks = (int)ceil(most / step);
     for (int tick = 0; tick <= ticks; tick++) {
         int y = TOP + HEIGHT - HEIGHT * tick / ticks;
-        fprintf(file,
-                "<path d='M%d %dh%d' stroke='#ccc'/><text x='%d' y='%d' text-anchor='end'>%g</text>\n",
-                LEFT, y, WIDTH, LEFT - 6, y + 4, step * tick);
+        fprintf(
+            file,
+            "<path d='M%d %dh%d' stroke='#ccc'/><text x='%d' y='%d' text-anchor='end'>%g</text>\n",
+            LEFT, y, WIDTH, LEFT - 6, y + 4, step * tick);
     }
     return step * ticks;
 }
@@ -52,15 +53,17 @@ static void draw_group(FILE *file, const struct plot *plot, size_t group, double
 static void draw(FILE *file, const struct plot *plot)
 {
     int width = LEFT + WIDTH + RIGHT, height = TOP + HEIGHT + BOTTOM, x = LEFT;
-    fprintf(file,
-            "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif'"
-            " font-size='13'>\n<rect width='%d' height='%d' fill='white'/>\n"
-            "<text x='%d' y='20' font-size='15' font-weight='bold'>%s</text>\n",
-            width, height, width, height, LEFT, plot->title);
+    fprintf(
+        file,
+        "<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-family='sans-serif'"
+        " font-size='13'>\n<rect width='%d' height='%d' fill='white'/>\n"
+        "<text x='%d' y='20' font-size='15' font-weight='bold'>%s</text>\n",
+        width, height, width, height, LEFT, plot->title);
     for (size_t series = 0; series < plot->series_count; series++) {
-        fprintf(file,
-                "<rect x='%d' y='32' width='12' height='12' fill='%s'/><text x='%d' y='43'>%s</text>\n",
-                x, COLOURS[series], x + 17, plot->series[series]);
+        fprintf(
+            file,
+            "<rect x='%d' y='32' width='12' height='12' fill='%s'/><text x='%d' y='43'>%s</text>\n",
+            x, COLOURS[series], x + 17, plot->series[series]);
         x += 36 + 8 * (int)strlen(plot->series[series]);
     }
     double top = draw_grid(file, plot);

@@ -130,7 +130,9 @@ static void apply_option(struct settings *settings, int option, const char *spel
         settings->rows = parse_set("row", optarg, row_find);
         break;
     case 'a':
-        settings->applications = strcmp(optarg, "all") == 0 ? APPLICATIONS_ALL : parse_set("application", optarg, application_find);
+        settings->applications = strcmp(optarg, "all") == 0
+                                     ? APPLICATIONS_ALL
+                                     : parse_set("application", optarg, application_find);
         break;
     case 'A':
         settings->aim_ms = parse_number("--aim", optarg, 60000);
@@ -267,7 +269,7 @@ static void rule_out_missing_mpi(struct settings *settings, bool chosen)
     say("leaving out the columns that need Open MPI; `make bench` installs it");
 }
 
-/* A quick run has time to compile the kernels for only two columns. */
+/* A quick run has time to compile the kernels for only one column. */
 static unsigned usual_application_columns(const struct settings *settings)
 {
     unsigned remote = 1 << COLUMN_SHM | 1 << COLUMN_TCP | 1 << COLUMN_POCL_REMOTE;
@@ -275,7 +277,7 @@ static unsigned usual_application_columns(const struct settings *settings)
     if (settings->hostfile)
         return COLUMNS_HOSTS;
     if (settings->quick)
-        return 1 << COLUMN_NATIVE | 1 << COLUMN_SPAN;
+        return 1 << COLUMN_SPAN;
     return 1 << COLUMN_NATIVE | remote | (strcmp(settings->devices, "cpu") == 0 ? divided : 0);
 }
 
@@ -308,7 +310,8 @@ static void settle_subjects(struct settings *settings)
     if (!settings->program && settings->application_columns)
         settings->applications = APPLICATIONS_ALL;
     for (int column = 0; column < COLUMN_COUNT; column++)
-        if (!settings->applications || (is_in_set(settings->columns, column) && COLUMNS[column].rows))
+        if (!settings->applications ||
+            (is_in_set(settings->columns, column) && COLUMNS[column].rows))
             settings->rows = ROWS_ALL;
 }
 
@@ -347,7 +350,8 @@ void settings_parse(struct settings *settings, int argc, char **argv)
     find_own_folder(settings->folder);
     settle_columns(settings);
     settle_subjects(settings);
-    settings->has_like_devices = !settings->hostfile && !strchr(settings->devices, ',') && strcmp(settings->devices, "all") != 0;
+    settings->has_like_devices = !settings->hostfile && !strchr(settings->devices, ',') &&
+                                 strcmp(settings->devices, "all") != 0;
     if (settings->plots)
         make_folder_for_plots(settings->plots);
 }

@@ -16,8 +16,8 @@ struct settings {
     unsigned start;      /* the nodes for --start, or 0 */
     bool quick, idle, has_like_devices;
     const char *json, *plots, *program, *pocl_remote, *hostfile; /* each may be NULL */
-    const char *mpirun_arguments;                        /* words without quotes */
-    const char *cores, *devices;                         /* as `yoke run` takes them */
+    const char *mpirun_arguments;                                /* words without quotes */
+    const char *cores, *devices;                                 /* as `yoke run` takes them */
     unsigned node_count, first_node_cores, all_cores;
     char kinds[2][KIND_SIZE]; /* of the first node's devices and the last node's */
     char folder[PATH_MAX];    /* where this executable lies */

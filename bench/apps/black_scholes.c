@@ -1,4 +1,5 @@
-/* European calls and puts by the formula of Black and Scholes. The size is the number of options. */
+/* European calls and puts by the formula of Black and Scholes. The size is the number of options.
+ */
 #include "apps/options.h"
 
 #include "black_scholes.cl.h"
@@ -49,5 +50,5 @@ static double error(const struct job *job)
     return relative(deviation);
 }
 
-const struct application BLACK_SCHOLES = {
-    "black-scholes", SOURCE, {1 << 14, 1 << 20, 1 << 24}, prepare, run, error};
+const struct application BLACK_SCHOLES = {"black-scholes", SOURCE, {1 << 14, 1 << 20, 1 << 24},
+                                          prepare,         run,    error};

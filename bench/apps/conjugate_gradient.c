@@ -1,6 +1,6 @@
 /* Conjugate gradients on a sparse matrix in ELLPACK form, whose columns lie far apart. The size is
- * its number of rows. A step is a solve of 25 iterations, each with two sums on the host. The output
- * is the sum of the solutions, and the right side was made from a known one. */
+ * its number of rows. A step is a solve of 25 iterations, each with two sums on the host. The
+ * output is the sum of the solutions, and the right side was made from a known one. */
 #include "apps/application.h"
 
 #include "conjugate_gradient.cl.h"
@@ -81,5 +81,5 @@ static double error(const struct job *job)
     return relative(deviation);
 }
 
-const struct application CONJUGATE_GRADIENT = {
-    "cg", SOURCE, {1 << 12, 1 << 18, 1 << 21}, prepare, run, error};
+const struct application CONJUGATE_GRADIENT = {"cg",    SOURCE, {1 << 12, 1 << 18, 1 << 21},
+                                               prepare, run,    error};

@@ -1,4 +1,5 @@
-/* The matrix Q of a non-Cartesian MRI reconstruction. The size is the side of the cube of voxels. */
+/* The matrix Q of a non-Cartesian MRI reconstruction. The size is the side of the cube of voxels.
+ */
 #include "apps/batches.h"
 
 #include "mri_q.cl.h"

@@ -1,5 +1,5 @@
-/* Poisson's equation on a cube of cells, by V-cycles with Jacobi's smoother. The size is its side. A
- * step is a solve of eight cycles. The output is the sum of the solutions, and the right side was
+/* Poisson's equation on a cube of cells, by V-cycles with Jacobi's smoother. The size is its side.
+ * A step is a solve of eight cycles. The output is the sum of the solutions, and the right side was
  * made from a known one. */
 #include "apps/application.h"
 

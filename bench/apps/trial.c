@@ -12,7 +12,8 @@ static const char USAGE[] =
     "Usage: %s [--scale quick|cpu|gpu] [--steps STEPS | --aim MS] NAME...\n"
     "Builds each application, runs one step of it untimed, and then times STEPS (default 2), from\n"
     "the creation of its buffers to the end of its download. It checks the result against a\n"
-    "reference, and prints the seconds, the relative error and a checksum. --aim chooses the steps\n"
+    "reference, and prints the seconds, the relative error and a checksum. --aim chooses the "
+    "steps\n"
     "that take about so many milliseconds. The scale (default cpu) sets the sizes.\n\nNames:";
 
 static const double TOLERANCE = 1e-3;

@@ -12,6 +12,7 @@
 #define YK_SYMBOL_SESSION_KEY "yoke_copy_session_key"
 /* And as void (void), for a client that may wait for the other copies. */
 #define YK_SYMBOL_MEET "yoke_copy_meet"
+#define YK_SYMBOL_STALL "yoke_copy_stall" /* and for each second of that wait */
 
 enum { YK_CALL_KEY_BYTES = 16, YK_JOB_NAME_SIZE = 64, YK_MAX_VERDICT_BYTES = 1000 };
 

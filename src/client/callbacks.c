@@ -53,14 +53,14 @@ void yk_client_defer(struct yk_client *client, struct yk_callback *callback)
 }
 
 /* A callback may be after a lock that the waiting thread holds, so the patience has an end. */
-void yk_client_let_callbacks_run(struct yk_client *client)
+void yk_callbacks_await(struct yk_client *client, uint64_t patience_ns)
 {
     struct yk_callbacks *callbacks = &client->callbacks;
     uint64_t due = callbacks->deferred_count;
     if (callbacks->ran_count >= due || callbacks->ran_count < callbacks->given_up_count ||
         yk_callbacks_are_calling(client) || client->is_cut_off)
         return;
-    uint64_t then = yk_clock_now() + PATIENCE_NS;
+    uint64_t then = yk_clock_now() + patience_ns;
     struct timespec deadline = {(time_t)(then / 1000000000u), (long)(then % 1000000000u)};
     while (callbacks->ran_count < due) {
         if (pthread_cond_clockwait(&callbacks->ran, &client->progress.mutex, CLOCK_MONOTONIC,
@@ -69,6 +69,11 @@ void yk_client_let_callbacks_run(struct yk_client *client)
             return;
         }
     }
+}
+
+void yk_client_let_callbacks_run(struct yk_client *client)
+{
+    yk_callbacks_await(client, PATIENCE_NS);
 }
 
 void yk_client_catch_callbacks(struct yk_client *client)

@@ -162,6 +162,7 @@ void yk_waits_for_answer(struct yk_client *client, bool (*has_come)(const void *
                          const void *subject);
 
 /* callbacks.c */
+void yk_callbacks_await(struct yk_client *client, uint64_t patience_ns);
 bool yk_callbacks_are_calling(const struct yk_client *client);
 
 /* progress.c */

@@ -188,6 +188,8 @@ cl_int yk_clSetEventCallback(cl_event event, cl_int status,
     if (was_due)
         yk_client_catch_callbacks(client);
     defer_due_listeners(event);
+    if (!was_due)
+        yk_handle_serve_destructors();
     yk_client_unlock_and_run_caught(client);
     return CL_SUCCESS;
 }

@@ -103,6 +103,7 @@ void yk_handle_drop(void *object)
         destroy(handle);
         return;
     }
+    yk_platform.watched_handles--;
     yk_platform.awaited_destructors -= handle->destructors->is_awaited;
     yk_client_defer(yk_platform.client, &handle->destructors->callback);
 }
@@ -135,9 +136,16 @@ static void let_go(void *object)
     yk_handle_drop(handle);
 }
 
+/* A callback that is yet to be agreed on may have let go of a watched handle. */
+static bool are_destructors_awaited(void)
+{
+    return yk_platform.awaited_destructors > 0 ||
+           (yk_platform.watched_handles > 0 && yk_client_has_stray_callbacks(yk_platform.client));
+}
+
 void yk_handle_serve_destructors(void)
 {
-    while (yk_platform.awaited_destructors > 0 && yk_client_run_out(yk_platform.client))
+    while (are_destructors_awaited() && yk_client_run_out(yk_platform.client))
         continue;
 }
 
@@ -158,7 +166,7 @@ cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
     yk_client_catch_callbacks(client);
     if (is_held && !yk_client_postpone(client, let_go, handle))
         let_go(handle);
-    bool are_awaited = yk_platform.awaited_destructors > 0;
+    bool are_awaited = are_destructors_awaited();
     yk_client_unlock_and_run_caught(client);
     if (are_awaited) {
         YK_LOCKED();
@@ -173,6 +181,7 @@ static cl_int add_destructor(struct yk_handle *handle, struct yk_destructor want
         return CL_INVALID_VALUE;
     YK_LOCKED();
     wanted.older = handle->destructors;
+    yk_platform.watched_handles += !wanted.older;
     wanted.is_awaited = wanted.older && wanted.older->is_awaited;
     wanted.handle = handle;
     wanted.callback.run = run_destructors;

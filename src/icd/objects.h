@@ -46,7 +46,8 @@ struct _cl_platform_id {
     cl_device_id *devices; /* with --span, only the spanning device */
     struct yk_list contexts;
     struct yk_table memories, samplers; /* by handle, since a kernel argument may be anything */
-    size_t attached_buffers, awaited_destructors;
+    size_t attached_buffers;
+    size_t watched_handles, awaited_destructors; /* with destructors; and those that are let go */
     uint64_t homes_version; /* changes with a home, and when an object with one goes */
     /* See sharing.c. */
     bool shares_host_pointers;

@@ -9,13 +9,14 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { FULL_BYTES = 4 << 20 };
+enum { FULL_BYTES = 4 << 20, MOST_STALLS = 10 };
 
 static struct follower {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct yk_mirror_inbox inbox;
     bool has_thread, is_full, is_cut;
+    unsigned stalls_while_full;
 } follower = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static void tell(const struct yk_mirror_record *record, char *text, size_t size)
@@ -41,6 +42,15 @@ static _Noreturn void diverge(const struct yk_mirror_record *own,
                    there, yk_mirror_record_matches(&alike, leaders) ? " with other arguments" : "");
 }
 
+static _Noreturn void give_up(const char *what_this_did)
+{
+    yk_mirror_stop("the copies of %s have diverged: for %d seconds another thread than the main "
+                   "one has waited in an OpenCL call, while copy %u %s; let no call depend on a "
+                   "process id, an address, a signal or another thread, or run without --replicate",
+                   program_invocation_short_name, MOST_STALLS,
+                   yk_mirror_process.identity.copies.self, what_this_did);
+}
+
 static _Noreturn void reject(void)
 {
     yk_mirror_stop("copy %u cannot read the leader's records; install the same Yoke on all hosts",
@@ -49,6 +59,7 @@ static _Noreturn void reject(void)
 
 static void make_room(void)
 {
+    follower.stalls_while_full = 0;
     if (follower.is_full && yk_bytes_size(&follower.inbox.bytes) < FULL_BYTES / 2) {
         follower.is_full = false;
         pthread_cond_broadcast(&follower.changed);
@@ -105,9 +116,14 @@ static bool wait_for_more(void)
 
 static bool await_record(struct yk_mirror_record *record)
 {
-    while (!peek(record))
+    struct yk_mirror_inbox *inbox = &follower.inbox;
+    for (inbox->stalls = 0; !peek(record);) {
+        if (inbox->stalls >= MOST_STALLS &&
+            yk_mirror_process.stray_meetings < inbox->stalled_meeting)
+            give_up("made a call of libc that the leader did not");
         if (!wait_for_more())
             return false;
+    }
     return true;
 }
 
@@ -166,6 +182,14 @@ void yk_mirror_follower_pass(enum yk_mirror_kind kind)
     yk_mirror_inbox_owe(&follower.inbox, kind);
     struct yk_mirror_record record;
     peek(&record);
+    pthread_mutex_unlock(&follower.lock);
+}
+
+void yk_mirror_follower_note_stall(void)
+{
+    pthread_mutex_lock(&follower.lock);
+    if (follower.is_full && ++follower.stalls_while_full >= MOST_STALLS)
+        give_up("did not make the leader's calls of libc");
     pthread_mutex_unlock(&follower.lock);
 }
 

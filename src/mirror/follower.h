@@ -20,6 +20,9 @@ bool yk_mirror_follower_take_write(struct yk_mirror_record *record);
 /* Goes past a meeting or a write without waiting. */
 void yk_mirror_follower_pass(enum yk_mirror_kind kind);
 
+/* Stops the job if the leader has long been held up by records that the main thread leaves. */
+void yk_mirror_follower_note_stall(void);
+
 /* In a forked child. */
 void yk_mirror_follower_forget(void);
 

@@ -180,5 +180,20 @@ YK_EXPORTED void yoke_copy_session_key(uint8_t key[YK_CALL_KEY_BYTES])
 YK_EXPORTED void yoke_copy_meet(void)
 {
     struct yk_mirror_call call = yk_mirror_begin(YK_MIRROR_PROGRAM, "", NULL, 0);
+    yk_mirror_process.stray_meetings += call.role == YK_MIRROR_STRAY;
     yk_mirror_pass(&call, YK_MIRROR_MEETING);
+}
+
+/* For each second that such a wait has lasted. Other threads' meetings have no place among the
+ * records, so only time can tell a copy that will never come from one that is late. */
+YK_EXPORTED void yoke_copy_stall(void)
+{
+    struct yk_mirror_record stall = {.kind = YK_MIRROR_STALL,
+                                     .result = (int64_t)yk_mirror_process.stray_meetings};
+    if (!yk_mirror_process.is_copy || yk_mirror_thread.is_main)
+        return;
+    if (yk_mirror_process.is_follower)
+        yk_mirror_follower_note_stall();
+    else
+        yk_mirror_leader_record(&stall, NULL);
 }

@@ -20,6 +20,7 @@ struct yk_mirror_process {
     /* Made from the parent's, so it is equal in like processes, and in no others. */
     struct yk_mirror_key lineage;
     uint64_t descendants;
+    _Atomic uint64_t stray_meetings; /* on other threads than the main one */
 };
 
 struct yk_mirror_thread {

@@ -61,7 +61,7 @@ static enum yk_mirror_finding parse(struct yk_span bytes, struct yk_mirror_recor
     if (!bytes.data || bytes.size < fixed)
         return YK_MIRROR_NOT_YET;
     memcpy(record, bytes.data, fixed);
-    if (record->kind < YK_MIRROR_CALL || record->kind > YK_MIRROR_MEETING ||
+    if (record->kind < YK_MIRROR_CALL || record->kind > YK_MIRROR_STALL ||
         record->label_size > YK_MIRROR_MAX_LABEL ||
         (record->kind != YK_MIRROR_CALL && record->payload_size > 0))
         return YK_MIRROR_GARBLED;
@@ -78,7 +78,11 @@ enum yk_mirror_finding yk_mirror_inbox_peek(struct yk_mirror_inbox *inbox,
         enum yk_mirror_finding finding = parse(yk_bytes_span(&inbox->bytes), record);
         if (finding != YK_MIRROR_FOUND)
             return finding;
-        if (inbox->meetings_owed > 0) {
+        if (record->kind == YK_MIRROR_STALL) {
+            uint64_t meeting = (uint64_t)record->result;
+            inbox->stalls = meeting == inbox->stalled_meeting ? inbox->stalls + 1 : 1;
+            inbox->stalled_meeting = meeting;
+        } else if (inbox->meetings_owed > 0) {
             if (record->kind == YK_MIRROR_CALL)
                 return YK_MIRROR_NO_MEETING;
             inbox->meetings_owed -= record->kind == YK_MIRROR_MEETING;

@@ -13,6 +13,9 @@ enum yk_mirror_kind {
     YK_MIRROR_WRITE,
     /* The leader is about to wait for the other copies. It has no payload. */
     YK_MIRROR_MEETING,
+    /* Another thread of the leader's has waited for them for a second more. It has no payload, and
+     * its result counts the meetings of such threads. */
+    YK_MIRROR_STALL,
 };
 
 enum { YK_MIRROR_MAX_LABEL = 120 };
@@ -47,6 +50,7 @@ struct yk_mirror_inbox {
     uint64_t payload_left;
     /* What the follower has passed without waiting for the leader's record of it. */
     uint64_t meetings_owed, writes_owed;
+    uint64_t stalled_meeting, stalls; /* the latest that was heard of, and how often */
 };
 
 enum yk_mirror_finding {

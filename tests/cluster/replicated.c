@@ -193,6 +193,29 @@ static void enqueues_from_a_callback(void)
     assert_true(eventually(&count, 1));
 }
 
+static void CL_CALLBACK release_buffer(cl_event event, cl_int status, void *memory)
+{
+    (void)event, (void)status;
+    clReleaseMemObject(memory);
+}
+
+static void CL_CALLBACK count_destructor(cl_mem memory, void *count)
+{
+    (void)memory;
+    ++*(atomic_int *)count;
+}
+
+static void awaits_a_destructor_that_a_callback_sets_off(void)
+{
+    static atomic_int count;
+    cl_mem own = clCreateBuffer(rig.context, 0, SIZE, NULL, NULL);
+    cl_event *event = rig_event();
+    OK(clSetMemObjectDestructorCallback(own, count_destructor, &count));
+    OK(launch_add(rig.queues[1], add, own, SIZE, 1, (struct order){.event = event}));
+    OK(clSetEventCallback(*event, CL_COMPLETE, release_buffer, own));
+    assert_true(eventually(&count, 1));
+}
+
 static void waits_for_an_unset_event(void)
 {
     OK(clWaitForEvents(1, &(cl_event){rig_gate()}));
@@ -315,6 +338,7 @@ static const struct {
     CASE(picks_a_device_by_its_process_id),
     CASE(ends_early_by_its_process_id),
     CASE(enqueues_from_a_callback),
+    CASE(awaits_a_destructor_that_a_callback_sets_off),
     CASE(waits_for_an_unset_event),
     CASE(ends_early_as_the_leader),
     CASE(ends_after_another_launch),

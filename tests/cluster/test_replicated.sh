@@ -20,6 +20,7 @@ test_clocks_input_files_statuses_and_times_are_agreed() {
     prints correct "${copies[@]}" -n 4 replicated seeds_from_the_clock \
         reads_input_and_appends_to_a_file branches_on_statuses_and_times \
         leaves_the_padding_of_a_vector_unset has_threads_that_take_turns \
+        awaits_a_destructor_that_a_callback_sets_off \
         has_callbacks_beside_a_host_pointer <<<hello
     equal "$(<appended)" "6 bytes"
 }

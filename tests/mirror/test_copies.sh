@@ -185,6 +185,8 @@ test_copies_that_diverge_are_stopped() {
     stops other_status 'copy 3 called exit(1) where the leader called exit(0)'
     stops follower_meets 'copy 3 waited in an OpenCL call where the leader called time'
     stops leader_meets 'copy 3 called time where the leader waited in an OpenCL call'
+    stops leaders_thread_meets 'while copy 3 made a call of libc that the leader did not'
+    stops followers_thread_meets "did not make the leader's calls of libc"
 }
 
 test_followers_end_with_a_leader_that_is_killed() {

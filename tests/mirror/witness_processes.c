@@ -188,6 +188,38 @@ static void leader_meets(void)
     pause();
 }
 
+/* As a client does in a wait that never ends, but with shorter seconds. */
+static void *meet_for_ever(void *unused)
+{
+    void (*stall)(void) = (void (*)(void))function_named("yoke_copy_stall");
+    meet();
+    for (;; usleep(1000))
+        stall();
+    return unused;
+}
+
+static void meet_on_a_thread(void)
+{
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, meet_for_ever, NULL) == 0);
+    pthread_join(thread, NULL);
+}
+
+static void leaders_thread_meets(void)
+{
+    if (own_copy() == 3)
+        (void)time(NULL);
+    meet_on_a_thread();
+}
+
+static void followers_thread_meets(void)
+{
+    (void)time(NULL);
+    while (own_copy() == 1)
+        (void)time(NULL);
+    meet_on_a_thread();
+}
+
 static void other_call(void)
 {
     SHOW(own_copy() == 3 ? time(NULL) : clock());
@@ -234,6 +266,8 @@ const struct scene process_scenes[] = {
     {"burst", burst},
     {"follower_meets", follower_meets},
     {"leader_meets", leader_meets},
+    {"leaders_thread_meets", leaders_thread_meets},
+    {"followers_thread_meets", followers_thread_meets},
     {"other_call", other_call},
     {"other_path", other_path},
     {"other_size", other_size},

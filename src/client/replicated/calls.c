@@ -4,6 +4,8 @@
 
 #include "base/tally.h"
 
+enum { CALLBACK_PATIENCE_NS = 1000 * 1000 * 1000 };
+
 struct postponed {
     struct yk_list_node in_copy;
     uint64_t callback; /* the count of those that have run, once it has */
@@ -155,7 +157,7 @@ bool yk_client_run_out(struct yk_client *client)
     bool has_commands = self->ledger.agreed < client->log.last_number;
     if (!has_commands && callbacks_run == client->callbacks.deferred_count)
         return false;
-    yk_client_let_callbacks_run(client);
+    yk_callbacks_await(client, CALLBACK_PATIENCE_NS);
     goal.number = client->log.last_number;
     return yk_round_hold(client, goal) && (has_commands || self->callbacks_run > callbacks_run);
 }

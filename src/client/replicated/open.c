@@ -42,6 +42,7 @@ void yk_replicated_adopt(struct yk_client *client)
         client->node_count = (uint32_t)client->options.dry_run_nodes;
     } else {
         find_preloaded(YK_SYMBOL_MEET, &self->meet);
+        find_preloaded(YK_SYMBOL_STALL, &self->stall);
     }
     yk_ledger_init(&self->ledger, &client->log, identity.copies.self, client->node_count, LIMITS);
 }

@@ -56,7 +56,7 @@ struct yk_replicated {
     struct yk_neighbour neighbours[YK_MAX_NEIGHBOURS]; /* the parent first, if there is one */
     uint64_t round, messages;
     bool is_in_round, is_leaving, has_diverged;
-    void (*meet)(void); /* the preloaded library's, or NULL */
+    void (*meet)(void), (*stall)(void); /* the preloaded library's, or NULL */
     struct yk_node_clock leaders_clock;
     uint64_t now; /* on the leader's clock, at the latest round */
 

@@ -147,6 +147,8 @@ static void look_into_stall(struct waiting *waiting)
         yk_verdict_stop(client, "lost %s; see that node's own messages",
                         yk_verdict_place_of(client, own));
     waiting->has_audited = true;
+    if (self->stall)
+        self->stall();
 }
 
 static bool wait_to_go_on(struct waiting *waiting)
