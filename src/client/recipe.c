@@ -160,7 +160,7 @@ bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
         struct yk_build *build = source->of.build;
         if (!build || recipe->forms[i].readiness != YK_FORM_UNBUILT)
             continue;
-        if (!build->divisible && yk_habit_wants_divisible(recipe->habit))
+        if (!build->divisible && yk_habit_wants_divisible(recipe->habit, i))
             build->divisible = yk_client_build(
                 client, source->of.device,
                 (struct yk_build_request){.step = YK_BUILD_WHOLE,

@@ -216,8 +216,9 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     struct yk_crew *crew = choice->subject.crew;
     struct yk_habit *habit = choice->habit;
     note_choice(habit, true);
+    yk_crew_lean(crew, yk_habit_whole_time(habit, crew, choice->work), true);
     uint64_t time = yk_habit_divided_time(habit, crew, choice->work, choice->divided.shares);
-    if (!crew->never_deals && yk_habit_wants_dealing(habit, time))
+    if (!crew->never_deals && !choice->divided.spares_form && yk_habit_wants_dealing(habit, time))
         division->dealer =
             yk_dealer_create(&choice->subject, &choice->divided, time, yk_habit_terrain(habit));
     if (!division->dealer)
@@ -249,6 +250,12 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
 {
     struct yk_crew *crew = choice->subject.crew;
     note_choice(choice->habit, false);
+    if (choice->work == 0 || choice->divided.refusal)
+        crew->leaning = YK_MIN(crew->leaning, 0);
+    else
+        yk_crew_lean(crew, yk_habit_whole_time(choice->habit, crew, choice->work), false);
+    if (choice->divided.record.parts && !choice->divided.refusal && !choice->divided.lacks_forms)
+        division->price = choice->moves + yk_cost_of_parts(crew, &choice->divided);
     if (choice->whole.record.parts) {
         yk_draft_adopt(&choice->whole, record, division);
         division->moves = choice->gathering;
@@ -277,7 +284,8 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     uint32_t own_lane = record->lane;
     record->where = yk_crew_memory(crew, home);
     record->lane = occasion->lanes[home];
-    struct yk_choice choice = {.subject = {crew, habit->forms, record, occasion->lanes},
+    struct yk_choice choice = {.subject = {crew, habit->forms, record, occasion->lanes,
+                                           &habit->memo, habit->wants_divisible_abroad},
                                .habit = habit,
                                .occasion = occasion,
                                .home = home};

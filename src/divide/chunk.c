@@ -19,7 +19,10 @@ static const char *list_touches(struct yk_draft *draft, const struct yk_chunk *c
         if (launch->arguments[i].kind == YK_ARGUMENT_BUFFER)
             sizes[i] = record->uses[launch->arguments[i].number].region.width;
     touches->count = 0;
-    return yk_footprint_touches(chunk->form->footprint, launch, sizes, chunk->slab, touches);
+    const struct yk_footprint *footprint = chunk->form->footprint;
+    return chunk->memo
+               ? yk_memo_touches(chunk->memo, footprint, launch, sizes, chunk->slab, touches)
+               : yk_footprint_touches(footprint, launch, sizes, chunk->slab, touches);
 }
 
 static bool is_cut(const struct yk_record *record, const struct yk_chunk *chunk)
@@ -208,7 +211,12 @@ struct yk_record *yk_chunk_add(struct yk_draft *draft, const struct yk_chunk *ch
         obstacle = "it has too many buffers";
     if (is_cut(record, chunk) && obstacle)
         draft->refusal = obstacle;
-    bool needs_whole = is_cut(record, chunk) && (footprint->sees_whole >> dimension & 1);
+    bool is_spared = chunk->spares_first && chunk->slab.first == 0 &&
+                     chunk->form->readiness == YK_FORM_UNBUILT &&
+                     (footprint->sees_only_start >> dimension & 1);
+    bool needs_whole =
+        is_cut(record, chunk) && (footprint->sees_whole >> dimension & 1) && !is_spared;
+    draft->spares_form |= is_spared;
     if (room > YK_MAX_ARGUMENTS / 2) {
         /* A portion runs even so, since the launch as a whole was found safe. */
         if (needs_whole)

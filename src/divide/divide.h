@@ -58,7 +58,7 @@ void yk_habit_destroy(struct yk_habit *habit);
 
 /* Whether guessed footprints are worth confirming, and the divisible forms worth building. */
 bool yk_habit_wants_certainty(const struct yk_habit *habit);
-bool yk_habit_wants_divisible(const struct yk_habit *habit);
+bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member);
 
 /* ---- One command */
 
@@ -72,6 +72,7 @@ struct yk_division {
     uint32_t *shares;
     uint64_t work, bytes;
     uint64_t moves;    /* the estimated time of a whole launch's transfers, where that is known */
+    uint64_t price;    /* of a whole launch: what dividing it would have added; 0 if unknown */
     uint64_t expected; /* of a divided launch whose whole duration is wanted; else 0 */
 };
 

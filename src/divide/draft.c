@@ -39,6 +39,8 @@ static void add_chunk(const struct yk_subject *subject, uint32_t member, struct 
 {
     chunk.form = &subject->forms[member];
     chunk.planner = subject->crew->planner;
+    chunk.memo = subject->memo;
+    chunk.spares_first = subject->spares_first;
     chunk.where = yk_crew_memory(subject->crew, member);
     yk_chunk_add(draft, &chunk, &subject->crew->touches)->lane = subject->lanes[member];
 }

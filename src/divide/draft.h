@@ -3,6 +3,7 @@
 #define YK_DIVIDE_DRAFT_H
 
 #include "divide/crew.h"
+#include "footprint/memo.h"
 
 /* What is being decided. */
 struct yk_subject {
@@ -10,6 +11,8 @@ struct yk_subject {
     const struct yk_form *forms;
     const struct yk_record *record;
     const uint32_t *lanes;
+    struct yk_memo *memo;
+    bool spares_first; /* the first slab does without the divisible form, where it can */
 };
 
 /* The steps in which one dimension is cut. */
@@ -31,6 +34,7 @@ struct yk_draft {
     uint64_t rows;       /* in all its uses */
     const char *refusal; /* why it cannot run so */
     bool lacks_forms;    /* it could, with divisible forms that are not built yet */
+    bool spares_form;    /* its first slab does without one, as no other could */
 };
 
 /* draft.c */
@@ -62,7 +66,8 @@ struct yk_chunk {
     const struct yk_form *form;
     struct yk_slab slab;
     const uint64_t *local; /* NULL for the launch's own */
-    bool shifts;
+    bool shifts, spares_first;
+    struct yk_memo *memo; /* or NULL */
 };
 
 /* Appends the part that runs the chunk, but for its lane, and returns it. */

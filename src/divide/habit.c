@@ -25,6 +25,8 @@ enum {
     /* A long launch evens out disturbances as several short ones do. */
     ROUND_NS = 25 * 1000 * 1000,
     MOVE_PAYBACK = 2,
+    /* What the balancer takes for each member. It is asked when as much has been lost. */
+    ASKING_NS = 250 * 1000,
     STEEPEST_FALL = 4,
     SHORTEST_DEALT_NS = 30 * 1000 * 1000,
     BEARABLE_IDLING = UNIT / 14,
@@ -34,6 +36,8 @@ enum {
     SURPRISE = 4,
     LONGEST_DISTURBANCE_NS = 20 * 1000 * 1000,
     DOUBTED_ROUNDS = 3,
+    /* A first launch should have been divided if that had added less than this part of its time. */
+    HINDSIGHT_DIVISOR = 2,
     MOST_DRAG = 8,
     DRAG_DIVISOR = 16,
 };
@@ -54,6 +58,7 @@ void yk_habit_destroy(struct yk_habit *habit)
     free(habit->shares);
     free(habit->lags);
     free(habit->terrain);
+    yk_memo_free(&habit->memo);
     free(habit);
 }
 
@@ -62,9 +67,9 @@ bool yk_habit_wants_certainty(const struct yk_habit *habit)
     return habit->wants_certainty;
 }
 
-bool yk_habit_wants_divisible(const struct yk_habit *habit)
+bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member)
 {
-    return habit->wants_divisible;
+    return habit->wants_divisible || (habit->wants_divisible_abroad && member > 0);
 }
 
 bool yk_habit_awaits_times(const struct yk_habit *habit, const struct yk_crew *crew)
@@ -278,7 +283,7 @@ static void adopt_shares(struct yk_habit *habit, struct yk_crew *crew, const uin
         habit->shares = yk_duplicate(wished, size);
     }
     memset(habit->lags, 0, crew->count * sizeof *habit->lags);
-    habit->imbalanced_rounds = 0;
+    habit->weighed_lag = habit->imbalanced_rounds = 0;
     habit->moved_at = habit->spell;
 }
 
@@ -312,11 +317,16 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
         yk_partition_start(habit->balancer, shares, 0);
         habit->lags = yk_alloc_array(crew->count, sizeof *habit->lags);
     }
+    uint64_t lag = note_lags(habit, crew, division, longest);
+    habit->weighed_lag = YK_MIN(habit->weighed_lag, lag);
+    habit->imbalanced_rounds *= lag > 0;
+    if (lag - habit->weighed_lag < (uint64_t)crew->count * ASKING_NS)
+        return;
+    habit->weighed_lag = lag;
     uint32_t *wished = yk_alloc_array(crew->count, sizeof *wished);
     ask_balancer(habit, crew, division, longest, wished);
     limit_falls(crew, shares, wished);
     uint64_t excess = unevenness(crew, shares, wished) - UNIT;
-    uint64_t lag = note_lags(habit, crew, division, longest);
     if (excess < DEAD_BAND) {
         habit->imbalanced_rounds = 0;
     } else {
@@ -357,6 +367,8 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
             time += division->times[i];
         if (habit->rounds == 1 && duration > time + division->moves)
             habit->first_delay = duration - time - division->moves;
+        if (habit->rounds == 1 && division->price > 0 && time / HINDSIGHT_DIVISOR > division->price)
+            yk_crew_lean(crew, time, true);
         learn_whole(habit, time);
         return;
     }

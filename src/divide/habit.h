@@ -4,12 +4,15 @@
 
 #include "divide/crew.h"
 #include "divide/terrain.h"
+#include "footprint/memo.h"
 
 struct yk_habit {
     const struct yk_form *forms;
     uint64_t build_time;
     uint32_t dimension; /* of its latest divided launch */
     bool wants_certainty, wants_divisible, has_run_whole, is_divided;
+    bool wants_divisible_abroad; /* on all members but the home */
+    struct yk_memo memo;
 
     /* habit.c's. Times are for `work`, which is 0 until a launch has been timed. */
     uint64_t work, whole_time, divided_time;
@@ -17,9 +20,10 @@ struct yk_habit {
     uint32_t rounds, divided_rounds, timed_open, imbalanced_rounds;
     uint64_t untimed, untimed_time;
     struct yk_partition *balancer;
-    uint32_t *shares;  /* NULL while it keeps to the crew's */
-    uint64_t crew_era; /* of the shares that it gave the crew, or 0 */
-    uint64_t *lags;    /* for each member: the time that too large a share has lost, lately */
+    uint32_t *shares;     /* NULL while it keeps to the crew's */
+    uint64_t crew_era;    /* of the shares that it gave the crew, or 0 */
+    uint64_t *lags;       /* for each member: the time that too large a share has lost, lately */
+    uint64_t weighed_lag; /* the greatest of those, when the balancer was last asked */
     /* What members lose by waiting for the slowest: lately, in 1024ths; and in all. */
     uint64_t idling, idle_time;
     bool was_dealt;

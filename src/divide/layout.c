@@ -8,7 +8,8 @@
 enum {
     /* A shorter piece is not worth a part of its own. */
     SMALLEST_PIECE = 4096,
-    /* Under --span=always, a buffer of this size is spread before any launch has shown how. */
+    /* Where launches are being divided, a buffer of this size is spread before one has shown how.
+     */
     SMALLEST_SPREAD = 1 << 20,
     REMEMBERED_WRITES = 32,
 };
@@ -152,6 +153,19 @@ static const struct yk_layout *spread_by_shares(struct yk_crew *crew,
     return layout;
 }
 
+static bool is_unwritten(const struct yk_crew *crew, uint64_t buffer)
+{
+    return !yk_placement_buffer(crew->planner, buffer)->replicas.first;
+}
+
+static bool fills_with_zeros(const struct yk_record *record)
+{
+    for (size_t i = 0; i < record->pattern.size; i++)
+        if (record->pattern.data[i] != 0)
+            return false;
+    return record->kind == YK_RECORD_FILL;
+}
+
 /* The layout to follow, and in `guide` the use that it is of; NULL to stay at home. */
 static const struct yk_layout *choose_layout(struct yk_crew *crew, const struct yk_record *record,
                                              uint32_t home, const struct yk_use **guide)
@@ -167,9 +181,11 @@ static const struct yk_layout *choose_layout(struct yk_crew *crew, const struct 
     }
     *guide = &record->uses[record->use_count - 1];
     const struct yk_layout *known = yk_layout_find(crew, (*guide)->buffer);
-    bool is_new = !known || !known->was_divided;
+    bool is_expected = crew->divides_always ? !known || !known->was_divided
+                                            : crew->leaning > 0 && record->kind != YK_RECORD_COPY &&
+                                                  is_unwritten(crew, (*guide)->buffer);
     if (yk_crew_is_tight(crew, home, record) ||
-        (crew->divides_always && is_new && yk_region_bytes(&(*guide)->region) >= SMALLEST_SPREAD))
+        (is_expected && yk_region_bytes(&(*guide)->region) >= SMALLEST_SPREAD))
         return spread_by_shares(crew, record, (*guide)->buffer);
     return NULL;
 }
@@ -287,6 +303,9 @@ void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uin
         record->lane = lanes[home];
     if (record->kind == YK_RECORD_COLLECTIVE)
         place_collective(record, &division->arena);
+    /* Bytes that nobody wrote read as zeros wherever they are needed, and never have to move. */
+    if (fills_with_zeros(record) && is_unwritten(crew, record->uses->buffer))
+        record->kind = YK_RECORD_MARK;
     /* A migration to this device leaves nothing to do. */
     if (record->kind == YK_RECORD_MARK && record->use_count > 0) {
         record->parts = yk_arena_take(&division->arena, 1, sizeof *record->parts);

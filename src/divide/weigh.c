@@ -9,6 +9,7 @@ enum {
     /* Dividing must save this part of the time, since estimates are rough. */
     MARGIN_DIVISOR = 8,
     STAKES_DIVISOR = 16,
+    IDLE_BUILD_DIVISOR = 16, /* since members may share cores after all */
     REST_LAUNCHES = 32,
     LINKING_NS = 1000 * 1000,
     PROBE_NS = 200 * 1000 * 1000,
@@ -130,6 +131,21 @@ bool yk_choice_doubts_guess(const struct yk_choice *choice)
            choice->occasion->elapsed / STAKES_DIVISOR >= PROBE_NS;
 }
 
+/* While the home runs a launch whole, the others are idle, and their builds delay nothing. */
+static void order_builds(struct yk_choice *choice)
+{
+    struct yk_habit *habit = choice->habit;
+    const struct yk_footprint *footprint = choice->subject.forms[choice->home].footprint;
+    bool can_spare_home = footprint->sees_only_start >> choice->divided.dimension & 1;
+    habit->wants_divisible_abroad |=
+        can_spare_home && habit->forgone >= habit->build_time / IDLE_BUILD_DIVISOR;
+    if (!habit->wants_divisible && can_stake(choice, habit->build_time) &&
+        (habit->forgone >= habit->build_time || choice->divided.spares_form)) {
+        habit->wants_divisible = true;
+        choice->subject.crew->stakes += habit->build_time;
+    }
+}
+
 const char *yk_choice_weigh(struct yk_choice *choice)
 {
     struct yk_crew *crew = choice->subject.crew;
@@ -145,13 +161,11 @@ const char *yk_choice_weigh(struct yk_choice *choice)
         if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
             return NULL;
         habit->forgone += saving;
-        if (!habit->wants_divisible && habit->forgone >= habit->build_time &&
-            can_stake(choice, habit->build_time)) {
-            habit->wants_divisible = true;
-            crew->stakes += habit->build_time;
-        }
+        order_builds(choice);
         return "dividing it needs another build, which would take longer than it saves";
     }
+    if (!reason && choice->divided.spares_form)
+        order_builds(choice);
     if (!reason) {
         crew->winnings += excess(computing, now) / 2;
         crew->stakes +=

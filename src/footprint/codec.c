@@ -158,6 +158,7 @@ static struct yk_footprint code_footprint(struct coder *coder, struct yk_footpri
     footprint.obstacle = code_optional_text(coder, footprint.obstacle);
     footprint.sees_groups = code_small(coder, footprint.sees_groups, 1);
     footprint.sees_whole = code_small(coder, footprint.sees_whole, 7);
+    footprint.sees_only_start = code_small(coder, footprint.sees_only_start, 7);
     footprint.computes_dimensions = code_small(coder, footprint.computes_dimensions, 1);
     if (coder->output) {
         code_formulas(coder, *footprint.formulas);

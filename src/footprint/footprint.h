@@ -15,6 +15,8 @@ struct yk_footprint {
     /* A bit for each dimension of which it may ask the group id, the number of groups, the global
      * size or the offset. Only the divisible form of the kernel can be cut there. */
     uint32_t sees_whole;
+    uint32_t
+        sees_only_start; /* those in which it asks for no size, so that a first slab is right */
     bool computes_dimensions; /* it asks about one that is no constant, as in get_global_id(d) */
     const struct yk_formulas *formulas;
 };
@@ -55,6 +57,9 @@ enum { YK_MAX_TOUCHES_PER_ARGUMENT = 16 };
 const char *yk_footprint_touches(const struct yk_footprint *footprint,
                                  const struct yk_launch *launch, const uint64_t *sizes,
                                  struct yk_slab slab, struct yk_touches *touches);
+
+/* A bit for each of the first 64 arguments whose value no touch depends on. */
+uint64_t yk_footprint_unread_arguments(const struct yk_footprint *footprint);
 
 /* About how many simple operations the whole launch does; a loop whose length is unknown counts
  * once. It saturates, and is at least 1. */

@@ -123,3 +123,15 @@ const char *yk_footprint_touches(const struct yk_footprint *footprint,
         return "the analysis saw other parameters than the driver";
     return survey.is_unbounded ? "with these sizes and arguments, a write may be anywhere" : NULL;
 }
+
+uint64_t yk_footprint_unread_arguments(const struct yk_footprint *footprint)
+{
+    const struct yk_formulas *formulas = footprint->formulas;
+    uint64_t unread = UINT64_MAX;
+    for (uint32_t i = 0; i < formulas->term_count; i++) {
+        uint64_t argument = formulas->terms[i].value >> 32;
+        if (formulas->terms[i].kind == YK_TERM_ARGUMENT && argument < 8 * sizeof unread)
+            unread &= ~(UINT64_C(1) << argument);
+    }
+    return unread;
+}

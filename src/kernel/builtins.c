@@ -21,6 +21,15 @@ static const struct work_item_function {
     {"get_global_offset", YK_TERM_GLOBAL_OFFSET, false, true, false},
 };
 
+static void note_sight(struct yk_footprint *footprint, uint32_t dimensions, bool is_size)
+{
+    if (is_size)
+        footprint->sees_only_start &= ~dimensions;
+    else
+        footprint->sees_only_start |= dimensions & ~footprint->sees_whole;
+    footprint->sees_whole |= dimensions;
+}
+
 static yk_node ask(struct yk_walk *walk, const struct work_item_function *function,
                    yk_node dimension)
 {
@@ -35,7 +44,7 @@ static yk_node ask(struct yk_walk *walk, const struct work_item_function *functi
                                            yk_terms_constant(terms, dimension->bits, i));
         if (yk_node_is(is_asked, 0))
             continue;
-        walk->footprint->sees_whole |= (uint32_t)function->sees_whole << i;
+        note_sight(walk->footprint, (uint32_t)function->sees_whole << i, function->is_size);
         answer =
             yk_terms_select(terms, is_asked, yk_terms_leaf(terms, function->kind, 64, i), answer);
     }
@@ -47,7 +56,7 @@ static yk_node linear_id(struct yk_walk *walk, bool is_global)
     struct yk_terms *terms = &walk->terms;
     yk_node sum = yk_terms_constant(terms, 64, 0);
     walk->footprint->sees_groups |= !is_global;
-    walk->footprint->sees_whole |= is_global ? 7 : 0;
+    note_sight(walk->footprint, is_global ? 7 : 0, true);
     for (uint32_t i = 3; i-- > 0;) {
         yk_node id = yk_terms_leaf(terms, is_global ? YK_TERM_GLOBAL_ID : YK_TERM_LOCAL_ID, 64, i);
         yk_node size =

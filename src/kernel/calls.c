@@ -245,6 +245,7 @@ static void call_stranger(struct yk_walk *walk, const char *before, const char *
     yk_walk_obstruct(walk, yk_walk_line(walk), "%s%s%s", before, name, after);
     walk->footprint->sees_groups = true;
     walk->footprint->sees_whole = 7;
+    walk->footprint->sees_only_start = 0;
     yk_walk_access_everything(walk, YK_MAY_STORE);
 }
 

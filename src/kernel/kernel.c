@@ -107,6 +107,7 @@ static void give_up(struct yk_walk *walk, const char *reason)
     walk->footprint->obstacle = NULL;
     walk->footprint->sees_groups = true;
     walk->footprint->sees_whole = 7;
+    walk->footprint->sees_only_start = 0;
     yk_walk_obstruct(walk, yk_walk_line(walk), "%s", reason);
     yk_walk_access_everything(walk, YK_MAY_STORE);
 }

@@ -201,6 +201,21 @@ static void make_stale(struct history *history, void *how)
     history->fetched_for = 0;
 }
 
+/* Most replicas never had the bytes, and to look is cheaper than to cut and mend. */
+static void make_region_stale(struct yk_replica *replica, const struct yk_region *region)
+{
+    uint64_t stale_until = 0;
+    for (uint64_t row = 0; row < yk_region_row_count(region); row++) {
+        struct yk_region run = yk_region_of(yk_region_row_start(region, row), region->width);
+        if (run.offset + run.width <= stale_until)
+            continue;
+        const struct yk_interval *at = yk_intervals_find(&replica->bytes, run.offset);
+        stale_until = history_of(at)->standing == STALE ? at->end : 0;
+        if (run.offset + run.width > stale_until)
+            change_region(replica, &run, make_stale, NULL);
+    }
+}
+
 void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *replica,
                              const struct yk_region *region, uint64_t writer,
                              struct yk_emitter *emitter)
@@ -208,7 +223,10 @@ void yk_directory_note_write(struct yk_buffer_entry *buffer, struct yk_replica *
     struct history written = {.standing = ORIGIN, .writer = writer};
     YK_LIST_EACH (node, &buffer->replicas) {
         struct yk_replica *each = replica_of(node);
-        change_region(each, region, each == replica ? replace_history : make_stale, &written);
+        if (each == replica)
+            change_region(each, region, replace_history, &written);
+        else
+            make_region_stale(each, region);
         prune(each, emitter);
     }
 }

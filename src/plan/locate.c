@@ -65,6 +65,28 @@ static struct yk_replica *best_supplier(const struct yk_buffer_entry *buffer, ui
     return best;
 }
 
+/* The usual case of the above, which spares most searches: a live origin that nothing near beats.
+ * Origins often take turns, so it begins with the replica after `latest`. Else NULL. */
+static struct yk_replica *plain_origin(const struct yk_buffer_entry *buffer, uint32_t reader,
+                                       const struct yk_replica *holder,
+                                       const struct yk_replica *latest, uint64_t start,
+                                       uint64_t *end)
+{
+    YK_LIST_EACH (node, &buffer->replicas)
+        if (replica_of(node)->memory.node == reader && replica_of(node) != holder)
+            return NULL;
+    for (struct yk_list_node *node = latest->in_buffer.next;; node = node->next) {
+        node = node ? node : buffer->replicas.first;
+        const struct yk_interval *at = yk_intervals_find(&replica_of(node)->bytes, start);
+        if (merit_of(replica_of(node), at, reader) == LIVE_ORIGIN) {
+            merit_run(replica_of(node), reader, start, end);
+            return replica_of(node);
+        }
+        if (replica_of(node) == latest)
+            return NULL;
+    }
+}
+
 static bool extend_supply(struct yk_region *region, uint64_t start, uint64_t end)
 {
     if (region->rows == 1 && yk_region_end(region) == start) {
@@ -83,12 +105,13 @@ static bool extend_supply(struct yk_region *region, uint64_t start, uint64_t end
 static void add_supply(struct yk_supplies *supplies, struct yk_replica *replica, uint64_t start,
                        uint64_t end)
 {
-    /* Several suppliers or runs often take turns, row by row, so look a little way back. */
-    enum { LOOK_BACK = 8 };
-    for (size_t back = 1; replica && back <= supplies->count && back <= LOOK_BACK; back++) {
-        struct yk_supply *supply = &supplies->items[supplies->count - back];
+    /* Several suppliers or runs often take turns, row by row, so try each one's latest few. */
+    enum { MOST_TRIES = 8 };
+    for (size_t place = supplies->count, tries = 0; replica && place-- > 0 && tries < MOST_TRIES;) {
+        struct yk_supply *supply = &supplies->items[place];
         if (supply->replica == replica && extend_supply(&supply->region, start, end))
             return;
+        tries += supply->replica == replica;
     }
     supplies->items =
         yk_grow(supplies->items, &supplies->capacity, supplies->count + 1, sizeof *supplies->items);
@@ -97,7 +120,8 @@ static void add_supply(struct yk_supplies *supplies, struct yk_replica *replica,
 }
 
 static void locate_row(const struct yk_buffer_entry *buffer, uint64_t start, uint64_t end,
-                       uint32_t node, const struct yk_replica *holder, struct yk_supplies *supplies)
+                       uint32_t node, const struct yk_replica *holder, struct yk_supplies *supplies,
+                       struct yk_replica **latest)
 {
     while (start < end) {
         uint64_t run_end = end;
@@ -106,7 +130,11 @@ static void locate_row(const struct yk_buffer_entry *buffer, uint64_t start, uin
         enum merit least = own == SUSPECT_COPY ? PLANNED_COPY : NO_SUPPLIER;
         while (own < NEAR && start < run_end) {
             uint64_t supply_end = run_end;
-            struct yk_replica *supplier = best_supplier(buffer, node, least, start, &supply_end);
+            struct yk_replica *supplier =
+                *latest ? plain_origin(buffer, node, holder, *latest, start, &supply_end) : NULL;
+            if (!supplier)
+                supplier = best_supplier(buffer, node, least, start, &supply_end);
+            *latest = supplier;
             if (supplier || own == NO_SUPPLIER)
                 add_supply(supplies, supplier, start, supply_end);
             start = supply_end;
@@ -119,10 +147,11 @@ void yk_directory_locate(const struct yk_buffer_entry *buffer, const struct yk_r
                          uint32_t node, const struct yk_replica *holder,
                          struct yk_supplies *supplies)
 {
+    struct yk_replica *latest = NULL;
     supplies->count = 0;
     for (uint64_t row = 0; row < yk_region_row_count(region); row++) {
         uint64_t start = yk_region_row_start(region, row);
-        locate_row(buffer, start, start + region->width, node, holder, supplies);
+        locate_row(buffer, start, start + region->width, node, holder, supplies, &latest);
     }
 }
 

@@ -76,3 +76,9 @@ uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk
 {
     return launch->global[0] * footprint->formulas->work;
 }
+
+uint64_t yk_footprint_unread_arguments(const struct yk_footprint *footprint)
+{
+    (void)footprint;
+    return 0;
+}

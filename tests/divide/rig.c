@@ -226,7 +226,7 @@ void rig_read(struct rig *rig, uint64_t buffer, struct yk_region region)
 void rig_fill(struct rig *rig, uint64_t buffer, struct yk_region run)
 {
     struct rig_job *job = begin(YK_RECORD_FILL, buffer, run, YK_ACCESS_OVERWRITE);
-    uint32_t value = (uint32_t)rig_random(rig, UINT32_MAX);
+    uint32_t value = rig_random(rig, 2) ? (uint32_t)rig_random(rig, UINT32_MAX) : 0;
     job->command.record.pattern = (struct yk_span){memcpy(job->pattern, &value, 4), 4};
     for (uint64_t i = run.offset / 4; !rig->dooms_next && i < yk_region_end(&run) / 4; i++)
         rig->truth[buffer][i] = value;

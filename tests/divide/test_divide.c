@@ -222,6 +222,49 @@ static void what_all_members_read_crosses_no_link_twice(void **state)
     rig_close(&rig);
 }
 
+static void a_new_buffer_goes_where_the_launches_before_it_went(void **state)
+{
+    (void)state;
+    for (int is_divided = 0; is_divided < 2; is_divided++) {
+        struct rig rig = {.members = 4, .cells = UINT64_C(256) * KIB};
+        rig_open(&rig, 4, UINT64_MAX, false);
+        rig_run_steps(&rig, is_divided ? MAP : HISTOGRAM, 1, true);
+        rig_write(&rig, 3, rig_all(&rig));
+        rig_finish(&rig);
+        rig.link_bytes = 0;
+        rig_launch(&rig, is_divided ? MAP : HISTOGRAM, 4, 3);
+        rig_finish(&rig);
+        assert_int_equal(rig.link_bytes, 0);
+        assert_int_equal(rig.divided, 2 * is_divided);
+        rig_read(&rig, 4, rig_all(&rig));
+        rig_close(&rig);
+    }
+}
+
+static void the_home_needs_no_second_build_for_a_kernel_that_asks_only_for_its_group(void **state)
+{
+    (void)state;
+    for (uint32_t only_start = 0; only_start < 2; only_start++) {
+        struct rig rig = {.members = 3, .cells = 16 * KIB};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.footprints[MAP].sees_whole = 1;
+        rig.footprints[MAP].sees_only_start = only_start;
+        yk_habit_destroy(rig.habits[MAP]);
+        struct yk_habit *habit = rig.habits[MAP] = yk_habit_create(rig.forms[MAP], 100000000);
+        for (uint32_t i = 0; i < rig.members; i++)
+            rig.forms[MAP][i].readiness = YK_FORM_UNBUILT;
+        rig_run_steps(&rig, MAP, 2, true);
+        assert_false(yk_habit_wants_divisible(habit, 0));
+        assert_int_equal(yk_habit_wants_divisible(habit, 1), only_start);
+        for (uint32_t i = 1; i < rig.members; i++)
+            rig.forms[MAP][i].readiness = YK_FORM_READY;
+        rig_run_steps(&rig, MAP, 2, true);
+        assert_int_equal(rig.divided, 2 * only_start);
+        rig_read(&rig, 1, rig_all(&rig));
+        rig_close(&rig);
+    }
+}
+
 static void auto_mode_leaves_small_launches_whole(void **state)
 {
     (void)state;
@@ -342,6 +385,8 @@ int main(void)
         cmocka_unit_test(a_whole_launch_that_fits_nowhere_is_refused),
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
+        cmocka_unit_test(a_new_buffer_goes_where_the_launches_before_it_went),
+        cmocka_unit_test(the_home_needs_no_second_build_for_a_kernel_that_asks_only_for_its_group),
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),

@@ -282,12 +282,16 @@ static void a_kernel_says_what_it_sees_of_the_launch(void **state)
         "kernel void e(global int *out) { local int shared; shared = 1; *out = shared; }\n"
         "kernel void f(global int *out) { barrier(CLK_GLOBAL_MEM_FENCE); }\n"
         "kernel void g(global int *out) { *out = get_global_linear_id(); }\n"
-        "kernel void h(global int *out) { *out = work_group_reduce_add(1); }\n");
-    static const uint32_t wholes[] = {0, 6, 1, 7, 0, 0, 7, 0};
-    static const bool groups[] = {false, false, true, true, true, true, false, true};
+        "kernel void h(global int *out) { *out = work_group_reduce_add(1); }\n"
+        "kernel void i(global int *out) { *out = get_num_groups(0) + get_group_id(*out); }\n"
+        "kernel void j(global int *out) { *out = get_group_id(0) + get_global_size(0); }\n");
+    static const uint32_t wholes[] = {0, 6, 1, 7, 0, 0, 7, 0, 7, 1};
+    static const uint32_t starts[] = {0, 4, 1, 0, 0, 0, 0, 0, 6, 0};
+    static const bool groups[] = {false, false, true, true, true, true, false, true, true, true};
     for (size_t i = 0; i < YK_COUNT_OF(wholes); i++) {
         assert_null(kernels[i].obstacle);
         assert_int_equal(kernels[i].sees_whole, wholes[i]);
+        assert_int_equal(kernels[i].sees_only_start, starts[i]);
         assert_int_equal(kernels[i].sees_groups, groups[i]);
     }
 }

@@ -1,5 +1,6 @@
 /* The evaluator and the codec, on random formulas. YOKE_FOOTPRINT_ROUNDS asks for a longer run. */
 #include "footprint/codec.h"
+#include "footprint/memo.h"
 #include "unit/random_formulas.h"
 
 #include <setjmp.h>
@@ -181,6 +182,44 @@ static void touches_hold_every_access_and_overwrite_only_what_is_certain(void **
     assert_true(exact > busy / 2);
 }
 
+static void assert_remembered(struct yk_memo *memo, const struct trial *trial)
+{
+    struct yk_touches got = {0}, expected = {0};
+    assert_ptr_equal(
+        yk_memo_touches(memo, &trial->footprint, &trial->launch, trial->sizes, trial->slab, &got),
+        yk_footprint_touches(&trial->footprint, &trial->launch, trial->sizes, trial->slab,
+                             &expected));
+    assert_int_equal(got.count, expected.count);
+    for (size_t i = 0; i < got.count; i++) {
+        assert_int_equal(got.items[i].access, expected.items[i].access);
+        assert_memory_equal(&got.items[i].region, &expected.items[i].region,
+                            sizeof(struct yk_region));
+    }
+    free(got.items);
+    free(expected.items);
+}
+
+static void a_memo_answers_as_the_footprint_does_whatever_changes(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 1; seed <= ROUNDS / 20; seed++) {
+        struct trial *trial = make_trial(seed);
+        struct yk_memo memo = {0};
+        assert_remembered(&memo, trial);
+        assert_remembered(&memo, trial);
+        assert_int_equal(memo.answers.count, 1);
+        uint64_t *inputs[] = {&trial->scalars[seed % DRAFT_SCALARS], &trial->sizes[0],
+                              &trial->launch.offset[0], &trial->launch.global[0]};
+        for (size_t i = 0; i < YK_COUNT_OF(inputs); i++) {
+            *inputs[i] += YK_MAX(1, trial->launch.local[0]);
+            assert_remembered(&memo, trial);
+        }
+        trial->slab = (struct yk_slab){0, 0, trial->launch.global[0]};
+        assert_remembered(&memo, trial);
+        yk_memo_free(&memo);
+    }
+}
+
 static void an_analysis_comes_back_from_its_bytes_and_from_no_part_of_them(void **state)
 {
     (void)state;
@@ -274,6 +313,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(touches_hold_every_access_and_overwrite_only_what_is_certain),
+        cmocka_unit_test(a_memo_answers_as_the_footprint_does_whatever_changes),
         cmocka_unit_test(an_analysis_comes_back_from_its_bytes_and_from_no_part_of_them),
         cmocka_unit_test(a_term_that_uses_itself_is_refused),
         cmocka_unit_test(a_launch_with_other_arguments_touches_all_of_them),
