@@ -197,7 +197,9 @@ static void on_ended(void *owner, struct yk_command *command)
 {
     struct yk_client *client = owner;
     struct yk_job *job = yk_job_of(command);
-    client->span.has_news |= command->whole != NULL;
+    /* A launch may be held until what it waits for has ended. */
+    struct yk_command *held = client->log.is_held ? yk_gate_peek(&client->log.gate) : NULL;
+    client->span.has_news |= command->whole != NULL || (held && held->waiting_on == 0);
     if (command->order || command->whole)
         yk_session_expect(client, command->record.where.node, -1);
     if (job->changes_to != 0)

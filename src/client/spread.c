@@ -89,7 +89,8 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     span->has_news = false;
     job->decided_at = yk_waits_now(client);
     struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
-                                   recipe->waiting - 1};
+                                   recipe->waiting - 1,
+                                   job->command.waiting_on > 0 && !span->has_many_queues};
     yk_recipe_update(client, recipe);
     while (!yk_divide_launch(span->crew, recipe->habit, &job->command.record, &occasion,
                              &job->division))
@@ -109,6 +110,11 @@ bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
     struct yk_record *record = &job->command.record;
     if (job->lanes && client->span.began_at == 0)
         client->span.began_at = yk_waits_now(client);
+    if (job->lanes) {
+        client->span.has_many_queues |=
+            record->chain == 0 || (client->span.chain && client->span.chain != record->chain);
+        client->span.chain = record->chain;
+    }
     if (job->lanes && job->recipe) {
         if (!job->division.dealer && !divide_launch(client, job))
             return false;

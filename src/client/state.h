@@ -53,6 +53,8 @@ struct yk_span_state {
     size_t seen_behind;          /* commands behind the launch that is being dealt */
     bool has_news;               /* that may end a hold of the log */
     bool has_warned;
+    uint64_t chain;       /* of the latest command */
+    bool has_many_queues; /* or one that is out of order */
 };
 
 struct yk_client {

@@ -303,6 +303,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
         yk_draft_free(&choice.whole);
         habit->wants_certainty |= !is_ready || yk_choice_doubts_guess(&choice);
     }
+    is_ready &= !choice.waits;
     if (is_ready) {
         division->whole_reason = reason;
         (reason ? run_whole : run_divided)(&choice, record, division);

@@ -17,6 +17,7 @@ struct yk_choice {
     uint32_t *shares; /* of `divided`, before they were cut between work-groups */
     /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
     uint64_t steady, moves;
+    bool waits;         /* to see how many launches follow */
     uint64_t gathering; /* the moves of `whole`, once they have been weighed */
 };
 

@@ -80,6 +80,7 @@ struct yk_occasion {
     const uint32_t *lanes; /* timed ones, for each member; the record's own is on the first */
     uint64_t elapsed;      /* since the first command of the spanning device */
     uint64_t waiting;      /* launches of the same kernel that are known to follow */
+    bool may_wait; /* it could not start yet, and the decision holds up nothing that could */
 };
 
 /* For a command that is no launch. */

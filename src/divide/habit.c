@@ -36,8 +36,6 @@ enum {
     SURPRISE = 4,
     LONGEST_DISTURBANCE_NS = 20 * 1000 * 1000,
     DOUBTED_ROUNDS = 3,
-    /* A first launch should have been divided if that had added less than this part of its time. */
-    HINDSIGHT_DIVISOR = 2,
     MOST_DRAG = 8,
     DRAG_DIVISOR = 16,
 };
@@ -314,6 +312,7 @@ static void rebalance(struct yk_habit *habit, struct yk_crew *crew,
         habit->balancer = yk_partition_create(crew->count, YK_ALL_SHARES, 1);
         if (!habit->balancer)
             return;
+        yk_partition_make_rough(habit->balancer);
         yk_partition_start(habit->balancer, shares, 0);
         habit->lags = yk_alloc_array(crew->count, sizeof *habit->lags);
     }
@@ -367,7 +366,8 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
             time += division->times[i];
         if (habit->rounds == 1 && duration > time + division->moves)
             habit->first_delay = duration - time - division->moves;
-        if (habit->rounds == 1 && division->price > 0 && time / HINDSIGHT_DIVISOR > division->price)
+        /* Only an estimate had spoken against dividing it. */
+        if (habit->rounds == 1 && division->price > 0 && time > division->price)
             yk_crew_lean(crew, time, true);
         learn_whole(habit, time);
         return;

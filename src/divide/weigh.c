@@ -11,6 +11,7 @@ enum {
     STAKES_DIVISOR = 16,
     IDLE_BUILD_DIVISOR = 16, /* since members may share cores after all */
     REST_LAUNCHES = 32,
+    SMALLEST_AWAITED_NS = 2 * 1000 * 1000, /* since a launch that waited starts a round trip late */
     LINKING_NS = 1000 * 1000,
     PROBE_NS = 200 * 1000 * 1000,
     FORGETTING_DIVISOR = 256,
@@ -95,11 +96,15 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
         return habit->rest_reason;
     }
     uint64_t price = excess(now, whole);
-    habit->regret += *saving;
-    if (habit->rounds == 0)
-        return MOVES_TOO_MUCH;
-    if (yk_scale(*saving, choice->occasion->waiting, 2) >= price)
+    bool is_won_back =
+        habit->rounds > 0 && yk_scale(*saving, choice->occasion->waiting, 2) >= price;
+    choice->waits = !is_won_back && habit->rounds > 0 && choice->occasion->may_wait &&
+                    *saving >= SMALLEST_AWAITED_NS;
+    habit->regret += choice->waits ? 0 : *saving;
+    if (is_won_back)
         return NULL;
+    if (habit->rounds == 0 || choice->waits)
+        return MOVES_TOO_MUCH;
     return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
 }
 
@@ -155,7 +160,7 @@ const char *yk_choice_weigh(struct yk_choice *choice)
     uint64_t now = choice->steady + choice->moves, saving = excess(computing, now);
     const char *reason = habit->is_divided ? weigh_going_whole(choice, computing, gathering)
                                            : weigh_dividing(choice, computing, gathering, &saving);
-    if (reason)
+    if (reason && !choice->waits)
         yk_layout_note_spared(crew, &choice->divided.record);
     if (!reason && choice->divided.lacks_forms) {
         if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)

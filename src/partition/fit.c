@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { STEPS = 6, STEPS_ON_PROBATION = 2, MOST_PASSES = 100 };
+enum { STEPS = 6, STEPS_ON_PROBATION = 2 };
 
 /* Variances, in squared octaves. */
 #define LEVEL_VARIANCE (2 * YK_ONE)
@@ -232,11 +232,11 @@ static yk_signed_wide factor_of(yk_signed_wide above, yk_signed_wide below)
     return YK_MIN(above * (INT64_C(1) << 32) / below, INT64_MAX);
 }
 
-static void solve(struct yk_fit *fit)
+static void solve(struct yk_fit *fit, uint32_t most_passes)
 {
     struct row *end = fit->rows + fit->row_count;
     yk_signed_wide before = 0;
-    for (int pass = 0; pass < MOST_PASSES; pass++) {
+    for (uint32_t pass = 0; pass < most_passes; pass++) {
         yk_signed_wide left = 0, curvature = 0;
         for (struct row *row = fit->rows; row < end; row++)
             left += (yk_signed_wide)row->residual * row->residual;
@@ -310,7 +310,7 @@ static void begin_worker(struct yk_fit *fit, uint32_t worker)
     set_overhead(fit, worker, pace->sample_count < 2 ? 0 : yk_ratio(pace->overhead - shortest));
 }
 
-void yk_fit_run(struct yk_fit *fit)
+void yk_fit_run(struct yk_fit *fit, uint32_t most_passes)
 {
     for (uint32_t i = 0; i < fit->workers; i++)
         begin_worker(fit, i);
@@ -319,7 +319,7 @@ void yk_fit_run(struct yk_fit *fit)
         for (uint32_t i = 0; i < fit->workers; i++)
             for (uint32_t age = 0; age < fit->paces[i].sample_count; age++)
                 add_sample(fit, i, age, count);
-        solve(fit);
+        solve(fit, most_passes);
         if (step(fit) < YK_PERCENT && count >= STEPS_ON_PROBATION)
             break;
     }

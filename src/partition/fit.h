@@ -16,6 +16,7 @@ struct yk_fit;
 struct yk_fit *yk_fit_create(struct yk_profile *profile, struct yk_pace *paces, uint32_t workers);
 void yk_fit_destroy(struct yk_fit *fit);
 
-void yk_fit_run(struct yk_fit *fit);
+/* Each of its few steps makes at most so many passes. */
+void yk_fit_run(struct yk_fit *fit, uint32_t most_passes);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { LEAST_CELLS = 128, CELLS_PER_WORKER = 8, SEARCH = 3, FIRST_DOUBT = 2 };
+enum { MOST_PASSES = 100, ROUGH_PASSES = 12 };
 #define BEARABLE_OVERHEAD (-5 * YK_ONE) /* the logarithm of a part of an iteration */
 
 struct yk_partition *yk_partition_create(uint32_t workers, uint64_t total, uint64_t granule)
@@ -40,6 +41,11 @@ struct yk_partition *yk_partition_create(uint32_t workers, uint64_t total, uint6
     partition->spare = partition->best + bounds;
     yk_partition_start(partition, NULL, 0);
     return partition;
+}
+
+void yk_partition_make_rough(struct yk_partition *partition)
+{
+    partition->is_rough = true;
 }
 
 void yk_partition_destroy(struct yk_partition *partition)
@@ -124,7 +130,7 @@ static void learn(struct yk_partition *partition, const struct yk_report *report
         if (yk_partition_share(partition, i).size > 0)
             news |= learn_from(partition, i, reports[i]);
     if (news & YK_NEWS_SAMPLE)
-        yk_fit_run(partition->fit);
+        yk_fit_run(partition->fit, partition->is_rough ? ROUGH_PASSES : MOST_PASSES);
     partition->iterations += partition->iterations < UINT32_MAX;
     partition->searching -= partition->searching > 0;
     partition->doubting -= partition->doubting > 0;

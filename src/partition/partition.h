@@ -34,6 +34,9 @@ struct yk_report {
 struct yk_partition *yk_partition_create(uint32_t workers, uint64_t total, uint64_t granule);
 void yk_partition_destroy(struct yk_partition *partition);
 
+/* For a caller that others wait for: an iteration then ends far sooner, with a coarser fit. */
+void yk_partition_make_rough(struct yk_partition *partition);
+
 /* Before the first iteration: makes the shares follow the weights, of which one is above 0, or
  * equal if that is NULL. While granules last, each weight above 0 gets one. The other workers are
  * first tried after `wait` iterations, or the first. */

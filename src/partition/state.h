@@ -50,6 +50,7 @@ struct yk_partition {
     struct yk_pace *paces;
     struct yk_seat *seats;
     struct yk_fit *fit;
+    bool is_rough;
     /* The split that was chosen; the same with trials, as callers see it; room for two more. */
     uint64_t *settled, *shown, *best, *spare;
 };

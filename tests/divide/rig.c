@@ -42,7 +42,7 @@ static bool may_plan(void *owner, struct yk_command *command)
     }
     if (job->division.dealer)
         return deal(rig, job);
-    struct yk_occasion occasion = {LANES, rig->elapsed, 0};
+    struct yk_occasion occasion = {LANES, rig->elapsed, 0, job->command.waiting_on > 0};
     YK_LIST_EACH (node, &rig->log.gate.released) {
         const struct yk_record *later = &YK_CONTAINER_OF(node, struct yk_command, in_gate)->record;
         occasion.waiting += later != record && later->kind == YK_RECORD_LAUNCH &&

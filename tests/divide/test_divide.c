@@ -322,6 +322,25 @@ static void auto_mode_moves_data_once_enough_launches_win_that_back(void **state
     rig_close(&rig);
 }
 
+static void a_long_launch_that_cannot_start_yet_waits_to_see_what_follows(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 2, .cells = 16 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.flow_ns_per_kib = UINT64_C(1000) * KIB;
+    rig_write(&rig, 1, rig_all(&rig));
+    rig_finish(&rig);
+    rig_run_steps(&rig, MAP, 1, true);
+    rig_write(&rig, 1, rig_all(&rig));
+    for (uint64_t step = 0; step < 40; step++) {
+        rig_launch(&rig, MAP, 2 - step % 2, 1 + step % 2);
+        yk_log_advance(&rig.log);
+    }
+    rig_finish(&rig);
+    assert_int_equal(rig.whole, 1);
+    rig_close(&rig);
+}
+
 static void auto_mode_gives_up_where_every_launch_moves_its_data(void **state)
 {
     (void)state;
@@ -390,6 +409,7 @@ int main(void)
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
+        cmocka_unit_test(a_long_launch_that_cannot_start_yet_waits_to_see_what_follows),
         cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
         cmocka_unit_test(auto_mode_leaves_whole_the_launches_that_each_take_new_bytes),
         cmocka_unit_test(auto_mode_gives_up_where_divided_launches_prove_slow),
