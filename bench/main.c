@@ -2,6 +2,7 @@
 #include "applications.h"
 #include "child.h"
 #include "fail.h"
+#include "growth.h"
 #include "idle.h"
 #include "settings.h"
 #include "speed.h"
@@ -11,6 +12,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static bool measure(const struct settings *settings, json_t *json)
+{
+    if (settings->idle)
+        return idle_run(settings, json);
+    if (settings->growth)
+        return growth_run(settings, json);
+    if (settings->start)
+        return start_run(settings, json);
+    bool good = !settings->rows || speed_run(settings, json);
+    return (!settings->applications || applications_run(settings, json)) && good;
+}
 
 int main(int argc, char **argv)
 {
@@ -24,11 +37,7 @@ int main(int argc, char **argv)
 
     json_t *json = json_pack("{ss ss ss sb}", "version", YOKE_VERSION, "cores", settings.cores,
                              "devices", settings.devices, "quick", settings.quick);
-    bool good = settings.idle    ? idle_run(&settings, json)
-                : settings.start ? start_run(&settings, json)
-                                 : !settings.rows || speed_run(&settings, json);
-    if (settings.applications && !settings.idle && !settings.start)
-        good &= applications_run(&settings, json);
+    bool good = measure(&settings, json);
 
     if (file && (json_dumpf(json, file, JSON_INDENT(2) | JSON_REAL_PRECISION(6)) != 0 ||
                  fputc('\n', file) == EOF || fclose(file) != 0))

@@ -5,6 +5,7 @@
 const struct row_info ROWS[ROW_COUNT] = {
     [ROW_LAUNCH_AND_WAIT] = {"launch-and-wait", "us", "a tiny kernel, then clFinish"},
     [ROW_LAUNCH_STREAM] = {"launch-stream", "us", "one of many tiny kernels before a clFinish"},
+    [ROW_ENQUEUE] = {"enqueue", "us", "the calls for one of 1,000 tiny kernels, without the wait"},
     [ROW_SMALL_JOB] = {"small-job", "us", "create 4 KiB from host data, launch, read, release"},
     [ROW_UPLOAD] = {"upload", "GB/s", "write 64 MiB, and run a tiny kernel on it"},
     [ROW_DOWNLOAD] = {"download", "GB/s", "read 64 MiB that a kernel has changed"},

@@ -5,6 +5,7 @@
 enum row {
     ROW_LAUNCH_AND_WAIT,
     ROW_LAUNCH_STREAM,
+    ROW_ENQUEUE,
     ROW_SMALL_JOB,
     ROW_UPLOAD,
     ROW_DOWNLOAD,

@@ -38,6 +38,8 @@ static const char USAGE[] =
     "                        \"name value unit\" for each\n"
     "  --idle                instead: the CPU share of an idle client and idle nodes, and their\n"
     "                        memory before and after a million launches\n"
+    "  --growth              instead: time and memory at ten times the commands, buffers or\n"
+    "                        bytes (default columns: native, shm and span)\n"
     "  --start N             instead: the time for N nodes to start, run a checked program and\n"
     "                        stop, with PoCL's cache empty and then warm (default column: mpi)\n"
     "  --json FILE           also write the results, with every run's figure, to FILE\n"
@@ -155,6 +157,9 @@ static void apply_option(struct settings *settings, int option, const char *spel
     case 'i':
         settings->idle = true;
         break;
+    case 'g':
+        settings->growth = true;
+        break;
     case 'C':
         settings->cores = optarg;
         break;
@@ -204,6 +209,7 @@ static void parse_options(struct settings *settings, int argc, char **argv)
         {"time-limit", required_argument, NULL, 't'},
         {"quick", no_argument, NULL, 'q'},
         {"idle", no_argument, NULL, 'i'},
+        {"growth", no_argument, NULL, 'g'},
         {"cores", required_argument, NULL, 'C'},
         {"devices", required_argument, NULL, 'd'},
         {"start", required_argument, NULL, 's'},
@@ -286,6 +292,8 @@ static void settle_columns(struct settings *settings)
     bool chosen = settings->columns != 0;
     if (!chosen && settings->start)
         settings->columns = 1 << COLUMN_MPI;
+    else if (!chosen && settings->growth)
+        settings->columns = 1 << COLUMN_NATIVE | 1 << COLUMN_SHM | 1 << COLUMN_SPAN;
     else if (!chosen)
         settings->columns = settings->hostfile ? COLUMNS_NATIVE | COLUMNS_HOSTS : COLUMNS_ALL;
     if (!settings->pocl_remote)
@@ -295,6 +303,8 @@ static void settle_columns(struct settings *settings)
     if ((settings->idle || settings->start) && !(settings->columns &= COLUMNS_YOKE & ~COLUMNS_SPAN))
         fail(EXIT_USAGE, "%s watches Yoke: choose among the columns shm, tcp, tls, mpi and mpi-tcp",
              settings->idle ? "--idle" : "--start");
+    if (settings->growth)
+        rule_out_columns(settings, chosen, COLUMNS_ALL & ~(COLUMNS_NATIVE | COLUMNS_REMOTE), "no OpenCL, and --growth watches only that");
     rule_out_missing_mpi(settings, chosen);
     settings->application_columns = settings->columns & COLUMNS_WITH_APPLICATIONS &
                                     (chosen ? COLUMNS_ALL : usual_application_columns(settings));
@@ -313,6 +323,8 @@ static void settle_subjects(struct settings *settings)
         if (!settings->applications ||
             (is_in_set(settings->columns, column) && COLUMNS[column].rows))
             settings->rows = ROWS_ALL;
+    if (settings->program) /* those that were written for the other rows lack it */
+        settings->rows &= ~(1u << ROW_ENQUEUE);
 }
 
 static void make_folder_for_plots(const char *path)
@@ -325,8 +337,8 @@ static void make_folder_for_plots(const char *path)
 
 static void refuse_conflicts(const struct settings *settings)
 {
-    if (settings->idle + (settings->start != 0) + (settings->hostfile != NULL) > 1)
-        fail(EXIT_USAGE, "give only one of --idle, --start and --hostfile");
+    if (settings->idle + settings->growth + (settings->start != 0) + (settings->hostfile != NULL) > 1)
+        fail(EXIT_USAGE, "give only one of --idle, --growth, --start and --hostfile");
     if (settings->hostfile && strchr(settings->devices, ','))
         fail(EXIT_USAGE, "--hostfile reorders the hosts, so --devices takes one kind for all");
 }

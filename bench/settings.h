@@ -14,7 +14,7 @@ struct settings {
     unsigned aim_ms;     /* for an application on the first column */
     unsigned time_limit; /* seconds for one child */
     unsigned start;      /* the nodes for --start, or 0 */
-    bool quick, idle, has_like_devices;
+    bool quick, idle, growth, has_like_devices;
     const char *json, *plots, *program, *pocl_remote, *hostfile; /* each may be NULL */
     const char *mpirun_arguments;                                /* words without quotes */
     const char *cores, *devices;                                 /* as `yoke run` takes them */

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { JOB_WORDS = 1024, BULK_WORDS = BULK_SIZE / sizeof(cl_uint) };
+enum { BURST = 1000, JOB_WORDS = 1024, BULK_WORDS = BULK_SIZE / sizeof(cl_uint) };
 
 struct bench {
     struct setup setup;
@@ -63,6 +63,19 @@ static double launch_stream(void *context, unsigned count)
         count_once(bench, bench->first, NULL, NULL);
     finish(bench->first);
     return end_counting(bench, start);
+}
+
+static double enqueue(void *context, unsigned count)
+{
+    struct bench *bench = context;
+    double seconds = 0;
+    while (count > 0) {
+        double start = clock_now();
+        for (unsigned burst = 0; burst < BURST && count > 0; burst++, count--)
+            count_once(bench, bench->first, NULL, NULL);
+        seconds += end_counting(bench, start);
+    }
+    return seconds;
 }
 
 static double device_hop(void *context, unsigned count)
@@ -208,6 +221,7 @@ int main(int argc, char **argv)
     static const struct measurement rows[] = {
         {"launch-and-wait", launch_and_wait, 0},
         {"launch-stream", launch_stream, 0},
+        {"enqueue", enqueue, 0},
         {"small-job", small_job, 0},
         {"device-hop", device_hop, 0},
         {"upload", upload, BULK_SIZE},

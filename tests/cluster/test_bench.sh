@@ -31,10 +31,10 @@ program() {
 }
 
 measures_every_row() {
-    bench 0 --quick --columns native,shm,socket --rows launch-and-wait,launch-stream,small-job,upload,download,device-hop,device-to-device,round-trip \
+    bench 0 --quick --columns native,shm,socket --rows launch-and-wait,launch-stream,enqueue,small-job,upload,download,device-hop,device-to-device,round-trip \
         --json "$work/json"
     expect out '^row +unit +native +shm +socket$'
-    for row in launch-and-wait launch-stream small-job upload download; do
+    for row in launch-and-wait launch-stream enqueue small-job upload download; do
         expect out "^$row +(us|GB/s)$number$number +-$"
         expect out "^$row +native$number (us|GB/s)$number$"
     done
@@ -118,9 +118,23 @@ measures_the_spanning_device() {
     expect out "^matrix +64 +40($number){4} +0/44$"
 }
 
+measures_growth() {
+    bench 0 --growth --quick --columns shm --json "$work/json"
+    for load in '1000 commands' '100 buffers' '1024 kibibytes'; do
+        expect out "^shm +$load($number){6} "
+    done
+    expect json '"added_mib"'
+}
+
 refuses_bad_options() {
     bench 2 --rows warp
     expect err "no row is called 'warp'"
+    bench 2 --applications doom
+    expect err "no application is called 'doom'"
+    bench 2 --applications fft --columns socket
+    expect err 'none of those columns runs applications'
+    bench 2 --plots "$work/out"
+    expect err 'cannot write to --plots'
     bench 2 --runs 0
     expect err 'takes a number from 1'
     bench 2 --columns pocl-remote
@@ -152,6 +166,7 @@ alternates_and_takes_medians
 watches_idle_processes tls
 reports_a_program_that_goes_wrong
 measures_the_spanning_device
+measures_growth
 refuses_bad_options
 if has_mpi; then
     wait $!
