@@ -64,11 +64,10 @@ static bool run_load(const struct columns *columns, int column, struct load load
     printf("%-7s %6u %-9s %8.3f %8.3f %6.1f %8.1f %8.1f %6.1f %8.1f %8.1f\n", COLUMNS[column].name,
            load.count, load.name, seconds[0], seconds[1], seconds[1] / seconds[0], resident[0],
            resident[1], resident[1] / resident[0], added[0], added[1]);
-    json_array_append_new(list, json_pack("{ss ss si s[ff] s[ff] s[ff]}", "column",
-                                          COLUMNS[column].name, "load", load.name, "count",
-                                          (int)load.count, "seconds", seconds[0], seconds[1],
-                                          "resident_mib", resident[0], resident[1], "added_mib",
-                                          added[0], added[1]));
+    json_array_append_new(
+        list, json_pack("{ss ss si s[ff] s[ff] s[ff]}", "column", COLUMNS[column].name, "load",
+                        load.name, "count", (int)load.count, "seconds", seconds[0], seconds[1],
+                        "resident_mib", resident[0], resident[1], "added_mib", added[0], added[1]));
     return true;
 }
 
@@ -82,7 +81,8 @@ bool growth_run(const struct settings *settings, json_t *json)
            "%-7s %-16s %17s %6s %17s %6s %17s\n",
            "column", "load", "seconds", "ratio", "resident MiB", "ratio", "of that, added");
     for (int column = 0; column < COLUMN_COUNT; column++)
-        for (size_t i = 0; is_in_set(settings->columns, column) && i < sizeof LOADS / sizeof *LOADS; i++)
+        for (size_t i = 0; is_in_set(settings->columns, column) && i < sizeof LOADS / sizeof *LOADS;
+             i++)
             good &= run_load(&columns, column, LOADS[i], list);
     json_object_set_new(json, "growth", list);
     return good;

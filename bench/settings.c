@@ -304,7 +304,8 @@ static void settle_columns(struct settings *settings)
         fail(EXIT_USAGE, "%s watches Yoke: choose among the columns shm, tcp, tls, mpi and mpi-tcp",
              settings->idle ? "--idle" : "--start");
     if (settings->growth)
-        rule_out_columns(settings, chosen, COLUMNS_ALL & ~(COLUMNS_NATIVE | COLUMNS_REMOTE), "no OpenCL, and --growth watches only that");
+        rule_out_columns(settings, chosen, COLUMNS_ALL & ~(COLUMNS_NATIVE | COLUMNS_REMOTE),
+                         "no OpenCL, and --growth watches only that");
     rule_out_missing_mpi(settings, chosen);
     settings->application_columns = settings->columns & COLUMNS_WITH_APPLICATIONS &
                                     (chosen ? COLUMNS_ALL : usual_application_columns(settings));
@@ -337,7 +338,8 @@ static void make_folder_for_plots(const char *path)
 
 static void refuse_conflicts(const struct settings *settings)
 {
-    if (settings->idle + settings->growth + (settings->start != 0) + (settings->hostfile != NULL) > 1)
+    if (settings->idle + settings->growth + (settings->start != 0) + (settings->hostfile != NULL) >
+        1)
         fail(EXIT_USAGE, "give only one of --idle, --growth, --start and --hostfile");
     if (settings->hostfile && strchr(settings->devices, ','))
         fail(EXIT_USAGE, "--hostfile reorders the hosts, so --devices takes one kind for all");

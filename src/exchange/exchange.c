@@ -82,11 +82,22 @@ yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum y
         bool fits = other->fallback.route == YK_ROUTE_FIXED || !link->borrower;
         if (!*slot && fits) {
             *slot = link;
+            if (other->wants_width)
+                yk_exchange_widen(exchange, peer);
             return YK_OK;
         }
     }
     close_link(link);
     return YK_ERR_PROTOCOL;
+}
+
+void yk_exchange_widen(struct yk_exchange *exchange, uint32_t peer)
+{
+    struct yk_peer *other = yk_exchange_peer(exchange, peer);
+    const struct yk_link_window *window = other->bulk ? other->bulk->window : NULL;
+    other->wants_width = true;
+    if (window && window->widen)
+        window->widen(other->bulk);
 }
 
 bool yk_exchange_is_linked(const struct yk_exchange *exchange, uint32_t peer)

@@ -55,6 +55,8 @@ void yk_exchange_destroy(struct yk_exchange *exchange);
  * link, if the peer is unknown or has that link already. */
 yk_status yk_exchange_attach(struct yk_exchange *exchange, uint32_t peer, enum yk_channel channel,
                              struct yk_link *link);
+/* Before any transfer with the peer: widens its bulk link, now or when that comes. */
+void yk_exchange_widen(struct yk_exchange *exchange, uint32_t peer);
 bool yk_exchange_is_linked(const struct yk_exchange *exchange, uint32_t peer);
 bool yk_exchange_is_lost(const struct yk_exchange *exchange, uint32_t peer);
 void yk_exchange_lose(struct yk_exchange *exchange, uint32_t peer, yk_status cause);

@@ -78,7 +78,7 @@ struct yk_peer {
     uint32_t number;
     struct yk_link *control, *bulk;
     struct yk_bytes inbox, outbox;
-    bool is_lost, is_unsent, is_pushed, bulk_holds_bytes;
+    bool is_lost, is_unsent, is_pushed, bulk_holds_bytes, wants_width;
     size_t expected;
     size_t awaited_streams;    /* large receives that have said READY and not begun */
     struct yk_list send_queue; /* large sends whose receiver is ready */

@@ -51,6 +51,10 @@ struct yk_link_window {
 
     /* As if `size` bytes had been written or read. */
     void (*advance)(struct yk_link *link, bool writing, size_t size);
+
+    /* Asks for as much memory as keeps an accelerator's copies going. It has no effect once either
+     * end has tried to write. May be NULL. */
+    void (*widen)(struct yk_link *link);
 };
 
 /* A link that would have to copy its bytes can borrow the caller's memory instead. */

@@ -60,8 +60,11 @@ static yk_status welcome(struct yk_session *session, const struct yk_hello *hell
     struct yk_error problem = {""};
     struct yk_answers answers[YK_MAX_DEVICES];
     session->device_count = discover_devices(session, &choice, &problem);
-    for (uint32_t i = 0; i < session->device_count; i++)
+    for (uint32_t i = 0; i < session->device_count; i++) {
         answers[i] = *yk_device_answers(session->devices[i]);
+        if (!yk_device_is_cpu(session->devices[i]))
+            yk_exchange_widen(session->exchange, YK_HOST);
+    }
     char host[256] = "", identity[sizeof host + YK_ADDRESS_TEXT_SIZE];
     gethostname(host, sizeof host - 1);
     snprintf(identity, sizeof identity, "%s %s", host, config->title ? config->title : "");

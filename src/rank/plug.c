@@ -133,7 +133,7 @@ struct yk_link *yk_panel_plug(struct yk_panel *panel, int socket)
 {
     static const struct yk_link_ops ops = {plug_write, plug_read,   plug_flush,
                                            plug_arm,   plug_disarm, plug_close};
-    static const struct yk_link_window window = {window_memory, window_look, window_advance};
+    static const struct yk_link_window window = {window_memory, window_look, window_advance, NULL};
     struct plug *self = yk_alloc(sizeof *self);
     *self = (struct plug){.link = {.ops = &ops, .window = &window},
                           .panel = panel,

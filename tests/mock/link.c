@@ -149,7 +149,7 @@ static bool recall(struct yk_link *link)
 struct yk_link *mock_link_open(struct mock_end *end, enum mock_link_kind kind)
 {
     static const struct yk_link_ops OPS = {write_bytes, read_bytes, flush, arm, disarm, close_link};
-    static const struct yk_link_window WINDOW = {ring_of, look, advance};
+    static const struct yk_link_window WINDOW = {ring_of, look, advance, NULL};
     static const struct yk_link_borrower BORROWER = {borrow, recall};
     mock_end_free(end);
     struct mock_link *self = yk_alloc(sizeof *self);

@@ -34,6 +34,37 @@ static void an_index_outside_the_ring_fails_the_link(void **state)
     }
 }
 
+static void a_link_can_be_widened_only_before_it_is_written(void **state)
+{
+    (void)state;
+    enum { MOST = 16 << 20 };
+    uint8_t *sent = yk_alloc(MOST), *got = yk_alloc(MOST);
+    for (size_t i = 0; i < MOST; i++)
+        sent[i] = (uint8_t)(i % 251);
+    for (int is_late = 0; is_late < 2; is_late++) {
+        struct yk_link *ends[2];
+        struct yk_arrival arrival = dial_new_door(YK_TRANSPORT_SHM, YK_CHANNEL_BULK, &ends[0]);
+        size_t taken, given;
+        assert_int_equal(yk_link_accept(&arrival, NULL, &ends[1]), YK_OK);
+        assert_int_equal(ends[0]->ops->read(ends[0], got, 1, &given), YK_OK);
+        if (!is_late)
+            ends[1]->window->widen(ends[1]);
+        for (int turn = 0; turn < 4; turn++) {
+            struct yk_link *from = ends[turn % 2], *to = ends[!(turn % 2)];
+            assert_int_equal(from->ops->write(from, sent + turn, MOST - 4, &taken), YK_OK);
+            ends[1]->window->widen(ends[1]);
+            assert_int_equal(to->ops->read(to, got, MOST, &given), YK_OK);
+            assert_int_equal(taken, is_late ? 1 << 20 : 8 << 20);
+            assert_int_equal(given, taken);
+            assert_true(memcmp(got, sent + turn, given) == 0);
+        }
+        ends[0]->ops->close(ends[0]);
+        ends[1]->ops->close(ends[1]);
+    }
+    free(sent);
+    free(got);
+}
+
 static void assert_memory_is_refused(off_t size_change, int seals)
 {
     size_t before = count_descriptors();
@@ -108,6 +139,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_index_outside_the_ring_fails_the_link),
+        cmocka_unit_test(a_link_can_be_widened_only_before_it_is_written),
         cmocka_unit_test(memory_that_is_short_or_could_shrink_is_refused),
         cmocka_unit_test(the_bell_rings_only_for_a_sleeper_and_only_once),
         cmocka_unit_test(both_copies_are_exact_at_every_size_and_alignment),

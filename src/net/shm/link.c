@@ -36,7 +36,7 @@ struct shm_link {
     struct yk_filler filler;
     uintptr_t large_read_end; /* where the last read ended, if it was part of a large one */
     int socket;
-    bool peer_is_gone;
+    bool peer_is_gone, has_width;
     yk_status failure;
 };
 
@@ -45,11 +45,27 @@ static struct shm_link *shm_of(struct yk_link *link)
     return YK_CONTAINER_OF(link, struct shm_link, link);
 }
 
+/* Adopts the width that the other end has chosen, if it has, and else this one. */
+static void settle_width(struct shm_link *self, enum yk_ring_width wished)
+{
+    uint32_t width = YK_RING_UNDECIDED;
+    if (self->has_width)
+        return;
+    if (atomic_compare_exchange_strong(self->mapping.width, &width, wished))
+        width = wished;
+    if (width == YK_RING_WIDE)
+        self->out.lead = self->mapping.capacity = self->mapping.wide_capacity;
+    self->has_width = true;
+}
+
 /* Looks at the other end's index, and returns how many bytes this end may move. */
 static size_t look(struct shm_link *self, struct ring *ring)
 {
     /* Acquires what the other end did to the bytes below its index; see also the top. */
-    uint64_t limit = atomic_load(&ring->theirs->index) + ring->lead;
+    uint64_t index = atomic_load(&ring->theirs->index);
+    if (!self->has_width && (ring == &self->out || index != 0))
+        settle_width(self, YK_RING_NARROW);
+    uint64_t limit = index + ring->lead;
     if (limit - ring->index > self->mapping.capacity) {
         self->failure = yk_status_first(self->failure, YK_ERR_PROTOCOL);
         return 0;
@@ -181,6 +197,7 @@ static struct ring *ring_of(struct yk_link *link, bool writing)
 
 static uint8_t *window_memory(struct yk_link *link, bool writing, size_t *size)
 {
+    settle_width(shm_of(link), YK_RING_NARROW);
     *size = shm_of(link)->mapping.capacity;
     return ring_of(link, writing)->bytes;
 }
@@ -205,6 +222,11 @@ static yk_status window_look(struct yk_link *link, bool writing, size_t skip, ui
 static void window_advance(struct yk_link *link, bool writing, size_t size)
 {
     publish(shm_of(link), ring_of(link, writing), size);
+}
+
+static void window_widen(struct yk_link *link)
+{
+    settle_width(shm_of(link), YK_RING_WIDE);
 }
 
 /* Returns whether the ring gives no reason to stay awake. */
@@ -262,7 +284,8 @@ yk_status yk_shm_link_open(int socket, int memory, enum yk_channel channel, enum
 {
     static const struct yk_link_ops ops = {shm_write, shm_read,   shm_flush,
                                            shm_arm,   shm_disarm, shm_close};
-    static const struct yk_link_window window = {window_memory, window_look, window_advance};
+    static const struct yk_link_window window = {window_memory, window_look, window_advance,
+                                                 window_widen};
     struct yk_shm_mapping mapping;
     yk_status status = yk_shm_mapping_open(memory, channel, &mapping);
     if (status != YK_OK)

@@ -22,10 +22,14 @@ struct yk_ring_indices {
     struct yk_ring_end writer, reader;
 };
 
+/* Whoever first replaces 0 decides the width of both rings for good. */
+enum yk_ring_width { YK_RING_UNDECIDED, YK_RING_NARROW, YK_RING_WIDE };
+
 struct yk_shm_mapping {
     struct yk_ring_indices *indices; /* of two rings, numbered by the side that writes */
     uint8_t *bytes[2];
-    size_t capacity; /* of each ring; a power of two */
+    _Atomic uint32_t *width;
+    size_t capacity, wide_capacity; /* of each ring; powers of two */
 };
 
 yk_status yk_shm_mapping_open(int memory, enum yk_channel channel, struct yk_shm_mapping *mapping);
