@@ -216,7 +216,8 @@ static void run_divided(struct yk_choice *choice, struct yk_record *record,
     struct yk_crew *crew = choice->subject.crew;
     struct yk_habit *habit = choice->habit;
     note_choice(habit, true);
-    yk_crew_lean(crew, yk_habit_whole_time(habit, crew, choice->work), true);
+    yk_crew_add_credit(crew, yk_habit_whole_time(habit, crew, choice->work),
+                       choice->steady + choice->moves);
     uint64_t time = yk_habit_divided_time(habit, crew, choice->work, choice->divided.shares);
     if (!crew->never_deals && !choice->divided.spares_form && yk_habit_wants_dealing(habit, time))
         division->dealer =
@@ -251,9 +252,9 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
     struct yk_crew *crew = choice->subject.crew;
     note_choice(choice->habit, false);
     if (choice->work == 0 || choice->divided.refusal)
-        crew->leaning = YK_MIN(crew->leaning, 0);
+        crew->credit = YK_MIN(crew->credit, 0);
     else
-        yk_crew_lean(crew, yk_habit_whole_time(choice->habit, crew, choice->work), false);
+        yk_crew_add_credit(crew, 0, yk_habit_whole_time(choice->habit, crew, choice->work));
     if (choice->divided.record.parts && !choice->divided.refusal && !choice->divided.lacks_forms)
         division->price = choice->moves + yk_cost_of_parts(crew, &choice->divided);
     if (choice->whole.record.parts) {

@@ -33,8 +33,9 @@ struct yk_crew {
     uint64_t shares_era;
     struct yk_table layouts;   /* by buffer */
     uint64_t winnings, stakes; /* of dividing, against running whole */
-    /* The time of late launches that were divided, or should have been, less that of the others. */
-    int64_t leaning;
+    /* What dividing has lately saved, less the time of whole launches. It pays for spreading new
+     * buffers, which so cannot lose more than was gained. */
+    int64_t credit;
     bool has_linked_members;
     struct yk_supplies supplies;
     struct yk_touches touches;
@@ -70,10 +71,9 @@ bool yk_crew_is_tight(const struct yk_crew *crew, uint32_t member, const struct 
 void yk_crew_fit_shares(const struct yk_crew *crew, const struct yk_form *forms,
                         const struct yk_record *record, const uint32_t *wished, uint32_t *shares);
 
-/* A launch that would take so long whole speaks for or against spreading new buffers. */
-static inline void yk_crew_lean(struct yk_crew *crew, uint64_t time, bool towards_dividing)
+static inline void yk_crew_add_credit(struct yk_crew *crew, uint64_t gained, uint64_t lost)
 {
-    crew->leaning += (towards_dividing ? 1 : -1) * (int64_t)time - crew->leaning / 8;
+    crew->credit += (int64_t)gained - (int64_t)lost - crew->credit / 32;
 }
 
 /* How long these bytes take over the link of a member. */

@@ -368,7 +368,7 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
             habit->first_delay = duration - time - division->moves;
         /* Only an estimate had spoken against dividing it. */
         if (habit->rounds == 1 && division->price > 0 && time > division->price)
-            yk_crew_lean(crew, time, true);
+            yk_crew_add_credit(crew, time, 0);
         learn_whole(habit, time);
         return;
     }

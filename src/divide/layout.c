@@ -166,6 +166,21 @@ static bool fills_with_zeros(const struct yk_record *record)
     return record->kind == YK_RECORD_FILL;
 }
 
+/* Returns false if the credit does not cover what the other links add, there and back. */
+static bool pay_for_spreading(struct yk_crew *crew, uint32_t home, uint64_t bytes)
+{
+    uint64_t price = 0;
+    for (uint32_t i = 0; i < crew->count; i++) {
+        uint64_t part = 2 * yk_scale(bytes, crew->shares[i], YK_ALL_SHARES);
+        uint64_t abroad = yk_crew_flow_time(crew, i, part);
+        price += abroad - YK_MIN(abroad, yk_crew_flow_time(crew, home, part));
+    }
+    if (crew->credit <= (int64_t)price)
+        return false;
+    crew->credit -= (int64_t)price;
+    return true;
+}
+
 /* The layout to follow, and in `guide` the use that it is of; NULL to stay at home. */
 static const struct yk_layout *choose_layout(struct yk_crew *crew, const struct yk_record *record,
                                              uint32_t home, const struct yk_use **guide)
@@ -181,11 +196,13 @@ static const struct yk_layout *choose_layout(struct yk_crew *crew, const struct 
     }
     *guide = &record->uses[record->use_count - 1];
     const struct yk_layout *known = yk_layout_find(crew, (*guide)->buffer);
-    bool is_expected = crew->divides_always ? !known || !known->was_divided
-                                            : crew->leaning > 0 && record->kind != YK_RECORD_COPY &&
-                                                  is_unwritten(crew, (*guide)->buffer);
+    uint64_t bytes = yk_region_bytes(&(*guide)->region);
     if (yk_crew_is_tight(crew, home, record) ||
-        (is_expected && yk_region_bytes(&(*guide)->region) >= SMALLEST_SPREAD))
+        (bytes >= SMALLEST_SPREAD &&
+         (crew->divides_always
+              ? !known || !known->was_divided
+              : record->kind != YK_RECORD_COPY && is_unwritten(crew, (*guide)->buffer) &&
+                    pay_for_spreading(crew, home, bytes))))
         return spread_by_shares(crew, record, (*guide)->buffer);
     return NULL;
 }

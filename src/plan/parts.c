@@ -6,7 +6,12 @@
 #include "plan/commands.h"
 #include "plan/placement.h"
 
-enum { PASSED_BLOCK = 1 << 20, MOST_PASSED_BLOCKS = 64 };
+enum {
+    PASSED_BLOCK = 1 << 20,
+    SHORTEST_PASSED_BLOCK = 256 << 10,
+    FEWEST_PASSED_BLOCKS = 8,
+    MOST_PASSED_BLOCKS = 64
+};
 
 struct placed_part {
     const struct yk_record *part;
@@ -46,7 +51,8 @@ static void pass_along(struct yk_planner *planner, const struct yk_record *recor
         if (before && whole.replica->memory.node != part->where.node &&
             yk_directory_holds(before, &whole.region))
             whole.replica = before;
-        uint64_t step = YK_MAX(PASSED_BLOCK, size / MOST_PASSED_BLOCKS);
+        uint64_t step = YK_MIN(PASSED_BLOCK, size / FEWEST_PASSED_BLOCKS);
+        step = YK_MAX(YK_MAX(step, SHORTEST_PASSED_BLOCK), size / MOST_PASSED_BLOCKS);
         for (uint64_t done = 0; done < size; done += step) {
             struct yk_supply block = {
                 whole.replica, yk_region_of(whole.region.offset + done, YK_MIN(step, size - done))};

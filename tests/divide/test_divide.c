@@ -241,6 +241,23 @@ static void a_new_buffer_goes_where_the_launches_before_it_went(void **state)
     }
 }
 
+static void a_new_buffer_stays_at_home_if_spreading_costs_more_than_was_saved(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 2, .cells = UINT64_C(256) * KIB};
+    rig_open(&rig, 4, UINT64_MAX, false);
+    rig_run_steps(&rig, MAP, 1, true);
+    assert_int_equal(rig.divided, 1);
+    yk_crew_note_flow(rig.crew, YK_HOST, 2, 1000, UINT64_C(1000) * 1000);
+    rig_write(&rig, 3, rig_all(&rig));
+    rig_finish(&rig);
+    rig.link_bytes = 0;
+    rig_launch(&rig, HISTOGRAM, 4, 3);
+    rig_finish(&rig);
+    assert_int_equal(rig.link_bytes, 0);
+    rig_close(&rig);
+}
+
 static void the_home_needs_no_second_build_for_a_kernel_that_asks_only_for_its_group(void **state)
 {
     (void)state;
@@ -405,6 +422,7 @@ int main(void)
         cmocka_unit_test(a_stencil_moves_only_halos_and_works_on_interiors_meanwhile),
         cmocka_unit_test(what_all_members_read_crosses_no_link_twice),
         cmocka_unit_test(a_new_buffer_goes_where_the_launches_before_it_went),
+        cmocka_unit_test(a_new_buffer_stays_at_home_if_spreading_costs_more_than_was_saved),
         cmocka_unit_test(the_home_needs_no_second_build_for_a_kernel_that_asks_only_for_its_group),
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
