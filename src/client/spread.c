@@ -4,15 +4,25 @@
 #include "client/state.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* A smaller transfer says more about latency than about the link's speed. */
 enum { SMALLEST_TIMED_FLOW = 256 * 1024 };
+enum { MOST_FORESEEN = 32 };
 
 struct portion_job {
     struct yk_job job;
     struct yk_portion portion;
     uint64_t time;
 };
+
+/* A node's identity begins with the name of its host and a space. */
+static struct yk_span host_of(const struct yk_client *client, struct yk_memory memory)
+{
+    struct yk_span name = client->nodes[memory.node].welcome.identity;
+    const uint8_t *space = name.size ? memchr(name.data, ' ', name.size) : NULL;
+    return (struct yk_span){name.data, space ? (size_t)(space - name.data) : name.size};
+}
 
 void yk_client_form_span(struct yk_client *client, const struct yk_span_member *members,
                          uint32_t count)
@@ -24,6 +34,10 @@ void yk_client_form_span(struct yk_client *client, const struct yk_span_member *
                                        .room.limit = members[i].memory,
                                        .largest = members[i].largest};
         strengths[i] = members[i].strength;
+        struct yk_span first = host_of(client, shelves[0].memory),
+                       own = host_of(client, shelves[i].memory);
+        strengths[i].is_far =
+            own.size != first.size || (own.size > 0 && memcmp(own.data, first.data, own.size) != 0);
     }
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
@@ -80,6 +94,40 @@ static bool deal(struct yk_client *client, struct yk_job *job)
     return yk_dealer_close(dealer, &job->command.record);
 }
 
+static bool have_like_footprints(const struct yk_launch *one, const struct yk_launch *other,
+                                 uint64_t unread)
+{
+    if (memcmp(one->global, other->global, sizeof one->global) != 0 ||
+        memcmp(one->offset, other->offset, sizeof one->offset) != 0 ||
+        one->values.size != other->values.size)
+        return false;
+    for (size_t i = 0, at = 0; i < one->argument_count; i++, unread >>= 1) {
+        size_t size = one->arguments[i].kind == YK_ARGUMENT_VALUE ? one->arguments[i].number : 0;
+        if (size > 0 && !(unread & 1) &&
+            memcmp(one->values.data + at, other->values.data + at, size) != 0)
+            return false;
+        at += size;
+    }
+    return true;
+}
+
+/* Of the launches of its kernel that come soon after the one that is next in the log. */
+static bool do_followers_vary(const struct yk_job *job)
+{
+    const struct yk_footprint *footprint = job->recipe->forms->footprint;
+    if (!footprint || job->recipe->waiting <= 1)
+        return false;
+    uint64_t unread = yk_footprint_unread_arguments(footprint);
+    struct yk_list_node *node = job->command.in_gate.next;
+    for (int seen = 0; node && seen < MOST_FORESEEN; node = node->next, seen++) {
+        struct yk_command *later = YK_CONTAINER_OF(node, struct yk_command, in_gate);
+        if (yk_job_of(later)->recipe == job->recipe &&
+            !have_like_footprints(&job->command.record.launch, &later->record.launch, unread))
+            return true;
+    }
+    return false;
+}
+
 static bool divide_launch(struct yk_client *client, struct yk_job *job)
 {
     struct yk_span_state *span = &client->span;
@@ -89,7 +137,7 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     span->has_news = false;
     job->decided_at = yk_waits_now(client);
     struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
-                                   recipe->waiting - 1,
+                                   recipe->waiting - 1, do_followers_vary(job),
                                    job->command.waiting_on > 0 && !span->has_many_queues};
     yk_recipe_update(client, recipe);
     while (!yk_divide_launch(span->crew, recipe->habit, &job->command.record, &occasion,

@@ -8,6 +8,7 @@ enum {
     FLOW_MEMORY_BYTES = 256 << 20,
     /* In auto mode a member is left out if another is this many times as fast. */
     NEGLIGIBLE = 50,
+    FAR_NS_PER_BYTE = 8,
 };
 
 static void scale_to_all(const uint64_t *weights, uint32_t count, uint64_t all, uint32_t *shares)
@@ -33,6 +34,7 @@ struct yk_crew *yk_crew_create(const struct yk_planner *planner,
     for (uint32_t i = 0; i < crew->count; i++) {
         speeds[i] = crew->members[i].speed = strengths[i].speed;
         crew->members[i].filling_groups = strengths[i].filling_groups;
+        crew->members[i].is_far = strengths[i].is_far;
     }
     scale_to_all(speeds, crew->count, YK_ALL_SHARES, crew->shares);
     free(speeds);
@@ -160,11 +162,18 @@ void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_nod
     }
 }
 
-/* A link that has carried nothing yet counts as the best member's, and as no more than 1 GB/s. */
+/* A link that has carried nothing yet counts as the best member's, and as no more than 1 GB/s. One
+ * to another machine counts as those that are known, or else as 1 Gbit/s. */
 uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t bytes)
 {
     const struct yk_crew_member *known = &crew->members[member];
     if (known->flowed_bytes > 0)
         return yk_scale(bytes, known->flow_time, known->flowed_bytes);
+    for (const struct yk_crew_member *like = crew->members;
+         known->is_far && like < crew->members + crew->count; like++)
+        if (like->is_far && like->flowed_bytes > 0)
+            return yk_scale(bytes, like->flow_time, like->flowed_bytes);
+    if (known->is_far)
+        return yk_scale(bytes, FAR_NS_PER_BYTE, 1);
     return YK_MAX(bytes, yk_scale(bytes, crew->members->flow_time, crew->members->flowed_bytes));
 }

@@ -10,6 +10,7 @@ enum { YK_ALL_SHARES = 1 << 20 };
 
 struct yk_crew_member {
     uint64_t speed, filling_groups;
+    bool is_far;
     uint64_t flowed_bytes, flow_time; /* over its link, lately */
 };
 

@@ -16,6 +16,7 @@ struct yk_crew;
 struct yk_strength {
     uint64_t speed;          /* in simple operations a microsecond */
     uint64_t filling_groups; /* the fewest work-groups that keep it busy */
+    bool is_far;             /* on another machine than the first member */
 };
 
 /* The planner outlasts the crew. */
@@ -80,6 +81,7 @@ struct yk_occasion {
     const uint32_t *lanes; /* timed ones, for each member; the record's own is on the first */
     uint64_t elapsed;      /* since the first command of the spanning device */
     uint64_t waiting;      /* launches of the same kernel that are known to follow */
+    bool vary;             /* some of those touch other bytes of their buffers than this one */
     bool may_wait; /* it could not start yet, and the decision holds up nothing that could */
 };
 

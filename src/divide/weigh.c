@@ -98,6 +98,9 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     uint64_t price = excess(now, whole);
     bool is_won_back =
         habit->rounds > 0 && yk_scale(*saving, choice->occasion->waiting, 2) >= price;
+    /* Then the moves may well recur, so the bet must be small beside the work that is in sight. */
+    if (choice->occasion->vary)
+        is_won_back &= price <= yk_scale(computing, choice->occasion->waiting, STAKES_DIVISOR);
     choice->waits = !is_won_back && habit->rounds > 0 && choice->occasion->may_wait &&
                     *saving >= SMALLEST_AWAITED_NS;
     habit->regret += choice->waits ? 0 : *saving;

@@ -42,7 +42,8 @@ static bool may_plan(void *owner, struct yk_command *command)
     }
     if (job->division.dealer)
         return deal(rig, job);
-    struct yk_occasion occasion = {LANES, rig->elapsed, 0, job->command.waiting_on > 0};
+    struct yk_occasion occasion = {LANES, rig->elapsed, 0, rig->launches_vary,
+                                   job->command.waiting_on > 0};
     YK_LIST_EACH (node, &rig->log.gate.released) {
         const struct yk_record *later = &YK_CONTAINER_OF(node, struct yk_command, in_gate)->record;
         occasion.waiting += later != record && later->kind == YK_RECORD_LAUNCH &&
@@ -146,7 +147,8 @@ void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool div
     for (uint32_t i = 0; i < rig->members; i++) {
         shelves[i] = (struct yk_shelf){{i + 1, 0}, {memory_limit, 0}, .largest = memory_limit};
         rig->speeds[i] = GUESSED_SPEED;
-        strengths[i] = (struct yk_strength){GUESSED_SPEED, rig->deals ? 1 : UINT32_MAX};
+        strengths[i] =
+            (struct yk_strength){GUESSED_SPEED, rig->deals ? 1 : UINT32_MAX, rig->are_far && i > 0};
     }
     yk_log_init(&rig->log, rig->members, 64, &HOOKS, rig);
     yk_planner_set_shelves(&rig->log.planner, shelves, rig->members);

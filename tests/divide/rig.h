@@ -71,6 +71,7 @@ struct rig {
     bool deals;    /* else no member is kept busy by less than its whole slab */
     /* With a clock, launches end in the order of their times, and all else takes none. */
     bool has_clock;
+    bool are_far, launches_vary; /* what the divider is told */
     uint64_t now;
     uint64_t jitter; /* in percent: a launch takes up to so much longer, at random */
     uint64_t dear_first, dear_end, surcharge; /* these work-items take so many times more */

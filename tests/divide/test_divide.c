@@ -339,6 +339,33 @@ static void auto_mode_moves_data_once_enough_launches_win_that_back(void **state
     rig_close(&rig);
 }
 
+static void a_link_to_another_machine_is_slow_until_it_is_measured(void **state)
+{
+    (void)state;
+    for (int are_far = 0; are_far < 2; are_far++) {
+        struct rig rig = {.members = 3, .cells = UINT64_C(256) * KIB, .are_far = are_far};
+        rig_open(&rig, 2, UINT64_MAX, false);
+        rig.formulas[MAP].work = 30;
+        rig_write(&rig, 1, rig_all(&rig));
+        rig_run_steps(&rig, MAP, 1, true);
+        assert_int_equal(rig.divided, !are_far);
+        rig_close(&rig);
+    }
+}
+
+static void launches_that_vary_are_no_reason_for_a_large_bet(void **state)
+{
+    (void)state;
+    for (int vary = 0; vary < 2; vary++) {
+        struct rig rig;
+        open_on_slow_link(&rig);
+        rig.launches_vary = vary;
+        rig_run_steps(&rig, MAP, 20, false);
+        assert_int_equal(rig.divided > 0, !vary);
+        rig_close(&rig);
+    }
+}
+
 static void a_long_launch_that_cannot_start_yet_waits_to_see_what_follows(void **state)
 {
     (void)state;
@@ -427,6 +454,8 @@ int main(void)
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
+        cmocka_unit_test(a_link_to_another_machine_is_slow_until_it_is_measured),
+        cmocka_unit_test(launches_that_vary_are_no_reason_for_a_large_bet),
         cmocka_unit_test(a_long_launch_that_cannot_start_yet_waits_to_see_what_follows),
         cmocka_unit_test(auto_mode_gives_up_where_every_launch_moves_its_data),
         cmocka_unit_test(auto_mode_leaves_whole_the_launches_that_each_take_new_bytes),
