@@ -35,6 +35,7 @@ struct yk_crew *yk_crew_create(const struct yk_planner *planner,
         speeds[i] = crew->members[i].speed = strengths[i].speed;
         crew->members[i].filling_groups = strengths[i].filling_groups;
         crew->members[i].is_far = strengths[i].is_far;
+        crew->has_far_members |= strengths[i].is_far;
     }
     scale_to_all(speeds, crew->count, YK_ALL_SHARES, crew->shares);
     free(speeds);

@@ -37,7 +37,7 @@ struct yk_crew {
     /* What dividing has lately saved, less the time of whole launches. It pays for spreading new
      * buffers, which so cannot lose more than was gained. */
     int64_t credit;
-    bool has_linked_members;
+    bool has_linked_members, has_far_members;
     struct yk_supplies supplies;
     struct yk_touches touches;
 };

@@ -14,6 +14,7 @@ enum {
     /* Timing costs a driver's event and a message for each part. */
     TIMING_PERIOD_NS = 4 * 1000 * 1000,
     MOST_UNTIMED = 1024,
+    MINOR_DIVISOR = 16,
     /* Shorter times say more about waking up than about speed. */
     SHORTEST_BALANCED_NS = 200 * 1000,
     /* A first divided launch also pays for new pages, unless it is as long as this. */
@@ -137,6 +138,11 @@ void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew
                               uint32_t *shares, struct yk_division *division)
 {
     uint64_t time = yk_habit_whole_time(habit, crew, work);
+    /* Its fixed costs would pass for work, and make the large launches seem far longer. */
+    habit->most_work = YK_MAX(habit->most_work, work);
+    if (habit->rounds > 0 && work <= habit->most_work / MINOR_DIVISOR && time < TIMING_PERIOD_NS &&
+        habit->untimed < MOST_UNTIMED)
+        return;
     uint32_t rounds = shares ? habit->divided_rounds : habit->rounds;
     bool is_learning =
         rounds + habit->timed_open < (time < SHORTEST_BALANCED_NS ? 1 : LEARNING_ROUNDS);

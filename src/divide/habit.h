@@ -18,7 +18,7 @@ struct yk_habit {
     uint64_t work, whole_time, divided_time;
     uint64_t crowding; /* the members' summed times, in 1024ths of the whole time; 0 if unknown */
     uint32_t rounds, divided_rounds, timed_open, imbalanced_rounds;
-    uint64_t untimed, untimed_time;
+    uint64_t untimed, untimed_time, most_work;
     struct yk_partition *balancer;
     uint32_t *shares;     /* NULL while it keeps to the crew's */
     uint64_t crew_era;    /* of the shares that it gave the crew, or 0 */

@@ -54,7 +54,7 @@ static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computin
     if (habit->spell > habit->moved_at + 2)
         habit->recurring = habit->recurring / 2 + choice->moves / 2;
     habit->regret = excess(habit->regret + now, computing);
-    if (now <= computing || habit->regret < gathering)
+    if (now <= computing || habit->regret < excess(gathering, choice->moves))
         return NULL;
     habit->recurring = YK_MAX(habit->recurring, choice->moves);
     return drag_of(habit) * 2 > now  ? WAS_SLOWER
@@ -87,7 +87,10 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     bool streams = yk_layout_sees_stream(choice->subject.crew, &choice->divided.record);
     *saving = excess(computing, choice->steady + (streams ? choice->moves : habit->recurring) +
                                     drag_of(habit));
-    if (now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
+    /* An estimate may be several times too long, and a far link makes that mistake dear. */
+    bool is_rash = habit->rounds == 0 && choice->subject.crew->has_far_members &&
+                   choice->moves > gathering + computing / MARGIN_DIVISOR;
+    if (!is_rash && now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
         return NULL;
     if (*saving <= computing / MARGIN_DIVISOR) {
         habit->rest = REST_LAUNCHES;
@@ -96,11 +99,15 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
         return habit->rest_reason;
     }
     uint64_t price = excess(now, whole);
+    uint64_t way_back = choice->subject.crew->has_far_members ? choice->moves : 0;
     bool is_won_back =
         habit->rounds > 0 && yk_scale(*saving, choice->occasion->waiting, 2) >= price;
-    /* Then the moves may well recur, so the bet must be small beside the work that is in sight. */
+    /* Then the moves may well recur, so the bet must be small beside the work that is in sight, and
+     * those before it must not have lost too much. */
     if (choice->occasion->vary)
-        is_won_back &= price <= yk_scale(computing, choice->occasion->waiting, STAKES_DIVISOR);
+        is_won_back &= price + way_back <=
+                           yk_scale(computing, choice->occasion->waiting, 2 * STAKES_DIVISOR) &&
+                       can_stake(choice, 0);
     choice->waits = !is_won_back && habit->rounds > 0 && choice->occasion->may_wait &&
                     *saving >= SMALLEST_AWAITED_NS;
     habit->regret += choice->waits ? 0 : *saving;
@@ -108,7 +115,7 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
         return NULL;
     if (habit->rounds == 0 || choice->waits)
         return MOVES_TOO_MUCH;
-    return habit->regret >= price && can_stake(choice, price) ? NULL : MOVES_TOO_MUCH;
+    return habit->regret >= price && can_stake(choice, price + way_back) ? NULL : MOVES_TOO_MUCH;
 }
 
 static bool is_indivisible(const struct yk_choice *choice)
@@ -163,8 +170,10 @@ const char *yk_choice_weigh(struct yk_choice *choice)
     uint64_t now = choice->steady + choice->moves, saving = excess(computing, now);
     const char *reason = habit->is_divided ? weigh_going_whole(choice, computing, gathering)
                                            : weigh_dividing(choice, computing, gathering, &saving);
-    if (reason && !choice->waits)
+    if (reason && !choice->waits) {
         yk_layout_note_spared(crew, &choice->divided.record);
+        crew->stakes += crew->has_linked_members ? gathering : 0;
+    }
     if (!reason && choice->divided.lacks_forms) {
         if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
             return NULL;
@@ -175,7 +184,7 @@ const char *yk_choice_weigh(struct yk_choice *choice)
     if (!reason && choice->divided.spares_form)
         order_builds(choice);
     if (!reason) {
-        crew->winnings += excess(computing, now) / 2;
+        crew->winnings += habit->rounds > 0 ? excess(computing, now) / 2 : 0;
         crew->stakes +=
             excess(now + setup_of(choice), computing + (habit->is_divided ? 0 : gathering));
     }
