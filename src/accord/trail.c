@@ -114,7 +114,7 @@ void yk_trail_free(struct yk_trail *trail)
 static uint64_t step_at(struct yk_span steps, size_t index)
 {
     uint64_t step = 0;
-    if (index < steps.size / STEP_BYTES)
+    if (steps.data && index < steps.size / STEP_BYTES)
         memcpy(&step, steps.data + index * STEP_BYTES, STEP_BYTES);
     return le64toh(step);
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { MOST_ANSWERS = 1024, MASKED_ARGUMENTS = 8 * sizeof(uint64_t) };
@@ -39,6 +40,7 @@ static struct yk_span put_question(struct yk_memo *memo, const struct yk_footpri
             yk_bytes_append(question, launch->values.data + at, argument->number);
         at += argument->number;
     }
+    assert(yk_bytes_data(question));
     return yk_bytes_span(question);
 }
 

@@ -44,13 +44,12 @@ struct yk_partition {
      * and of the least time of a hand. */
     yk_wide undealt;
     yk_fixed dealt_speed, shortest_hand;
-    bool was_dealt;
+    bool was_dealt, is_rough;
     uint32_t pause; /* iterations without it */
     struct yk_profile profile;
     struct yk_pace *paces;
     struct yk_seat *seats;
     struct yk_fit *fit;
-    bool is_rough;
     /* The split that was chosen; the same with trials, as callers see it; room for two more. */
     uint64_t *settled, *shown, *best, *spare;
 };

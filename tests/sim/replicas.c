@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #define SIM_EACH_REPLICA(replica, cluster, first)                                                  \
-    for (struct sim_replica *replica = (cluster)->replicas + (first);                              \
-         replica <= (cluster)->replicas + (cluster)->copy_count; replica++)
+    for (struct sim_replica * (replica) = (cluster)->replicas + (first);                           \
+         (replica) <= (cluster)->replicas + (cluster)->copy_count; (replica)++)
 
 static struct sim_call *call_of(struct yk_command *command)
 {

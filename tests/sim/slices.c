@@ -107,8 +107,9 @@ void sim_slices_compare(struct sim_cluster *cluster)
     for (uint32_t number = 1; number <= cluster->copy_count; number++) {
         struct sim_replica *copy = &cluster->replicas[number];
         struct yk_span own = yk_bytes_span(&copy->own_slice);
+        const uint8_t *central_bytes = yk_bytes_data(&copy->central_slice);
         if (own.size != yk_bytes_size(&copy->central_slice) ||
-            (own.size > 0 && memcmp(own.data, yk_bytes_data(&copy->central_slice), own.size) != 0))
+            (own.data && central_bytes && memcmp(own.data, central_bytes, own.size) != 0))
             sim_fail("node %u has other instructions by record %" PRIu64, number, record);
         if (copy->host_digest != central->host_digest)
             sim_fail("the host of copy %u does other work by record %" PRIu64, number, record);

@@ -84,7 +84,7 @@ void yk_replicated_adopt(struct yk_client *client);
 /* Links up, and returns when all nodes have answered. Needs the lock. */
 void yk_replicated_connect(struct yk_client *client);
 /* The exchange's hook. */
-yk_status yk_replicated_hear(void *client, uint32_t peer, const struct yk_message *message);
+yk_status yk_replicated_hear(void *owner, uint32_t peer, const struct yk_message *message);
 void yk_replicated_post(struct yk_client *client, uint32_t node, struct yk_message *message);
 
 /* calls.c */
