@@ -7,15 +7,7 @@
 
 void job_open(struct job *job, const char *source)
 {
-    cl_platform_id platform;
-    cl_device_id device;
-    cl_int status;
-    check_cl(clGetPlatformIDs(1, &platform, NULL), "find a platform");
-    check_cl(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "find a device");
-    job->context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-    check_cl(status, "create a context");
-    job->queue = clCreateCommandQueue(job->context, device, 0, &status);
-    check_cl(status, "create a queue");
+    open_first_device(&job->context, &job->queue);
     job->program = build_program(job->context, source);
     check_cl(clCreateKernelsInProgram(job->program, MOST_KERNELS, job->kernels, &job->kernel_count),
              "create the kernels");

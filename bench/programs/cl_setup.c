@@ -10,6 +10,19 @@ void check_cl(cl_int status, const char *what)
         fail(EXIT_FAILURE, "cannot %s: OpenCL error %d", what, status);
 }
 
+void open_first_device(cl_context *context, cl_command_queue *queue)
+{
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_int status;
+    check_cl(clGetPlatformIDs(1, &platform, NULL), "find a platform");
+    check_cl(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "find a device");
+    *context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    check_cl(status, "create a context");
+    *queue = clCreateCommandQueue(*context, device, 0, &status);
+    check_cl(status, "create a queue");
+}
+
 cl_program build_program(cl_context context, const char *source)
 {
     cl_int status;

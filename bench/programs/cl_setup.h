@@ -18,6 +18,9 @@ void setup_close(struct setup *setup);
 
 void check_cl(cl_int status, const char *what);
 
+/* A context and a queue for the first device of the first platform. */
+void open_first_device(cl_context *context, cl_command_queue *queue);
+
 cl_program build_program(cl_context context, const char *source);
 cl_kernel create_kernel(cl_program program, const char *name);
 

@@ -51,15 +51,8 @@ static struct plan read_plan(char **words)
 
 static void open_job(struct span_job *job, const char *source)
 {
-    cl_platform_id platform;
-    cl_device_id device;
     cl_int status;
-    check_cl(clGetPlatformIDs(1, &platform, NULL), "find a platform");
-    check_cl(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL), "find a device");
-    job->context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-    check_cl(status, "create a context");
-    job->queue = clCreateCommandQueue(job->context, device, 0, &status);
-    check_cl(status, "create a queue");
+    open_first_device(&job->context, &job->queue);
     cl_program program = build_program(job->context, source);
     job->kernels[0] = clCreateKernel(program, "first", &status);
     if (status == CL_SUCCESS && strstr(source, "second"))
