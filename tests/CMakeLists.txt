@@ -106,12 +106,13 @@ foreach(source ${api_tests})
   yoke_opencl_program(${name} ${source})
   # Once its handshake is over, tcp is the simplest link, so only the tests of transfers take it.
   set(transports shm tls)
-  if(name MATCHES "image_kernels|programs") # their time goes to the compiler, whatever the link
+  set(stays_in_client "absent|optional|errors_images|errors_objects|image_objects|queries")
+  if(name MATCHES "image_kernels|programs|${stays_in_client}") # the link plays little part in these
     set(transports shm)
   elseif(name MATCHES "transfers|random|rectangles|processes|threads")
     list(APPEND transports tcp)
   endif()
-  if(TARGET yoke-rank)
+  if(TARGET yoke-rank AND NOT name MATCHES "${stays_in_client}")
     list(APPEND transports mpi)
   endif()
   foreach(transport ${transports})
@@ -121,7 +122,8 @@ foreach(source ${api_tests})
     set_tests_properties(${name}_${transport} PROPERTIES RESOURCE_LOCK ${name})
   endforeach()
   # The others have threads or callbacks that enqueue, or bytes that depend on addresses.
-  if(TARGET yoke-rank AND NOT name MATCHES "balancer|events|host_memory$|kernels|programs|threads")
+  if(TARGET yoke-rank AND NOT name MATCHES "${stays_in_client}"
+     AND NOT name MATCHES "balancer|events|host_memory$|kernels|programs|threads")
     yoke_test(${name}_replicated api
               ${CMAKE_BINARY_DIR}/bin/yoke run -n 3 --replicate -- $<TARGET_FILE:${name}>)
     set_tests_properties(${name}_replicated PROPERTIES RESOURCE_LOCK ${name})
