@@ -190,6 +190,9 @@ bool yk_client_has_stray_callbacks(const struct yk_client *client);
 /* For a program that may now wait for a callback with no call, where a copy would hear of nothing:
  * ends the planned commands and lets their callbacks run. Returns whether it got any further. */
 bool yk_client_run_out(struct yk_client *client);
+/* A release may set off a destructor. From a callback that the above gave up on, it stops the job.
+ */
+void yk_client_note_watched_release(struct yk_client *client);
 
 uint16_t yk_client_label_kernel(struct yk_client *client, const char *name);
 

@@ -86,6 +86,8 @@ static void run_destructors(struct yk_callback *callback)
     }
     struct yk_client *client = yk_icd_lock();
     yk_client_catch_callbacks(client);
+    if (yk_platform.awaited_destructors > 0)
+        yk_client_note_watched_release(client);
     if (!yk_client_postpone(client, destroy, handle))
         destroy(handle);
     yk_client_unlock_and_run_caught(client);
@@ -164,6 +166,9 @@ cl_int yk_handle_release(void *object, enum yk_handle_type type, cl_int invalid)
         return CL_SUCCESS;
     }
     yk_client_catch_callbacks(client);
+    if (is_held && (handle->destructors ||
+                    (type == YK_HANDLE_MEMORY && ((cl_mem)object)->root->handle.destructors)))
+        yk_client_note_watched_release(client);
     if (is_held && !yk_client_postpone(client, let_go, handle))
         let_go(handle);
     bool are_awaited = are_destructors_awaited();

@@ -205,15 +205,34 @@ static void CL_CALLBACK count_destructor(cl_mem memory, void *count)
     ++*(atomic_int *)count;
 }
 
-static void awaits_a_destructor_that_a_callback_sets_off(void)
+static atomic_int has_returned;
+
+static void await_destructor_after(void(CL_CALLBACK *release)(cl_event, cl_int, void *))
 {
     static atomic_int count;
     cl_mem own = clCreateBuffer(rig.context, 0, SIZE, NULL, NULL);
     cl_event *event = rig_event();
     OK(clSetMemObjectDestructorCallback(own, count_destructor, &count));
     OK(launch_add(rig.queues[1], add, own, SIZE, 1, (struct order){.event = event}));
-    OK(clSetEventCallback(*event, CL_COMPLETE, release_buffer, own));
+    OK(clSetEventCallback(*event, CL_COMPLETE, release, own));
+    has_returned = 1;
     assert_true(eventually(&count, 1));
+}
+
+static void awaits_a_destructor_that_a_callback_sets_off(void)
+{
+    await_destructor_after(release_buffer);
+}
+
+static void CL_CALLBACK release_buffer_late(cl_event event, cl_int status, void *memory)
+{
+    eventually(&has_returned, 1);
+    release_buffer(event, status, memory);
+}
+
+static void awaits_a_destructor_that_a_slow_callback_sets_off(void)
+{
+    await_destructor_after(release_buffer_late);
 }
 
 static void waits_for_an_unset_event(void)
@@ -339,6 +358,7 @@ static const struct {
     CASE(ends_early_by_its_process_id),
     CASE(enqueues_from_a_callback),
     CASE(awaits_a_destructor_that_a_callback_sets_off),
+    CASE(awaits_a_destructor_that_a_slow_callback_sets_off),
     CASE(waits_for_an_unset_event),
     CASE(ends_early_as_the_leader),
     CASE(ends_after_another_launch),

@@ -44,6 +44,7 @@ test_copies_that_differ_are_stopped_at_the_first_such_call() {
 test_what_has_no_order_is_refused_by_name() {
     is_stopped has_threads_that_race 'several threads enqueue'
     is_stopped enqueues_from_a_callback 'clEnqueueNDRangeKernel of add comes from a callback'
+    is_stopped awaits_a_destructor_that_a_slow_callback_sets_off 'takes over a second'
     is_stopped waits_for_an_unset_event 'waits for a user event'
 }
 

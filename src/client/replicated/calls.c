@@ -145,9 +145,29 @@ void yk_replicated_act_on_postponed(struct yk_client *client, uint64_t callbacks
     }
 }
 
-bool yk_client_run_out(struct yk_client *client)
+/* The release would take effect in a round that the program may never come to. */
+static void refuse_late_release(struct yk_client *client)
 {
     const struct yk_replicated *self = client->replicated;
+    if (self->releasing_callback > client->callbacks.ran_count &&
+        self->releasing_callback <= self->late_callbacks)
+        yk_verdict_stop(client,
+                        "a callback that takes over a second releases an object with a "
+                        "destructor callback, and --replicate cannot order that; release it "
+                        "from the program's own thread, or run without --replicate");
+}
+
+void yk_client_note_watched_release(struct yk_client *client)
+{
+    if (!yk_client_is_out_of_step(client))
+        return;
+    client->replicated->releasing_callback = client->callbacks.ran_count + 1;
+    refuse_late_release(client);
+}
+
+bool yk_client_run_out(struct yk_client *client)
+{
+    struct yk_replicated *self = client->replicated;
     struct yk_goal goal = {.call = YK_CALL_RUN_OUT};
     if (!self || yk_callbacks_are_calling(client) ||
         !yk_replicated_admits(client, (struct yk_label){.call = YK_CALL_RUN_OUT}))
@@ -158,6 +178,9 @@ bool yk_client_run_out(struct yk_client *client)
     if (!has_commands && callbacks_run == client->callbacks.deferred_count)
         return false;
     yk_callbacks_await(client, CALLBACK_PATIENCE_NS);
+    if (client->callbacks.ran_count < client->callbacks.deferred_count)
+        self->late_callbacks = client->callbacks.deferred_count;
+    refuse_late_release(client);
     goal.number = client->log.last_number;
     return yk_round_hold(client, goal) && (has_commands || self->callbacks_run > callbacks_run);
 }

@@ -51,6 +51,9 @@ struct yk_replicated {
     uint64_t thread_changes;
     struct yk_list postponed;
     uint64_t callbacks_run; /* in every copy, by the latest round */
+    /* Counts of callbacks: those that were waited for in vain, and up to the latest that let go of
+     * an object with a destructor. */
+    uint64_t late_callbacks, releasing_callback;
 
     uint32_t neighbour_count;
     struct yk_neighbour neighbours[YK_MAX_NEIGHBOURS]; /* the parent first, if there is one */
