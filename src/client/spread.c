@@ -42,6 +42,7 @@ void yk_client_form_span(struct yk_client *client, const struct yk_span_member *
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
         yk_crew_create(&client->log.planner, strengths, client->options.span == YK_SPAN_ALWAYS);
+    client->span.began_at = yk_waits_now(client);
     if (client->replicated) /* each portion would take a round */
         yk_crew_forbid_dealing(client->span.crew);
     free(strengths);
@@ -128,6 +129,11 @@ static bool do_followers_vary(const struct yk_job *job)
     return false;
 }
 
+static bool wants_duration(const struct yk_job *job)
+{
+    return job->division.times || job->division.expected > 0;
+}
+
 static bool divide_launch(struct yk_client *client, struct yk_job *job)
 {
     struct yk_span_state *span = &client->span;
@@ -135,6 +141,8 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     if (client->log.is_held && !span->has_news)
         return false;
     span->has_news = false;
+    if (yk_divide_passes_trifle(span->crew, recipe->habit, &job->command.record, &job->division))
+        return true;
     job->decided_at = yk_waits_now(client);
     struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
                                    recipe->waiting - 1, do_followers_vary(job),
@@ -145,6 +153,7 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
         if (!yk_recipe_update(client, recipe))
             return false;
     yk_recipe_update(client, recipe);
+    span->awaited_ends += wants_duration(job);
     if (job->division.dealer) {
         job->times[YK_TIME_SUBMITTED] = job->decided_at;
         span->seen_behind = 0;
@@ -156,8 +165,6 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
 bool yk_spread_decide(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
-    if (job->lanes && client->span.began_at == 0)
-        client->span.began_at = yk_waits_now(client);
     if (job->lanes) {
         client->span.has_many_queues |=
             record->chain == 0 || (client->span.chain && client->span.chain != record->chain);
@@ -213,11 +220,13 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
 {
     struct yk_record *record = &job->command.record;
     uint64_t began_at = YK_MAX(job->decided_at, client->span.last_end);
-    client->span.last_end = yk_waits_now(client);
+    if (client->span.awaited_ends > 0)
+        client->span.last_end = yk_waits_now(client);
+    client->span.awaited_ends -= wants_duration(job);
     /* A copy knows only the times of rounds, so it takes the duration to be as expected. */
     uint64_t duration =
         client->replicated ? job->division.expected : client->span.last_end - began_at;
-    if (job->lanes && job->recipe)
+    if (wants_duration(job))
         yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration,
                        job->command.status == YK_OK);
     client->span.has_news |= job->division.times != NULL;

@@ -49,7 +49,8 @@ struct yk_callbacks {
 
 struct yk_span_state {
     struct yk_crew *crew;        /* NULL until the spanning device has a queue */
-    uint64_t began_at, last_end; /* of its commands */
+    uint64_t began_at, last_end; /* of its first queue, and of its commands */
+    size_t awaited_ends;         /* of launches whose duration is wanted; else no clock is read */
     size_t seen_behind;          /* commands behind the launch that is being dealt */
     bool has_news;               /* that may end a hold of the log */
     bool has_warned;

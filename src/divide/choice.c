@@ -15,6 +15,8 @@ enum {
     MANY_ROWS = 128,
 };
 
+const char yk_too_small[] = "it is too small to gain from dividing";
+
 /* Why no draft need be tried; or NULL. */
 static const char *find_obstacle(const struct yk_choice *choice)
 {
@@ -40,16 +42,21 @@ static const char *find_obstacle(const struct yk_choice *choice)
 
 /* Whether the home has all the bytes that any member has, and room for the rest, and nothing is to
  * be charged for them. */
-static bool is_all_at_home(const struct yk_choice *choice)
+static bool is_all_at_first(const struct yk_crew *crew, const struct yk_record *record,
+                            bool must_be_whole)
 {
-    const struct yk_subject *subject = &choice->subject;
-    for (uint32_t i = 0; subject->crew->layouts.count > 0 && i < subject->record->use_count; i++) {
-        const struct yk_layout *layout =
-            yk_layout_find(subject->crew, subject->record->uses[i].buffer);
-        if (layout && (layout->was_divided || (layout->was_spared && choice->work == 0)))
+    for (uint32_t i = 0; crew->layouts.count > 0 && i < record->use_count; i++) {
+        const struct yk_layout *layout = yk_layout_find(crew, record->uses[i].buffer);
+        if (layout && (layout->was_divided || (layout->was_spared && must_be_whole)))
             return false;
     }
-    return choice->home == 0 && !yk_crew_is_tight(subject->crew, 0, subject->record);
+    return !yk_crew_is_tight(crew, 0, record);
+}
+
+static bool is_all_at_home(const struct yk_choice *choice)
+{
+    return choice->home == 0 &&
+           is_all_at_first(choice->subject.crew, choice->subject.record, choice->work == 0);
 }
 
 static bool fits(const struct yk_choice *choice, const struct yk_draft *draft)
@@ -184,7 +191,7 @@ static const char *choose(struct yk_choice *choice)
     } else if (!crew->divides_always &&
                (yk_habit_whole_time(habit, crew, choice->work) < SMALLEST_DIVIDED_NS ||
                 (!habit->is_divided && yk_habit_doubts_its_time(habit, crew)))) {
-        reason = YK_TOO_SMALL;
+        reason = yk_too_small;
     }
     if (reason && is_all_at_home(choice))
         return reason;
@@ -205,7 +212,7 @@ static const char *choose(struct yk_choice *choice)
 static void note_choice(struct yk_habit *habit, bool is_divided)
 {
     if (habit->is_divided != is_divided)
-        habit->spell = habit->moved_at = habit->regret = 0;
+        habit->spell = habit->moved_at = habit->regret = habit->surplus = 0;
     habit->is_divided = is_divided;
     habit->spell++;
 }
@@ -253,7 +260,7 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
     note_choice(choice->habit, false);
     if (choice->work == 0 || choice->divided.refusal)
         crew->credit = YK_MIN(crew->credit, 0);
-    else
+    else if (!choice->is_saving_up)
         yk_crew_add_credit(crew, 0, yk_habit_whole_time(choice->habit, crew, choice->work));
     if (choice->divided.record.parts && !choice->divided.refusal && !choice->divided.lacks_forms)
         division->price = choice->moves + yk_cost_of_parts(crew, &choice->divided);
@@ -266,6 +273,24 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
     }
     if (choice->work > 0 && !crew->divides_always)
         yk_habit_consider_timing(choice->habit, crew, choice->work, NULL, division);
+}
+
+bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
+                             struct yk_division *division)
+{
+    if (!habit->was_trifle || !yk_crew_can_use(crew, habit->forms, 0) ||
+        !is_all_at_first(crew, record, false))
+        return false;
+    uint64_t work = yk_memo_work(&habit->memo, habit->forms->footprint, &record->launch);
+    uint64_t time = yk_habit_whole_time(habit, crew, work);
+    if (time >= SMALLEST_DIVIDED_NS || !yk_habit_skips_timing(habit, time))
+        return false;
+    record->flags |= YK_IS_SPREAD;
+    record->where = yk_crew_memory(crew, 0);
+    division->whole_reason = yk_too_small;
+    habit->spell++;
+    yk_crew_add_credit(crew, 0, time);
+    return true;
 }
 
 bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
@@ -292,7 +317,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
                                .home = home};
     const char *reason = find_obstacle(&choice);
     if (!reason) {
-        choice.work = yk_footprint_work(habit->forms[home].footprint, &record->launch);
+        choice.work = yk_memo_work(&habit->memo, habit->forms[home].footprint, &record->launch);
         reason = choose(&choice);
     }
     if (reason && !choice.whole.record.parts && !is_all_at_home(&choice))
@@ -307,6 +332,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     is_ready &= !choice.waits;
     if (is_ready) {
         division->whole_reason = reason;
+        habit->was_trifle = reason == yk_too_small && !choice.whole.record.parts;
         (reason ? run_whole : run_divided)(&choice, record, division);
         yk_layout_note_launch(crew, record);
     }

@@ -5,7 +5,7 @@
 #include "divide/draft.h"
 #include "divide/habit.h"
 
-#define YK_TOO_SMALL "it is too small to gain from dividing"
+extern const char yk_too_small[];
 
 struct yk_choice {
     struct yk_subject subject;
@@ -18,6 +18,7 @@ struct yk_choice {
     /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
     uint64_t steady, moves;
     bool waits;         /* to see how many launches follow */
+    bool is_saving_up;  /* dividing would have paid by now, and only the stakes may be lacking */
     uint64_t gathering; /* the moves of `whole`, once they have been weighed */
 };
 

@@ -79,7 +79,7 @@ struct yk_division {
 
 struct yk_occasion {
     const uint32_t *lanes; /* timed ones, for each member; the record's own is on the first */
-    uint64_t elapsed;      /* since the first command of the spanning device */
+    uint64_t elapsed;      /* since the spanning device got its first queue */
     uint64_t waiting;      /* launches of the same kernel that are known to follow */
     bool vary;             /* some of those touch other bytes of their buffers than this one */
     bool may_wait; /* it could not start yet, and the decision holds up nothing that could */
@@ -89,13 +89,18 @@ struct yk_occasion {
 void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uint32_t *lanes,
                        struct yk_division *division);
 
+/* The short way, for most launches of a stream of small ones. Returns true if the launch runs as it
+ * is, and its end has nothing to teach. Otherwise it has changed nothing. */
+bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
+                             struct yk_division *division);
+
 /* Returns false if the decision has to wait for times of earlier launches, a build or an analysis.
  * A launch that gets a dealer keeps using the crew, the forms, the record and the lanes. */
 bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division);
 
-/* Once for each launch, when it has ended. Its duration runs from its planning, or from the end of
- * the command before it if that was later. */
+/* Once for each launch with `times` or `expected`, when it has ended. Its duration runs from its
+ * planning, or from the end of the command before it if that was later. */
 void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
                     const struct yk_division *division, uint64_t duration, bool succeeded);
 

@@ -134,6 +134,16 @@ struct yk_terrain *yk_habit_terrain(struct yk_habit *habit)
     return habit->terrain;
 }
 
+bool yk_habit_skips_timing(struct yk_habit *habit, uint64_t time)
+{
+    if (habit->rounds == 0 || habit->untimed_time + time >= TIMING_PERIOD_NS ||
+        habit->untimed + 1 >= MOST_UNTIMED)
+        return false;
+    habit->untimed_time += time;
+    habit->untimed++;
+    return true;
+}
+
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,
                               uint32_t *shares, struct yk_division *division)
 {
@@ -372,9 +382,10 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
             time += division->times[i];
         if (habit->rounds == 1 && duration > time + division->moves)
             habit->first_delay = duration - time - division->moves;
-        /* Only an estimate had spoken against dividing it. */
+        /* Only an estimate had spoken against dividing it, and that was taken off the credit. */
         if (habit->rounds == 1 && division->price > 0 && time > division->price)
-            yk_crew_add_credit(crew, time, 0);
+            yk_crew_add_credit(crew, time + yk_scale(division->work, 1000, home_speed(habit, crew)),
+                               0);
         learn_whole(habit, time);
         return;
     }

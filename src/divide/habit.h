@@ -32,8 +32,11 @@ struct yk_habit {
     int64_t drag; /* what divided launches take beyond the estimate, as where cores are shared */
 
     /* Those of choice.c and weigh.c. */
+    bool was_trifle;          /* its latest launch was too small even for a draft */
     uint64_t spell;           /* the launches since `is_divided` last changed */
     uint64_t regret;          /* what the other choice would have saved */
+    uint64_t surplus;         /* what dividing has saved in this spell, and not spent on moves */
+    bool has_just_lost;       /* its latest divided launch was to take longer than a whole one */
     uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
     uint64_t forgone;         /* for want of divisible forms */
     uint64_t risked;          /* the time of launches that a guess has called indivisible */
@@ -64,6 +67,9 @@ bool yk_habit_doubts_its_time(const struct yk_habit *habit, const struct yk_crew
 /* Whether a launch that takes each member about so long is better dealt out in portions. */
 bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time);
 struct yk_terrain *yk_habit_terrain(struct yk_habit *habit);
+
+/* Whether a whole launch of this time needs no timing. It then counts among the untimed. */
+bool yk_habit_skips_timing(struct yk_habit *habit, uint64_t time);
 
 /* Has the launch timed, if that would teach enough. `shares` is NULL for a whole one. */
 void yk_habit_consider_timing(struct yk_habit *habit, const struct yk_crew *crew, uint64_t work,

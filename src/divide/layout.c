@@ -171,6 +171,8 @@ static bool pay_for_spreading(struct yk_crew *crew, uint32_t home, uint64_t byte
 {
     uint64_t price = 0;
     for (uint32_t i = 0; i < crew->count; i++) {
+        if (!crew->members[i].is_far && crew->members[i].flowed_bytes == 0)
+            continue; /* its link to the host is like the home's */
         uint64_t part = 2 * yk_scale(bytes, crew->shares[i], YK_ALL_SHARES);
         uint64_t abroad = yk_crew_flow_time(crew, i, part);
         price += abroad - YK_MIN(abroad, yk_crew_flow_time(crew, home, part));

@@ -9,6 +9,11 @@ enum {
     /* Dividing must save this part of the time, since estimates are rough. */
     MARGIN_DIVISOR = 8,
     STAKES_DIVISOR = 16,
+    /* Prices on one machine are known better, and the way back is cheap. */
+    NEAR_STAKES_DIVISOR = 12,
+    /* A build on the home holds up every member, so edges must have this many times as long to
+       gain. */
+    EDGES_BUILD_FACTOR = 16,
     IDLE_BUILD_DIVISOR = 16, /* since members may share cores after all */
     REST_LAUNCHES = 32,
     SMALLEST_AWAITED_NS = 2 * 1000 * 1000, /* since a launch that waited starts a round trip late */
@@ -33,7 +38,8 @@ static uint64_t drag_of(const struct yk_habit *habit)
 static bool can_stake(const struct yk_choice *choice, uint64_t time)
 {
     const struct yk_crew *crew = choice->subject.crew;
-    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / STAKES_DIVISOR;
+    uint64_t divisor = crew->has_far_members ? STAKES_DIVISOR : NEAR_STAKES_DIVISOR;
+    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / divisor;
 }
 
 /* What only the first divided launch pays: links between the nodes, and whatever the home's driver
@@ -51,6 +57,18 @@ static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computin
 {
     struct yk_habit *habit = choice->habit;
     uint64_t now = choice->steady + choice->moves + drag_of(habit);
+    /* New buffers have to be spread once, which says nothing of the launches to come. */
+    if (now > computing && habit->surplus > 0 && !habit->has_just_lost) {
+        habit->has_just_lost = true;
+        if (now - computing <= habit->surplus) {
+            habit->surplus -= now - computing;
+            return NULL;
+        }
+        if (choice->moves * 2 > now && choice->moves > gathering)
+            return MOVES_TOO_MUCH;
+    }
+    habit->has_just_lost = now > computing;
+    habit->surplus += excess(computing, now);
     if (habit->spell > habit->moved_at + 2)
         habit->recurring = habit->recurring / 2 + choice->moves / 2;
     habit->regret = excess(habit->regret + now, computing);
@@ -59,7 +77,7 @@ static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computin
     habit->recurring = YK_MAX(habit->recurring, choice->moves);
     return drag_of(habit) * 2 > now  ? WAS_SLOWER
            : choice->moves * 2 > now ? MOVES_TOO_MUCH
-                                     : YK_TOO_SMALL;
+                                     : yk_too_small;
 }
 
 static const char *explain_no_saving(const struct yk_choice *choice, uint64_t computing)
@@ -72,7 +90,7 @@ static const char *explain_no_saving(const struct yk_choice *choice, uint64_t co
         return "the other members would add too little speed";
     if (gain < 2 * drag_of(choice->habit))
         return WAS_SLOWER;
-    return gain < 2 * yk_cost_of_parts(crew, draft) ? YK_TOO_SMALL : MOVES_TOO_MUCH;
+    return gain < 2 * yk_cost_of_parts(crew, draft) ? yk_too_small : MOVES_TOO_MUCH;
 }
 
 /* While it runs whole. Sets what each launch would save. */
@@ -115,7 +133,8 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
         return NULL;
     if (habit->rounds == 0 || choice->waits)
         return MOVES_TOO_MUCH;
-    return habit->regret >= price && can_stake(choice, price + way_back) ? NULL : MOVES_TOO_MUCH;
+    choice->is_saving_up = habit->regret >= price;
+    return choice->is_saving_up && can_stake(choice, price + way_back) ? NULL : MOVES_TOO_MUCH;
 }
 
 static bool is_indivisible(const struct yk_choice *choice)
@@ -147,15 +166,29 @@ bool yk_choice_doubts_guess(const struct yk_choice *choice)
 }
 
 /* While the home runs a launch whole, the others are idle, and their builds delay nothing. */
-static void order_builds(struct yk_choice *choice)
+static void order_idle_builds(struct yk_choice *choice, uint64_t saving)
 {
     struct yk_habit *habit = choice->habit;
     const struct yk_footprint *footprint = choice->subject.forms[choice->home].footprint;
     bool can_spare_home = footprint->sees_only_start >> choice->divided.dimension & 1;
+    habit->forgone += saving;
     habit->wants_divisible_abroad |=
         can_spare_home && habit->forgone >= habit->build_time / IDLE_BUILD_DIVISOR;
-    if (!habit->wants_divisible && can_stake(choice, habit->build_time) &&
-        (habit->forgone >= habit->build_time || choice->divided.spares_form)) {
+}
+
+/* Portions and edges need the divisible form on the home too. */
+static bool misses_form_at_home(const struct yk_choice *choice)
+{
+    const struct yk_habit *habit = choice->habit;
+    return yk_habit_wants_dealing(habit, choice->steady) ||
+           (habit->is_divided &&
+            yk_scale(choice->steady, habit->spell, EDGES_BUILD_FACTOR) >= habit->build_time);
+}
+
+static void order_all_builds(struct yk_choice *choice)
+{
+    struct yk_habit *habit = choice->habit;
+    if (!habit->wants_divisible && can_stake(choice, habit->build_time)) {
         habit->wants_divisible = true;
         choice->subject.crew->stakes += habit->build_time;
     }
@@ -177,12 +210,15 @@ const char *yk_choice_weigh(struct yk_choice *choice)
     if (!reason && choice->divided.lacks_forms) {
         if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
             return NULL;
-        habit->forgone += saving;
-        order_builds(choice);
+        order_idle_builds(choice, saving);
+        if (habit->forgone >= habit->build_time && !habit->wants_divisible_abroad)
+            order_all_builds(choice);
         return "dividing it needs another build, which would take longer than it saves";
     }
-    if (!reason && choice->divided.spares_form)
-        order_builds(choice);
+    if (reason && choice->is_saving_up && choice->divided.lacks_forms)
+        order_idle_builds(choice, saving);
+    if (!reason && choice->divided.spares_form && misses_form_at_home(choice))
+        order_all_builds(choice);
     if (!reason) {
         crew->winnings += habit->rounds > 0 ? excess(computing, now) / 2 : 0;
         crew->stakes +=

@@ -64,5 +64,6 @@ uint64_t yk_footprint_unread_arguments(const struct yk_footprint *footprint);
 /* About how many simple operations the whole launch does; a loop whose length is unknown counts
  * once. It saturates, and is at least 1. */
 uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk_launch *launch);
+bool yk_footprint_has_loops(const struct yk_footprint *footprint);
 
 #endif

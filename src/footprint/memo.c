@@ -31,8 +31,8 @@ static struct yk_span put_question(struct yk_memo *memo, const struct yk_footpri
     yk_bytes_append(question, launch->local, sizeof launch->local);
     for (size_t i = 0, at = 0; i < launch->argument_count; i++) {
         const struct yk_argument *argument = &launch->arguments[i];
-        uint64_t shape[] = {argument->kind,
-                            argument->kind == YK_ARGUMENT_BUFFER ? sizes[i] : argument->number};
+        bool has_size = sizes && argument->kind == YK_ARGUMENT_BUFFER;
+        uint64_t shape[] = {argument->kind, has_size ? sizes[i] : argument->number};
         yk_bytes_append(question, shape, sizeof shape);
         if (argument->kind != YK_ARGUMENT_VALUE)
             continue;
@@ -92,8 +92,24 @@ const char *yk_memo_touches(struct yk_memo *memo, const struct yk_footprint *foo
     return known->obstacle;
 }
 
+uint64_t yk_memo_work(struct yk_memo *memo, const struct yk_footprint *footprint,
+                      const struct yk_launch *launch)
+{
+    if (!yk_footprint_has_loops(footprint)) /* the answer is quicker than the question */
+        return yk_footprint_work(footprint, launch);
+    struct yk_span question = put_question(memo, footprint, launch, NULL, (struct yk_slab){0});
+    if (yk_bytes_size(&memo->weighed) != question.size ||
+        memcmp(yk_bytes_data(&memo->weighed), question.data, question.size) != 0) {
+        yk_bytes_consume(&memo->weighed, yk_bytes_size(&memo->weighed));
+        yk_bytes_append(&memo->weighed, question.data, question.size);
+        memo->work = yk_footprint_work(footprint, launch);
+    }
+    return memo->work;
+}
+
 void yk_memo_free(struct yk_memo *memo)
 {
+    yk_bytes_free(&memo->weighed);
     yk_table_free(&memo->answers, free);
     yk_bytes_free(&memo->question);
 }

@@ -53,13 +53,18 @@ static uint64_t parts_at(struct yk_evaluation *evaluation, const struct yk_loop 
     return (uint64_t)rounds;
 }
 
+bool yk_footprint_has_loops(const struct yk_footprint *footprint)
+{
+    return footprint->formulas->loop_count > 1;
+}
+
 uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk_launch *launch)
 {
     const struct yk_formulas *formulas = footprint->formulas;
     uint64_t items = 1;
     for (uint32_t i = 0; i < launch->dimensions; i++)
         items = multiply(items, launch->global[i]);
-    if (formulas->loop_count == 1)
+    if (!yk_footprint_has_loops(footprint))
         return YK_MAX(multiply(items, formulas->loops[0].cost), 1);
 
     struct yk_evaluation evaluation;

@@ -77,6 +77,12 @@ uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk
     return launch->global[0] * footprint->formulas->work;
 }
 
+bool yk_footprint_has_loops(const struct yk_footprint *footprint)
+{
+    (void)footprint;
+    return false;
+}
+
 uint64_t yk_footprint_unread_arguments(const struct yk_footprint *footprint)
 {
     (void)footprint;

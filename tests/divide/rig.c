@@ -42,6 +42,11 @@ static bool may_plan(void *owner, struct yk_command *command)
     }
     if (job->division.dealer)
         return deal(rig, job);
+    if (yk_divide_passes_trifle(rig->crew, rig->habits[record->launch.kernel], record,
+                                &job->division)) {
+        rig->trifles++;
+        return true;
+    }
     struct yk_occasion occasion = {LANES, rig->elapsed, 0, rig->launches_vary,
                                    job->command.waiting_on > 0};
     YK_LIST_EACH (node, &rig->log.gate.released) {

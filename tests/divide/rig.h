@@ -93,7 +93,7 @@ struct rig {
 
     /* What has happened. */
     uint64_t good_reads, failed_reads;
-    uint64_t elapsed, link_bytes, divided, whole, refused, merges, most_parts, portions;
+    uint64_t elapsed, link_bytes, divided, whole, refused, merges, most_parts, portions, trifles;
     uint64_t items[MAX_MEMBERS]; /* that each member ran of the latest launch */
     const char *whole_reason;
 };

@@ -339,6 +339,39 @@ static void auto_mode_moves_data_once_enough_launches_win_that_back(void **state
     rig_close(&rig);
 }
 
+static void new_buffers_do_not_end_the_dividing_of_a_kernel_that_has_gained(void **state)
+{
+    (void)state;
+    struct rig rig;
+    open_on_slow_link(&rig);
+    rig_run_steps(&rig, MAP, 100, true);
+    rig.whole = 0;
+    rig_write(&rig, 3, rig_all(&rig));
+    for (int i = 0; i < 20; i++) {
+        rig_launch(&rig, MAP, 2, 3);
+        rig_finish(&rig);
+    }
+    assert_int_equal(rig.whole, 0);
+    rig_close(&rig);
+}
+
+static void a_large_launch_after_small_ones_is_divided(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = 64 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.formulas[MAP].work = 100;
+    for (int i = 0; i < 50; i++) {
+        rig_launch_some(&rig, MAP, 2, 1, 0, 256);
+        rig_finish(&rig);
+    }
+    assert_int_equal(rig.divided, 0);
+    assert_in_range(rig.trifles, 45, 49);
+    rig_run_steps(&rig, MAP, 4, false);
+    assert_int_equal(rig.divided, 4);
+    rig_close(&rig);
+}
+
 static void a_link_to_another_machine_is_slow_until_it_is_measured(void **state)
 {
     (void)state;
@@ -454,6 +487,8 @@ int main(void)
         cmocka_unit_test(auto_mode_leaves_small_launches_whole),
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
+        cmocka_unit_test(new_buffers_do_not_end_the_dividing_of_a_kernel_that_has_gained),
+        cmocka_unit_test(a_large_launch_after_small_ones_is_divided),
         cmocka_unit_test(a_link_to_another_machine_is_slow_until_it_is_measured),
         cmocka_unit_test(launches_that_vary_are_no_reason_for_a_large_bet),
         cmocka_unit_test(a_long_launch_that_cannot_start_yet_waits_to_see_what_follows),
