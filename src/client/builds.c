@@ -2,6 +2,9 @@
 #include "client/recipe.h"
 #include "client/replicated/replicated.h"
 
+#include <CL/cl.h>
+#include <string.h>
+
 static bool is_within_limits(const struct yk_build_request *request)
 {
     const struct yk_named_text *lists[] = {request->files, request->headers};
@@ -28,7 +31,7 @@ static void destroy_build(struct yk_client *client, struct yk_build *build)
     for (uint32_t i = 0; build->recipes && i < build->result.kernel_count; i++)
         yk_recipe_destroy(client, build->recipes[i], build);
     yk_client_release_build(client, build->divisible);
-    if (build->result.status == YK_OK)
+    if (build->is_on_node)
         yk_session_post(client, build->node,
                         &(struct yk_message){.type = YK_MESSAGE_DROP_BUILD, .number = build->id});
     yk_arena_free(&build->arena);
@@ -73,6 +76,45 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
     return build;
 }
 
+static void keep_result(struct yk_build *build, struct yk_span frame)
+{
+    struct yk_message kept;
+    yk_message_keep(&(struct yk_message){.frame = frame}, &build->arena, &kept);
+    build->answer = kept.frame;
+    build->result = kept.built;
+    build->largest_groups = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(uint64_t));
+    build->recipes = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(void *));
+}
+
+void yk_client_presume_build(struct yk_build *build, const struct yk_build *model)
+{
+    build->is_presumed = !build->has_ended && model->result.status == YK_OK;
+    if (build->is_presumed)
+        keep_result(build, model->answer);
+}
+
+static bool are_alike(const struct yk_kernel_description *one,
+                      const struct yk_kernel_description *other)
+{
+    return one->parameter_count == other->parameter_count &&
+           strcmp(yk_answers_text(&one->answers, CL_KERNEL_FUNCTION_NAME),
+                  yk_answers_text(&other->answers, CL_KERNEL_FUNCTION_NAME)) == 0 &&
+           yk_answers_number(&one->answers, CL_KERNEL_WORK_GROUP_SIZE, 1) ==
+               yk_answers_number(&other->answers, CL_KERNEL_WORK_GROUP_SIZE, 1);
+}
+
+static void check_presumption(struct yk_client *client, struct yk_build *build,
+                              const struct yk_build_result *real)
+{
+    build->differs = real->status != YK_OK || real->kernel_count != build->result.kernel_count;
+    for (uint32_t i = 0; !build->differs && i < real->kernel_count; i++)
+        build->differs = !are_alike(&real->kernels[i], &build->result.kernels[i]);
+    if (build->differs)
+        yk_warn("a program runs without a device of node %s, which does not build it as a like "
+                "device does; with --span=always its build log says why",
+                client->nodes[build->node].name);
+}
+
 static bool build_has_ended(const void *build)
 {
     return ((const struct yk_build *)build)->has_ended;
@@ -88,13 +130,13 @@ yk_status yk_builds_hear(struct yk_client *client, uint32_t node, const struct y
     struct yk_build *build = yk_table_find(&client->builds, message->built.build);
     if (!build || build->node != node)
         return YK_ERR_PROTOCOL;
-    struct yk_message kept;
-    yk_message_keep(message, &build->arena, &kept);
     if (client->keeps_times)
         yk_timeline_note_build(client, build);
-    build->result = kept.built;
-    build->largest_groups = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(uint64_t));
-    build->recipes = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(void *));
+    build->is_on_node = message->built.status == YK_OK;
+    if (build->is_presumed)
+        check_presumption(client, build, &message->built);
+    else
+        keep_result(build, message->frame);
     end_build(client, build);
     return YK_OK;
 }

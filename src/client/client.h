@@ -123,7 +123,10 @@ struct yk_build {
     uint64_t id;
     uint32_t node, references;
     uint64_t asked_at, duration;
-    bool has_ended;
+    bool has_ended, is_on_node;
+    bool is_presumed;      /* its result is a like build's, and was there before it ended */
+    bool differs;          /* it then ended otherwise, and cannot be used */
+    struct yk_span answer; /* the frame that has its result */
     struct yk_build_result result;
     uint64_t *largest_groups; /* for each kernel, the caller's note of what has run; starts as 0 */
     bool has_run_uneven;      /* the caller's too */
@@ -142,6 +145,13 @@ yk_status yk_client_gather_sources(struct yk_client *client, struct yk_span text
  * keep the request's inputs until the build has ended. */
 struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
                                  struct yk_build_request request);
+
+/* Whether a build on the device may start after one on a like device has ended, and be presumed to
+ * end as that did. */
+bool yk_client_may_presume(const struct yk_client *client, const struct yk_client_device *device,
+                           const struct yk_client_device *like);
+void yk_client_presume_build(struct yk_build *build, const struct yk_build *model);
+
 void yk_client_wait_for_build(struct yk_client *client, struct yk_build *build);
 void yk_client_release_build(struct yk_client *client, struct yk_build *build);
 

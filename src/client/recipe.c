@@ -28,6 +28,7 @@ static struct yk_form describe_form(const struct yk_source *source)
         .failure = !analysis           ? "its program was not built from one source text"
                    : analysis->failure ? analysis->failure
                                        : "the analysis found no kernel of this name",
+        .is_building = source->of.build->is_presumed,
         .readiness = analysis && analysis->divisible.size > 0 ? YK_FORM_UNBUILT : YK_FORM_REFUSED};
     for (uint32_t i = 0; analysis && i < analysis->kernel_count; i++)
         if (strcmp(analysis->kernels[i].name, name_of(description)) == 0)
@@ -158,6 +159,12 @@ bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
     for (uint32_t i = 0; !recipe->has_all_forms && i < recipe->count; i++) {
         const struct yk_source *source = &recipe->sources[i];
         struct yk_build *build = source->of.build;
+        if (recipe->forms[i].is_building && build->has_ended) {
+            recipe->forms[i].is_building = false;
+            recipe->forms[i].build *= !build->differs;
+            has_changed = true;
+        }
+        lacks_any |= recipe->forms[i].is_building;
         if (!build || recipe->forms[i].readiness != YK_FORM_UNBUILT)
             continue;
         if (!build->divisible && yk_habit_wants_divisible(recipe->habit, i))

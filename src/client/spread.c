@@ -24,6 +24,21 @@ static struct yk_span host_of(const struct yk_client *client, struct yk_memory m
     return (struct yk_span){name.data, space ? (size_t)(space - name.data) : name.size};
 }
 
+static bool share_machine(const struct yk_client *client, struct yk_memory one,
+                          struct yk_memory other)
+{
+    struct yk_span its = host_of(client, one), theirs = host_of(client, other);
+    return its.size == theirs.size &&
+           (its.size == 0 || memcmp(its.data, theirs.data, its.size) == 0);
+}
+
+bool yk_client_may_presume(const struct yk_client *client, const struct yk_client_device *device,
+                           const struct yk_client_device *like)
+{
+    return client->options.span == YK_SPAN_AUTO && !client->replicated &&
+           share_machine(client, device->memory, like->memory);
+}
+
 void yk_client_form_span(struct yk_client *client, const struct yk_span_member *members,
                          uint32_t count)
 {
@@ -34,10 +49,7 @@ void yk_client_form_span(struct yk_client *client, const struct yk_span_member *
                                        .room.limit = members[i].memory,
                                        .largest = members[i].largest};
         strengths[i] = members[i].strength;
-        struct yk_span first = host_of(client, shelves[0].memory),
-                       own = host_of(client, shelves[i].memory);
-        strengths[i].is_far =
-            own.size != first.size || (own.size > 0 && memcmp(own.data, first.data, own.size) != 0);
+        strengths[i].is_far = !share_machine(client, shelves[0].memory, shelves[i].memory);
     }
     yk_planner_set_shelves(&client->log.planner, shelves, count);
     client->span.crew =
@@ -205,7 +217,8 @@ void yk_spread_hear(struct yk_client *client, uint32_t node, const struct yk_wor
     uint64_t time = span->end_time > span->start_time ? span->end_time - span->start_time : 0;
     if (span->operation == YK_OP_RECEIVE && span->bytes >= SMALLEST_TIMED_FLOW &&
         span->start_time != 0 && span->peer != node)
-        yk_crew_note_flow(client->span.crew, span->peer, node, span->bytes, time);
+        yk_crew_note_flow(client->span.crew, span->peer, node, span->bytes, span->start_time,
+                          span->start_time + time);
     struct yk_job *job = yk_job_of(yk_log_find(&client->log, span->record));
     if (span->operation != YK_OP_LAUNCH || !job)
         return;

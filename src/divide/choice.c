@@ -163,7 +163,7 @@ static void add_edges(struct yk_choice *choice)
     for (uint64_t edge = searches ? 1 : habit->edge; edge <= WIDEST_EDGE; edge *= 2) {
         struct yk_draft draft;
         yk_draft_divided(&choice->subject, choice->divided.dimension, choice->shares, edge, &draft);
-        if (!draft.refusal && !draft.lacks_forms &&
+        if (!draft.refusal && yk_draft_is_built(&draft) &&
             interiors_lack_nothing(choice->subject.crew, &draft.record)) {
             yk_draft_find_merges(&draft);
             if (draft.record.merge_count == 0 && fits(choice, &draft)) {
@@ -260,7 +260,9 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
     note_choice(choice->habit, false);
     if (choice->work == 0 || choice->divided.refusal)
         crew->credit = YK_MIN(crew->credit, 0);
-    else if (!choice->is_saving_up)
+    else if (choice->saving_in_place > 0 && !crew->has_far_members)
+        yk_crew_add_credit(crew, choice->saving_in_place, 0);
+    else
         yk_crew_add_credit(crew, 0, yk_habit_whole_time(choice->habit, crew, choice->work));
     if (choice->divided.record.parts && !choice->divided.refusal && !choice->divided.lacks_forms)
         division->price = choice->moves + yk_cost_of_parts(crew, &choice->divided);
@@ -322,8 +324,9 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     }
     if (reason && !choice.whole.record.parts && !is_all_at_home(&choice))
         draft_whole(&choice);
-    bool is_ready = !(reason ? &choice.whole : &choice.divided)->lacks_forms;
-    habit->wants_divisible |= !is_ready;
+    const struct yk_draft *chosen = reason ? &choice.whole : &choice.divided;
+    bool is_ready = yk_draft_is_built(chosen);
+    habit->wants_divisible |= chosen->lacks_forms;
     if (habit->forms[home].is_guessed) {
         is_ready = reason && is_all_at_home(&choice) && yk_choice_risks_guess(&choice);
         yk_draft_free(&choice.whole);

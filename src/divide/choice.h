@@ -17,9 +17,10 @@ struct yk_choice {
     uint32_t *shares; /* of `divided`, before they were cut between work-groups */
     /* Of `divided`: its time if its data were in place, and what it takes to get that there. */
     uint64_t steady, moves;
-    bool waits;         /* to see how many launches follow */
-    bool is_saving_up;  /* dividing would have paid by now, and only the stakes may be lacking */
-    uint64_t gathering; /* the moves of `whole`, once they have been weighed */
+    bool waits;        /* to see how many launches follow */
+    bool is_saving_up; /* dividing would have paid by now, and only the stakes may be lacking */
+    uint64_t saving_in_place; /* if only the price of spreading its data speaks against dividing */
+    uint64_t gathering;       /* the moves of `whole`, once they have been weighed */
 };
 
 /* weigh.c: given both drafts, returns why the launch is better run whole; or NULL. */

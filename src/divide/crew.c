@@ -4,11 +4,8 @@
 #include "plan/placement.h"
 
 enum {
-    /* Older flows count half after this much more. */
-    FLOW_MEMORY_BYTES = 256 << 20,
     /* In auto mode a member is left out if another is this many times as fast. */
     NEGLIGIBLE = 50,
-    FAR_NS_PER_BYTE = 8,
 };
 
 static void scale_to_all(const uint64_t *weights, uint32_t count, uint64_t all, uint32_t *shares)
@@ -147,34 +144,4 @@ void yk_crew_fit_shares(const struct yk_crew *crew, const struct yk_form *forms,
     if (!wished || !cap_shares(weights, capacities, crew->count, shares))
         scale_to_all(capacities, crew->count, YK_ALL_SHARES, shares);
     free(weights);
-}
-
-void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_node, uint64_t bytes,
-                       uint64_t time)
-{
-    for (uint32_t i = 0; i < crew->count; i++) {
-        struct yk_crew_member *member = &crew->members[i];
-        uint32_t node = yk_crew_memory(crew, i).node;
-        if (node != from_node && node != to_node)
-            continue;
-        unsigned halvings = member->flowed_bytes > FLOW_MEMORY_BYTES;
-        member->flowed_bytes = (member->flowed_bytes >> halvings) + bytes;
-        member->flow_time = (member->flow_time >> halvings) + time;
-    }
-}
-
-/* A link that has carried nothing yet counts as the best member's, and as no more than 1 GB/s. One
- * to another machine counts as those that are known, or else as 1 Gbit/s. */
-uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t bytes)
-{
-    const struct yk_crew_member *known = &crew->members[member];
-    if (known->flowed_bytes > 0)
-        return yk_scale(bytes, known->flow_time, known->flowed_bytes);
-    for (const struct yk_crew_member *like = crew->members;
-         known->is_far && like < crew->members + crew->count; like++)
-        if (like->is_far && like->flowed_bytes > 0)
-            return yk_scale(bytes, like->flow_time, like->flowed_bytes);
-    if (known->is_far)
-        return yk_scale(bytes, FAR_NS_PER_BYTE, 1);
-    return YK_MAX(bytes, yk_scale(bytes, crew->members->flow_time, crew->members->flowed_bytes));
 }

@@ -8,10 +8,18 @@
 /* Shares are parts of this. */
 enum { YK_ALL_SHARES = 1 << 20 };
 
+/* The latest transfers from one sender whose times overlap. */
+struct yk_burst {
+    uint64_t start, end, bytes;
+    uint32_t receiver; /* the node of the first */
+    bool is_shared;    /* among several receivers */
+};
+
 struct yk_crew_member {
     uint64_t speed, filling_groups;
     bool is_far;
     uint64_t flowed_bytes, flow_time; /* over its link, lately */
+    struct yk_burst burst;
 };
 
 /* Of a buffer that was divided at some time, or that a launch worth dividing writes. */
@@ -35,9 +43,11 @@ struct yk_crew {
     struct yk_table layouts;   /* by buffer */
     uint64_t winnings, stakes; /* of dividing, against running whole */
     /* What dividing has lately saved, less the time of whole launches. It pays for spreading new
-     * buffers, which so cannot lose more than was gained. */
+     * buffers, which so cannot lose more than was gained. On one machine spreading is as cheap as
+     * not, so there it also counts what launches would have saved had their data been spread. */
     int64_t credit;
     bool has_linked_members, has_far_members;
+    struct yk_burst host_burst;
     struct yk_supplies supplies;
     struct yk_touches touches;
 };
@@ -77,7 +87,7 @@ static inline void yk_crew_add_credit(struct yk_crew *crew, uint64_t gained, uin
     crew->credit += (int64_t)gained - (int64_t)lost - crew->credit / 32;
 }
 
-/* How long these bytes take over the link of a member. */
+/* flow.c: how long these bytes take over the link of a member. */
 uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t bytes);
 
 /* layout.c */

@@ -25,9 +25,10 @@ struct yk_crew *yk_crew_create(const struct yk_planner *planner,
 void yk_crew_destroy(struct yk_crew *crew);
 void yk_crew_forbid_dealing(struct yk_crew *crew);
 
-/* Bytes have flowed between two memories in this time. Either may be the host's. */
+/* Bytes have flowed between two memories between these times of the receiver's clock. Either
+ * may be the host's. */
 void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_node, uint64_t bytes,
-                       uint64_t time);
+                       uint64_t start, uint64_t end);
 void yk_crew_forget(struct yk_crew *crew, uint64_t buffer);
 
 /* ---- One kernel */
@@ -47,7 +48,8 @@ struct yk_form {
     enum yk_readiness readiness;
     uint64_t divisible_build;
     uint32_t divisible_kernel;
-    bool is_guessed; /* the footprint can tell that a launch is to run as it is, and no more */
+    bool is_building; /* `build` has not ended yet */
+    bool is_guessed;  /* the footprint can tell that a launch is to run as it is, and no more */
 };
 
 /* What its launches have taught. */

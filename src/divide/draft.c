@@ -42,7 +42,9 @@ static void add_chunk(const struct yk_subject *subject, uint32_t member, struct 
     chunk.memo = subject->memo;
     chunk.spares_first = subject->spares_first;
     chunk.where = yk_crew_memory(subject->crew, member);
-    yk_chunk_add(draft, &chunk, &subject->crew->touches)->lane = subject->lanes[member];
+    struct yk_record *part = yk_chunk_add(draft, &chunk, &subject->crew->touches);
+    part->lane = subject->lanes[member];
+    draft->lacks_builds |= chunk.form->is_building && part->launch.build == chunk.form->build;
 }
 
 void yk_draft_whole(const struct yk_subject *subject, uint32_t member, bool shifts,

@@ -33,9 +33,15 @@ struct yk_draft {
     uint32_t grain;      /* the least of its writes */
     uint64_t rows;       /* in all its uses */
     const char *refusal; /* why it cannot run so */
-    bool lacks_forms;    /* it could, with divisible forms that are not built yet */
-    bool spares_form;    /* its first slab does without one, as no other could */
+    /* It could, with builds that have not ended: the program's own, or divisible forms. */
+    bool lacks_builds, lacks_forms;
+    bool spares_form; /* its first slab does without one, as no other could */
 };
+
+static inline bool yk_draft_is_built(const struct yk_draft *draft)
+{
+    return !draft->lacks_builds && !draft->lacks_forms;
+}
 
 /* draft.c */
 

@@ -382,10 +382,9 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
             time += division->times[i];
         if (habit->rounds == 1 && duration > time + division->moves)
             habit->first_delay = duration - time - division->moves;
-        /* Only an estimate had spoken against dividing it, and that was taken off the credit. */
+        /* Only an estimate had spoken against dividing it. */
         if (habit->rounds == 1 && division->price > 0 && time > division->price)
-            yk_crew_add_credit(crew, time + yk_scale(division->work, 1000, home_speed(habit, crew)),
-                               0);
+            yk_crew_add_credit(crew, time, 0);
         learn_whole(habit, time);
         return;
     }

@@ -36,6 +36,7 @@ struct yk_habit {
     uint64_t spell;           /* the launches since `is_divided` last changed */
     uint64_t regret;          /* what the other choice would have saved */
     uint64_t surplus;         /* what dividing has saved in this spell, and not spent on moves */
+    uint64_t patience;        /* what may be lost before the price of this spell is given up */
     bool has_just_lost;       /* its latest divided launch was to take longer than a whole one */
     uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
     uint64_t forgone;         /* for want of divisible forms */

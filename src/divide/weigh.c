@@ -15,6 +15,8 @@ enum {
        gain. */
     EDGES_BUILD_FACTOR = 16,
     IDLE_BUILD_DIVISOR = 16, /* since members may share cores after all */
+    /* The kernels around one that was just divided need a few launches to follow it. */
+    PATIENCE_DIVISOR = 4,
     REST_LAUNCHES = 32,
     SMALLEST_AWAITED_NS = 2 * 1000 * 1000, /* since a launch that waited starts a round trip late */
     LINKING_NS = 1000 * 1000,
@@ -72,7 +74,8 @@ static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computin
     if (habit->spell > habit->moved_at + 2)
         habit->recurring = habit->recurring / 2 + choice->moves / 2;
     habit->regret = excess(habit->regret + now, computing);
-    if (now <= computing || habit->regret < excess(gathering, choice->moves))
+    if (now <= computing ||
+        habit->regret < YK_MAX(habit->patience, excess(gathering, choice->moves)))
         return NULL;
     habit->recurring = YK_MAX(habit->recurring, choice->moves);
     return drag_of(habit) * 2 > now  ? WAS_SLOWER
@@ -111,11 +114,13 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     if (!is_rash && now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
         return NULL;
     if (*saving <= computing / MARGIN_DIVISOR) {
+        habit->recurring -= yk_scale(habit->recurring, REST_LAUNCHES, FORGETTING_DIVISOR);
         habit->rest = REST_LAUNCHES;
         habit->rest_work = choice->work;
         habit->rest_reason = explain_no_saving(choice, computing);
         return habit->rest_reason;
     }
+    choice->saving_in_place = *saving;
     uint64_t price = excess(now, whole);
     uint64_t way_back = choice->subject.crew->has_far_members ? choice->moves : 0;
     bool is_won_back =
@@ -215,10 +220,16 @@ const char *yk_choice_weigh(struct yk_choice *choice)
             order_all_builds(choice);
         return "dividing it needs another build, which would take longer than it saves";
     }
+    if (!reason && choice->divided.lacks_builds) /* which are half done, on average */
+        return yk_scale(saving, choice->occasion->waiting + 1, 1) >= habit->build_time / 2
+                   ? NULL
+                   : "the other members were still building it";
     if (reason && choice->is_saving_up && choice->divided.lacks_forms)
         order_idle_builds(choice, saving);
     if (!reason && choice->divided.spares_form && misses_form_at_home(choice))
         order_all_builds(choice);
+    if (!reason && !habit->is_divided)
+        habit->patience = crew->has_far_members ? 0 : choice->moves / PATIENCE_DIVISOR;
     if (!reason) {
         crew->winnings += habit->rounds > 0 ? excess(computing, now) / 2 : 0;
         crew->stakes +=

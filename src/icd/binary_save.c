@@ -6,8 +6,13 @@
 
 static void start_export(cl_program program, struct yk_program_part *part)
 {
-    if (part->status == CL_BUILD_SUCCESS && !part->exported &&
-        program->origin != YK_PROGRAM_BUILT_IN)
+    if (part->status != CL_BUILD_SUCCESS || program->origin == YK_PROGRAM_BUILT_IN)
+        return;
+    program->exports++;
+    if (!part->build->has_ended) /* it was presumed */
+        yk_client_wait_for_build(yk_platform.client, part->build);
+    program->exports--;
+    if (!part->exported && !part->build->differs)
         part->exported = yk_client_build(yk_platform.client, part->device->remote,
                                          (struct yk_build_request){.step = YK_BUILD_EXPORT,
                                                                    .input_count = 1,

@@ -1,4 +1,4 @@
-/* Building, compiling and linking. All devices build at once, each on its node. The calls return
+/* Building, compiling and linking. Devices build at once, each on its node. The calls return
  * when they are done, also those with a callback. */
 #include "icd/program.h"
 
@@ -77,7 +77,8 @@ static cl_int finish_parts(cl_program program, enum yk_build_step step)
         struct yk_program_part *part = &program->parts[i];
         if (part->status != CL_BUILD_IN_PROGRESS)
             continue;
-        yk_client_wait_for_build(yk_platform.client, part->build);
+        if (!part->build->is_presumed)
+            yk_client_wait_for_build(yk_platform.client, part->build);
         const struct yk_build_result *result = &part->build->result;
         status = yk_status_first(status, yk_public_status(result->status));
         part->status = result->status == YK_OK ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
@@ -102,6 +103,38 @@ static cl_int check_build(cl_program program, const struct call *call)
         if (!yk_program_has_device(program, call->devices[i]))
             return CL_INVALID_DEVICE;
     return CL_SUCCESS;
+}
+
+/* Builds on one machine slow each other down, and auto mode can begin with one of each kind.
+ * Returns the earlier part whose build can stand for this one's; or NULL. */
+static struct yk_program_part *find_model(cl_program program, struct yk_program_part *part,
+                                          enum yk_build_step step)
+{
+    if (!program->span || program->origin != YK_PROGRAM_SOURCE || step != YK_BUILD_WHOLE)
+        return NULL;
+    for (struct yk_program_part *earlier = program->parts; earlier < part; earlier++)
+        if (yk_devices_are_alike(earlier->device, part->device) &&
+            !yk_device_is_lost(earlier->device) &&
+            yk_client_may_presume(yk_platform.client, part->device->remote,
+                                  earlier->device->remote))
+            return earlier;
+    return NULL;
+}
+
+static void follow_models(cl_program program, struct yk_build_request request)
+{
+    struct yk_client *client = yk_platform.client;
+    for (cl_uint i = 0; i < program->part_count; i++) {
+        struct yk_program_part *part = &program->parts[i];
+        if (part->status != CL_BUILD_IN_PROGRESS || part->build)
+            continue;
+        struct yk_program_part *model = find_model(program, part, request.step);
+        if (model)
+            yk_client_wait_for_build(client, model->build);
+        part->build = yk_client_build(client, part->device->remote, request);
+        if (model && model->build->has_ended)
+            yk_client_presume_build(part->build, model->build);
+    }
 }
 
 /* With a `refusal`, only records that the build failed for that reason. */
@@ -129,11 +162,12 @@ static cl_int build_parts(cl_program program, const struct call *call,
         }
         if (request.step == YK_BUILD_FINISH)
             yk_part_build_binary(part, request);
-        else
+        else if (!find_model(program, part, request.step))
             part->build = yk_client_build(yk_platform.client, part->device->remote, request);
         keep_study(program, part, study ? study : part->study, request.step != YK_BUILD_COMPILE);
     }
     yk_study_release(yk_platform.client, study);
+    follow_models(program, request);
     cl_int status =
         request.step == YK_BUILD_COMPILE ? CL_COMPILE_PROGRAM_FAILURE : CL_BUILD_PROGRAM_FAILURE;
     if (!refusal)

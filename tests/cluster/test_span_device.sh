@@ -53,6 +53,18 @@ test_the_device_outlives_its_first_member() {
     kill "${processes[1]}"
 }
 
+test_a_member_that_fails_to_build_as_its_like_did_takes_no_part() {
+    local nodes processes
+    listen=@yoke-span-$$-well serve well --devices cpu
+    nodes=$address processes=("$node")
+    SICKNESS=build LD_PRELOAD="$build/tests/libsick.so" listen=@yoke-span-$$-sick \
+        serve sick --devices cpu
+    exits 0 yoke run --nodes "$nodes,$address" --span --stats stats.json -- \
+        "$build/libexec/yoke-bench-span" nbody --size 2048 --steps 8
+    equal "$(grep -c 'runs without a device of node' err) $(jq '.nodes[1].launches' stats.json)" '1 0'
+    kill "${processes[0]}" "$node"
+}
+
 test_devices_in_one_memory_count_it_once() {
     local one
     export POCL_MEMORY_LIMIT=1 # GiB; PoCL otherwise takes a share of what is free

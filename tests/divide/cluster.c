@@ -158,8 +158,9 @@ static bool try_transfer(struct rig *rig, size_t send)
                  &receiver->instruction.uses->region, bytes_of(rig, to, receiver, 0));
             rig->nodes[from].sent += bytes;
             rig->link_bytes += from == to ? 0 : bytes;
+            uint64_t start = rig->elapsed;
             rig->elapsed += bytes * rig->flow_ns_per_kib / 1024;
-            yk_crew_note_flow(rig->crew, from, to, bytes, bytes * rig->flow_ns_per_kib / 1024);
+            yk_crew_note_flow(rig->crew, from, to, bytes, start, rig->elapsed);
         }
         yk_status sent = sender->status;
         complete(rig, YK_MAX(i, send), sent);

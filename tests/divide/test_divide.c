@@ -1,4 +1,5 @@
 /* The divider and the planner together, on a simulated cluster. */
+#include "divide/crew.h"
 #include "divide/rig.h"
 
 #include <string.h>
@@ -248,7 +249,7 @@ static void a_new_buffer_stays_at_home_if_spreading_costs_more_than_was_saved(vo
     rig_open(&rig, 4, UINT64_MAX, false);
     rig_run_steps(&rig, MAP, 1, true);
     assert_int_equal(rig.divided, 1);
-    yk_crew_note_flow(rig.crew, YK_HOST, 2, 1000, UINT64_C(1000) * 1000);
+    yk_crew_note_flow(rig.crew, YK_HOST, 2, 1000, rig.elapsed, rig.elapsed + UINT64_C(1000) * 1000);
     rig_write(&rig, 3, rig_all(&rig));
     rig_finish(&rig);
     rig.link_bytes = 0;
@@ -352,6 +353,54 @@ static void new_buffers_do_not_end_the_dividing_of_a_kernel_that_has_gained(void
         rig_finish(&rig);
     }
     assert_int_equal(rig.whole, 0);
+    rig_close(&rig);
+}
+
+static void a_new_buffer_is_spread_if_that_alone_kept_launches_whole(void **state)
+{
+    (void)state;
+    for (int are_far = 0; are_far < 2; are_far++) {
+        struct rig rig = {.members = 4, .cells = UINT64_C(1024) * KIB, .are_far = are_far};
+        rig_open(&rig, 3, UINT64_MAX, false);
+        rig.formulas[MAP].work = 2;
+        rig_write(&rig, 1, rig_all(&rig));
+        rig_run_steps(&rig, MAP, 1, true);
+        assert_int_equal(rig.divided, 0);
+        rig_write(&rig, 3, rig_all(&rig));
+        rig_finish(&rig);
+        assert_int_equal(rig.nodes[4].used > 0, !are_far);
+        rig_close(&rig);
+    }
+}
+
+static void transfers_that_share_a_sender_make_no_link_seem_slow(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 5, .cells = KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    for (uint32_t node = 2; node <= 5; node++)
+        yk_crew_note_flow(rig.crew, 1, node, 1000, 100 + node, 8102);
+    for (uint32_t member = 0; member < 5; member++)
+        assert_int_equal(yk_crew_flow_time(rig.crew, member, 1000), 2000);
+    yk_crew_note_flow(rig.crew, 1, 3, 1000, 9000, 16000);
+    assert_int_equal(yk_crew_flow_time(rig.crew, 2, 1000), 7000);
+    rig_close(&rig);
+}
+
+static void a_member_gets_no_launch_before_its_build_has_ended(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 3, .cells = 16 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    yk_habit_destroy(rig.habits[MAP]);
+    rig.habits[MAP] = yk_habit_create(rig.forms[MAP], 100000000);
+    rig.forms[MAP][2].is_building = true;
+    rig_run_steps(&rig, MAP, 2, true);
+    assert_int_equal(rig.divided, 0);
+    assert_non_null(strstr(rig.whole_reason, "still building"));
+    rig.forms[MAP][2].is_building = false;
+    rig_run_steps(&rig, MAP, 2, true);
+    assert_int_equal(rig.divided, 2);
     rig_close(&rig);
 }
 
@@ -488,6 +537,9 @@ int main(void)
         cmocka_unit_test(one_disturbed_time_divides_nothing),
         cmocka_unit_test(auto_mode_moves_data_once_enough_launches_win_that_back),
         cmocka_unit_test(new_buffers_do_not_end_the_dividing_of_a_kernel_that_has_gained),
+        cmocka_unit_test(a_new_buffer_is_spread_if_that_alone_kept_launches_whole),
+        cmocka_unit_test(transfers_that_share_a_sender_make_no_link_seem_slow),
+        cmocka_unit_test(a_member_gets_no_launch_before_its_build_has_ended),
         cmocka_unit_test(a_large_launch_after_small_ones_is_divided),
         cmocka_unit_test(a_link_to_another_machine_is_slow_until_it_is_measured),
         cmocka_unit_test(launches_that_vary_are_no_reason_for_a_large_bet),
