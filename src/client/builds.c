@@ -49,15 +49,22 @@ static void end_build(struct yk_client *client, struct yk_build *build)
         destroy_build(client, build);
 }
 
-struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
-                                 struct yk_build_request request)
+static struct yk_build *create_build(struct yk_client *client,
+                                     const struct yk_client_device *device)
 {
     struct yk_build *build = yk_alloc(sizeof *build);
-    build->id = request.build = yk_client_new_id(client);
+    build->id = yk_client_new_id(client);
     build->node = device->memory.node;
     build->references = 1;
-    build->asked_at = yk_waits_now(client);
     build->result.status = YK_ERR_LINK; /* unless the node says otherwise */
+    return build;
+}
+
+static void start_build(struct yk_client *client, struct yk_build *build,
+                        const struct yk_client_device *device, struct yk_build_request request)
+{
+    build->asked_at = yk_waits_now(client);
+    request.build = build->id;
     request.device = device->memory.device;
     if (!is_within_limits(&request)) {
         yk_warn("a program and its headers may have %d MiB, and its options %d MiB; split it",
@@ -68,11 +75,18 @@ struct yk_build *yk_client_build(struct yk_client *client, const struct yk_clien
         yk_replicated_admits(client, (struct yk_label){.call = YK_CALL_BUILD});
     build->has_ended |= client->is_cut_off || yk_session_has_lost(client, build->node);
     if (build->has_ended)
-        return build;
+        return;
     yk_table_insert(&client->builds, build->id, build);
     yk_session_expect(client, build->node, 1);
     yk_session_post(client, build->node,
                     &(struct yk_message){.type = YK_MESSAGE_BUILD, .build = request});
+}
+
+struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
+                                 struct yk_build_request request)
+{
+    struct yk_build *build = create_build(client, device);
+    start_build(client, build, device, request);
     return build;
 }
 
@@ -86,11 +100,23 @@ static void keep_result(struct yk_build *build, struct yk_span frame)
     build->recipes = yk_arena_take(&build->arena, kept.built.kernel_count, sizeof(void *));
 }
 
-void yk_client_presume_build(struct yk_build *build, const struct yk_build *model)
+struct yk_build *yk_client_put_off_build(struct yk_client *client,
+                                         const struct yk_client_device *device,
+                                         const struct yk_build *model)
 {
-    build->is_presumed = !build->has_ended && model->result.status == YK_OK;
-    if (build->is_presumed)
-        keep_result(build, model->answer);
+    struct yk_build *build = create_build(client, device);
+    build->is_presumed = build->is_put_off = build->has_ended = true;
+    keep_result(build, model->answer);
+    return build;
+}
+
+void yk_client_resume_build(struct yk_client *client, struct yk_build *build,
+                            const struct yk_client_device *device, struct yk_build_request request)
+{
+    if (!build->is_put_off)
+        return;
+    build->is_put_off = build->has_ended = false;
+    start_build(client, build, device, request);
 }
 
 static bool are_alike(const struct yk_kernel_description *one,

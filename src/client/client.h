@@ -124,7 +124,8 @@ struct yk_build {
     uint32_t node, references;
     uint64_t asked_at, duration;
     bool has_ended, is_on_node;
-    bool is_presumed;      /* its result is a like build's, and was there before it ended */
+    bool is_presumed;      /* its result is a like build's, and was there before it began */
+    bool is_put_off;       /* and it has not begun yet */
     bool differs;          /* it then ended otherwise, and cannot be used */
     struct yk_span answer; /* the frame that has its result */
     struct yk_build_result result;
@@ -146,11 +147,17 @@ yk_status yk_client_gather_sources(struct yk_client *client, struct yk_span text
 struct yk_build *yk_client_build(struct yk_client *client, const struct yk_client_device *device,
                                  struct yk_build_request request);
 
-/* Whether a build on the device may start after one on a like device has ended, and be presumed to
- * end as that did. */
-bool yk_client_may_presume(const struct yk_client *client, const struct yk_client_device *device,
+/* Whether a build on the device may wait until it is needed, given one on a like device. */
+bool yk_client_may_put_off(const struct yk_client *client, const struct yk_client_device *device,
                            const struct yk_client_device *like);
-void yk_client_presume_build(struct yk_build *build, const struct yk_build *model);
+
+/* A build that is presumed to end as `model` has, with success. It counts as ended until it is
+ * resumed, with the model's request. To resume any other build does nothing. */
+struct yk_build *yk_client_put_off_build(struct yk_client *client,
+                                         const struct yk_client_device *device,
+                                         const struct yk_build *model);
+void yk_client_resume_build(struct yk_client *client, struct yk_build *build,
+                            const struct yk_client_device *device, struct yk_build_request request);
 
 void yk_client_wait_for_build(struct yk_client *client, struct yk_build *build);
 void yk_client_release_build(struct yk_client *client, struct yk_build *build);

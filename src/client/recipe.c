@@ -150,20 +150,34 @@ static bool replace_guess(struct yk_client *client, struct yk_recipe *recipe)
     return true;
 }
 
+/* Returns whether the build has ended. */
+static bool update_building(struct yk_client *client, struct yk_recipe *recipe, uint32_t member)
+{
+    const struct yk_ingredient *of = &recipe->sources[member].of;
+    if (yk_habit_wants_builds(recipe->habit))
+        yk_client_resume_build(client, of->build, of->device, *yk_study_sources(recipe->study));
+    if (of->build->is_put_off || !of->build->has_ended)
+        return false;
+    recipe->forms[member].is_building = false;
+    if (of->build->differs)
+        recipe->forms[member].build = 0;
+    return true;
+}
+
 /* All kernels of a program share one build of its divisible form on each device. */
 bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
 {
     bool has_changed = recipe->is_guessed, lacks_any = false;
+    for (uint32_t i = 0; recipe->is_guessed && i < recipe->count; i++)
+        if (recipe->forms[i].is_building)
+            update_building(client, recipe, i);
     if (recipe->is_guessed && !replace_guess(client, recipe))
         return false;
     for (uint32_t i = 0; !recipe->has_all_forms && i < recipe->count; i++) {
         const struct yk_source *source = &recipe->sources[i];
         struct yk_build *build = source->of.build;
-        if (recipe->forms[i].is_building && build->has_ended) {
-            recipe->forms[i].is_building = false;
-            recipe->forms[i].build *= !build->differs;
-            has_changed = true;
-        }
+        if (recipe->forms[i].is_building)
+            has_changed |= update_building(client, recipe, i);
         lacks_any |= recipe->forms[i].is_building;
         if (!build || recipe->forms[i].readiness != YK_FORM_UNBUILT)
             continue;

@@ -32,7 +32,7 @@ static bool share_machine(const struct yk_client *client, struct yk_memory one,
            (its.size == 0 || memcmp(its.data, theirs.data, its.size) == 0);
 }
 
-bool yk_client_may_presume(const struct yk_client *client, const struct yk_client_device *device,
+bool yk_client_may_put_off(const struct yk_client *client, const struct yk_client_device *device,
                            const struct yk_client_device *like)
 {
     return client->options.span == YK_SPAN_AUTO && !client->replicated &&
@@ -242,6 +242,8 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
     if (wants_duration(job))
         yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration,
                        job->command.status == YK_OK);
+    if (job->division.would_gain)
+        yk_recipe_update(client, job->recipe);
     client->span.has_news |= job->division.times != NULL;
     yk_arena_free(&job->division.arena);
     job->division = (struct yk_division){0};

@@ -266,6 +266,7 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
         yk_crew_add_credit(crew, 0, yk_habit_whole_time(choice->habit, crew, choice->work));
     if (choice->divided.record.parts && !choice->divided.refusal && !choice->divided.lacks_forms)
         division->price = choice->moves + yk_cost_of_parts(crew, &choice->divided);
+    division->would_gain = choice->saving_in_place > 0 && choice->divided.lacks_builds;
     if (choice->whole.record.parts) {
         yk_draft_adopt(&choice->whole, record, division);
         division->moves = choice->gathering;
@@ -326,6 +327,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
         draft_whole(&choice);
     const struct yk_draft *chosen = reason ? &choice.whole : &choice.divided;
     bool is_ready = yk_draft_is_built(chosen);
+    habit->wants_builds |= chosen->lacks_builds;
     habit->wants_divisible |= chosen->lacks_forms;
     if (habit->forms[home].is_guessed) {
         is_ready = reason && is_all_at_home(&choice) && yk_choice_risks_guess(&choice);

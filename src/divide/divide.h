@@ -48,7 +48,7 @@ struct yk_form {
     enum yk_readiness readiness;
     uint64_t divisible_build;
     uint32_t divisible_kernel;
-    bool is_building; /* `build` has not ended yet */
+    bool is_building; /* `build` has not ended yet, and begins only when it is wanted */
     bool is_guessed;  /* the footprint can tell that a launch is to run as it is, and no more */
 };
 
@@ -59,8 +59,9 @@ struct yk_habit;
 struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time);
 void yk_habit_destroy(struct yk_habit *habit);
 
-/* Whether guessed footprints are worth confirming, and the divisible forms worth building. */
+/* Whether guessed footprints are worth confirming, and the forms worth building. */
 bool yk_habit_wants_certainty(const struct yk_habit *habit);
+bool yk_habit_wants_builds(const struct yk_habit *habit);
 bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member);
 
 /* ---- One command */
@@ -76,6 +77,7 @@ struct yk_division {
     uint64_t work, bytes;
     uint64_t moves;    /* the estimated time of a whole launch's transfers, where that is known */
     uint64_t price;    /* of a whole launch: what dividing it would have added; 0 if unknown */
+    bool would_gain;   /* by dividing, if its data were spread, with builds that have not ended */
     uint64_t expected; /* of a divided launch whose whole duration is wanted; else 0 */
 };
 

@@ -66,6 +66,11 @@ bool yk_habit_wants_certainty(const struct yk_habit *habit)
     return habit->wants_certainty;
 }
 
+bool yk_habit_wants_builds(const struct yk_habit *habit)
+{
+    return habit->wants_builds;
+}
+
 bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member)
 {
     return habit->wants_divisible || (habit->wants_divisible_abroad && member > 0);
@@ -385,6 +390,7 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
         /* Only an estimate had spoken against dividing it. */
         if (habit->rounds == 1 && division->price > 0 && time > division->price)
             yk_crew_add_credit(crew, time, 0);
+        habit->wants_builds |= division->would_gain && time >= habit->build_time / 2;
         learn_whole(habit, time);
         return;
     }

@@ -10,7 +10,7 @@ struct yk_habit {
     const struct yk_form *forms;
     uint64_t build_time;
     uint32_t dimension; /* of its latest divided launch */
-    bool wants_certainty, wants_divisible, has_run_whole, is_divided;
+    bool wants_certainty, wants_builds, wants_divisible, has_run_whole, is_divided;
     bool wants_divisible_abroad; /* on all members but the home */
     struct yk_memo memo;
 

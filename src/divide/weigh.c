@@ -9,8 +9,6 @@ enum {
     /* Dividing must save this part of the time, since estimates are rough. */
     MARGIN_DIVISOR = 8,
     STAKES_DIVISOR = 16,
-    /* Prices on one machine are known better, and the way back is cheap. */
-    NEAR_STAKES_DIVISOR = 12,
     /* A build on the home holds up every member, so edges must have this many times as long to
        gain. */
     EDGES_BUILD_FACTOR = 16,
@@ -40,8 +38,7 @@ static uint64_t drag_of(const struct yk_habit *habit)
 static bool can_stake(const struct yk_choice *choice, uint64_t time)
 {
     const struct yk_crew *crew = choice->subject.crew;
-    uint64_t divisor = crew->has_far_members ? STAKES_DIVISOR : NEAR_STAKES_DIVISOR;
-    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / divisor;
+    return crew->stakes + time <= crew->winnings + choice->occasion->elapsed / STAKES_DIVISOR;
 }
 
 /* What only the first divided launch pays: links between the nodes, and whatever the home's driver
@@ -177,8 +174,10 @@ static void order_idle_builds(struct yk_choice *choice, uint64_t saving)
     const struct yk_footprint *footprint = choice->subject.forms[choice->home].footprint;
     bool can_spare_home = footprint->sees_only_start >> choice->divided.dimension & 1;
     habit->forgone += saving;
-    habit->wants_divisible_abroad |=
-        can_spare_home && habit->forgone >= habit->build_time / IDLE_BUILD_DIVISOR;
+    if (habit->forgone < habit->build_time / IDLE_BUILD_DIVISOR)
+        return;
+    habit->wants_builds |= choice->divided.lacks_builds;
+    habit->wants_divisible_abroad |= choice->divided.lacks_forms && can_spare_home;
 }
 
 /* Portions and edges need the divisible form on the home too. */
@@ -199,6 +198,24 @@ static void order_all_builds(struct yk_choice *choice)
     }
 }
 
+/* For a launch that is to be divided. Returns NULL if it should wait for the builds. */
+static const char *weigh_building(struct yk_choice *choice, uint64_t saving)
+{
+    struct yk_habit *habit = choice->habit;
+    bool are_ordered = choice->divided.lacks_forms
+                           ? habit->wants_divisible || habit->wants_divisible_abroad
+                           : habit->wants_builds;
+    /* Those are half done, on average, and have to be paid for anyway. */
+    uint64_t price = are_ordered ? habit->build_time / 2 : 2 * habit->build_time;
+    if (yk_scale(saving, choice->occasion->waiting + 1, 1) >= price)
+        return NULL;
+    order_idle_builds(choice, saving);
+    if (choice->divided.lacks_forms && habit->forgone >= habit->build_time &&
+        !habit->wants_divisible_abroad)
+        order_all_builds(choice);
+    return "dividing it needs another build, which would take longer than it saves";
+}
+
 const char *yk_choice_weigh(struct yk_choice *choice)
 {
     struct yk_crew *crew = choice->subject.crew;
@@ -212,19 +229,10 @@ const char *yk_choice_weigh(struct yk_choice *choice)
         yk_layout_note_spared(crew, &choice->divided.record);
         crew->stakes += crew->has_linked_members ? gathering : 0;
     }
-    if (!reason && choice->divided.lacks_forms) {
-        if (yk_scale(saving, choice->occasion->waiting + 1, 2) >= habit->build_time)
-            return NULL;
-        order_idle_builds(choice, saving);
-        if (habit->forgone >= habit->build_time && !habit->wants_divisible_abroad)
-            order_all_builds(choice);
-        return "dividing it needs another build, which would take longer than it saves";
-    }
-    if (!reason && choice->divided.lacks_builds) /* which are half done, on average */
-        return yk_scale(saving, choice->occasion->waiting + 1, 1) >= habit->build_time / 2
-                   ? NULL
-                   : "the other members were still building it";
-    if (reason && choice->is_saving_up && choice->divided.lacks_forms)
+    if (!reason && !yk_draft_is_built(&choice->divided))
+        return weigh_building(choice, saving);
+    if (reason && choice->is_saving_up && !yk_draft_is_built(&choice->divided) &&
+        !crew->has_far_members)
         order_idle_builds(choice, saving);
     if (!reason && choice->divided.spares_form && misses_form_at_home(choice))
         order_all_builds(choice);

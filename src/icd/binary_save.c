@@ -9,8 +9,11 @@ static void start_export(cl_program program, struct yk_program_part *part)
     if (part->status != CL_BUILD_SUCCESS || program->origin == YK_PROGRAM_BUILT_IN)
         return;
     program->exports++;
-    if (!part->build->has_ended) /* it was presumed */
+    if (part->build->is_presumed) {
+        yk_client_resume_build(yk_platform.client, part->build, part->device->remote,
+                               *yk_study_sources(part->study));
         yk_client_wait_for_build(yk_platform.client, part->build);
+    }
     program->exports--;
     if (!part->exported && !part->build->differs)
         part->exported = yk_client_build(yk_platform.client, part->device->remote,

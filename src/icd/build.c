@@ -77,8 +77,7 @@ static cl_int finish_parts(cl_program program, enum yk_build_step step)
         struct yk_program_part *part = &program->parts[i];
         if (part->status != CL_BUILD_IN_PROGRESS)
             continue;
-        if (!part->build->is_presumed)
-            yk_client_wait_for_build(yk_platform.client, part->build);
+        yk_client_wait_for_build(yk_platform.client, part->build);
         const struct yk_build_result *result = &part->build->result;
         status = yk_status_first(status, yk_public_status(result->status));
         part->status = result->status == YK_OK ? CL_BUILD_SUCCESS : CL_BUILD_ERROR;
@@ -105,7 +104,7 @@ static cl_int check_build(cl_program program, const struct call *call)
     return CL_SUCCESS;
 }
 
-/* Builds on one machine slow each other down, and auto mode can begin with one of each kind.
+/* Builds on one machine slow each other down, and in auto mode many programs need only one.
  * Returns the earlier part whose build can stand for this one's; or NULL. */
 static struct yk_program_part *find_model(cl_program program, struct yk_program_part *part,
                                           enum yk_build_step step)
@@ -115,7 +114,7 @@ static struct yk_program_part *find_model(cl_program program, struct yk_program_
     for (struct yk_program_part *earlier = program->parts; earlier < part; earlier++)
         if (yk_devices_are_alike(earlier->device, part->device) &&
             !yk_device_is_lost(earlier->device) &&
-            yk_client_may_presume(yk_platform.client, part->device->remote,
+            yk_client_may_put_off(yk_platform.client, part->device->remote,
                                   earlier->device->remote))
             return earlier;
     return NULL;
@@ -131,9 +130,9 @@ static void follow_models(cl_program program, struct yk_build_request request)
         struct yk_program_part *model = find_model(program, part, request.step);
         if (model)
             yk_client_wait_for_build(client, model->build);
-        part->build = yk_client_build(client, part->device->remote, request);
-        if (model && model->build->has_ended)
-            yk_client_presume_build(part->build, model->build);
+        part->build = model && model->build->result.status == YK_OK
+                          ? yk_client_put_off_build(client, part->device->remote, model->build)
+                          : yk_client_build(client, part->device->remote, request);
     }
 }
 

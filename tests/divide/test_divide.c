@@ -395,9 +395,13 @@ static void a_member_gets_no_launch_before_its_build_has_ended(void **state)
     yk_habit_destroy(rig.habits[MAP]);
     rig.habits[MAP] = yk_habit_create(rig.forms[MAP], 100000000);
     rig.forms[MAP][2].is_building = true;
+    rig_launch_some(&rig, MAP, 2, 1, 0, 128);
+    rig_finish(&rig);
+    assert_false(yk_habit_wants_builds(rig.habits[MAP]));
     rig_run_steps(&rig, MAP, 2, true);
     assert_int_equal(rig.divided, 0);
-    assert_non_null(strstr(rig.whole_reason, "still building"));
+    assert_non_null(strstr(rig.whole_reason, "another build"));
+    assert_true(yk_habit_wants_builds(rig.habits[MAP]));
     rig.forms[MAP][2].is_building = false;
     rig_run_steps(&rig, MAP, 2, true);
     assert_int_equal(rig.divided, 2);
