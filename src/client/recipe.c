@@ -90,7 +90,7 @@ struct yk_recipe *yk_client_make_recipe(struct yk_client *client, struct yk_stud
         ingredients[i].build->references += ingredients[i].build != first->build;
     }
     keep_variables_in_one_place(recipe, (uint32_t)(first - ingredients));
-    recipe->habit = yk_habit_create(recipe->forms, first->build->duration);
+    recipe->habits = yk_habits_create(recipe->forms, first->build->duration);
     return recipe;
 }
 
@@ -103,7 +103,7 @@ void yk_recipe_destroy(struct yk_client *client, struct yk_recipe *recipe,
         if (recipe->sources[i].of.build != owner)
             yk_client_release_build(client, recipe->sources[i].of.build);
     yk_study_release(client, recipe->study);
-    yk_habit_destroy(recipe->habit);
+    yk_habits_destroy(recipe->habits);
     free(recipe->sources);
     free(recipe->forms);
     free(recipe);
@@ -135,7 +135,7 @@ static void adopt_divisible(const struct yk_source *source, struct yk_form *form
 static bool replace_guess(struct yk_client *client, struct yk_recipe *recipe)
 {
     struct yk_source *sources = recipe->sources;
-    if (!yk_habit_wants_certainty(recipe->habit))
+    if (!yk_habits_want_certainty(recipe->habits))
         return false;
     for (uint32_t i = 0; i < recipe->count; i++)
         if (sources[i].of.build && !yk_study_peek(client, recipe->study, sources[i].of.device))
@@ -154,7 +154,7 @@ static bool replace_guess(struct yk_client *client, struct yk_recipe *recipe)
 static bool update_building(struct yk_client *client, struct yk_recipe *recipe, uint32_t member)
 {
     const struct yk_ingredient *of = &recipe->sources[member].of;
-    if (yk_habit_wants_builds(recipe->habit))
+    if (yk_habits_want_builds(recipe->habits))
         yk_client_resume_build(client, of->build, of->device, *yk_study_sources(recipe->study));
     if (of->build->is_put_off || !of->build->has_ended)
         return false;
@@ -181,7 +181,7 @@ bool yk_recipe_update(struct yk_client *client, struct yk_recipe *recipe)
         lacks_any |= recipe->forms[i].is_building;
         if (!build || recipe->forms[i].readiness != YK_FORM_UNBUILT)
             continue;
-        if (!build->divisible && yk_habit_wants_divisible(recipe->habit, i))
+        if (!build->divisible && yk_habits_want_divisible(recipe->habits, i))
             build->divisible = yk_client_build(
                 client, source->of.device,
                 (struct yk_build_request){.step = YK_BUILD_WHOLE,

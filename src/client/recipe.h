@@ -7,7 +7,7 @@
 struct yk_recipe {
     const char *name;
     struct yk_study *study;
-    struct yk_habit *habit;
+    struct yk_habits *habits;
     uint64_t waiting; /* its launches that are not yet planned */
     bool is_guessed, has_all_forms, has_warned;
     uint32_t count;

@@ -124,21 +124,28 @@ static bool have_like_footprints(const struct yk_launch *one, const struct yk_la
     return true;
 }
 
-/* Of the launches of its kernel that come soon after the one that is next in the log. */
-static bool do_followers_vary(const struct yk_job *job)
+/* From the launches of its kernel that come soon after the one that is next in the log. Smaller
+ * ones, as on the coarse grids of a multigrid cycle, count for their part of its work-items. */
+static void foresee(const struct yk_job *job, struct yk_occasion *occasion)
 {
     const struct yk_footprint *footprint = job->recipe->forms->footprint;
-    if (!footprint || job->recipe->waiting <= 1)
-        return false;
+    const struct yk_launch *launch = &job->command.record.launch;
+    occasion->waiting = job->recipe->waiting - 1;
+    if (!footprint || occasion->waiting == 0)
+        return;
     uint64_t unread = yk_footprint_unread_arguments(footprint);
+    uint64_t own = YK_MIN(YK_MAX(1, yk_launch_items(launch)), UINT32_MAX), items = 0, followers = 0;
     struct yk_list_node *node = job->command.in_gate.next;
     for (int seen = 0; node && seen < MOST_FORESEEN; node = node->next, seen++) {
         struct yk_command *later = YK_CONTAINER_OF(node, struct yk_command, in_gate);
-        if (yk_job_of(later)->recipe == job->recipe &&
-            !have_like_footprints(&job->command.record.launch, &later->record.launch, unread))
-            return true;
+        if (yk_job_of(later)->recipe != job->recipe)
+            continue;
+        occasion->vary |= !have_like_footprints(launch, &later->record.launch, unread);
+        items += YK_MIN(own, yk_launch_items(&later->record.launch));
+        followers++;
     }
-    return false;
+    if (followers > 0)
+        occasion->waiting = occasion->waiting * (items / followers) / own;
 }
 
 static bool wants_duration(const struct yk_job *job)
@@ -153,14 +160,16 @@ static bool divide_launch(struct yk_client *client, struct yk_job *job)
     if (client->log.is_held && !span->has_news)
         return false;
     span->has_news = false;
-    if (yk_divide_passes_trifle(span->crew, recipe->habit, &job->command.record, &job->division))
+    if (yk_divide_passes_trifle(span->crew, recipe->habits, &job->command.record, &job->division))
         return true;
     job->decided_at = yk_waits_now(client);
-    struct yk_occasion occasion = {job->lanes, job->decided_at - span->began_at,
-                                   recipe->waiting - 1, do_followers_vary(job),
-                                   job->command.waiting_on > 0 && !span->has_many_queues};
+    struct yk_occasion occasion = {.lanes = job->lanes,
+                                   .elapsed = job->decided_at - span->began_at,
+                                   .may_wait =
+                                       job->command.waiting_on > 0 && !span->has_many_queues};
+    foresee(job, &occasion);
     yk_recipe_update(client, recipe);
-    while (!yk_divide_launch(span->crew, recipe->habit, &job->command.record, &occasion,
+    while (!yk_divide_launch(span->crew, recipe->habits, &job->command.record, &occasion,
                              &job->division))
         if (!yk_recipe_update(client, recipe))
             return false;
@@ -240,8 +249,7 @@ void yk_spread_end(struct yk_client *client, struct yk_job *job)
     uint64_t duration =
         client->replicated ? job->division.expected : client->span.last_end - began_at;
     if (wants_duration(job))
-        yk_habit_learn(job->recipe->habit, client->span.crew, &job->division, duration,
-                       job->command.status == YK_OK);
+        yk_divide_learn(client->span.crew, &job->division, duration, job->command.status == YK_OK);
     if (job->division.would_gain)
         yk_recipe_update(client, job->recipe);
     client->span.has_news |= job->division.times != NULL;

@@ -278,9 +278,10 @@ static void run_whole(struct yk_choice *choice, struct yk_record *record,
         yk_habit_consider_timing(choice->habit, crew, choice->work, NULL, division);
 }
 
-bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
-                             struct yk_division *division)
+bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habits *habits,
+                             struct yk_record *record, struct yk_division *division)
 {
+    struct yk_habit *habit = yk_habit_of(habits, &record->launch);
     if (!habit->was_trifle || !yk_crew_can_use(crew, habit->forms, 0) ||
         !is_all_at_first(crew, record, false))
         return false;
@@ -296,9 +297,10 @@ bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habit *habit, struc
     return true;
 }
 
-bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
+bool yk_divide_launch(struct yk_crew *crew, struct yk_habits *habits, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division)
 {
+    struct yk_habit *habit = yk_habit_of(habits, &record->launch);
     uint32_t home = yk_crew_home(crew, habit->forms);
     record->flags |= YK_IS_SPREAD;
     if (home == crew->count) {
@@ -314,7 +316,7 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
     record->where = yk_crew_memory(crew, home);
     record->lane = occasion->lanes[home];
     struct yk_choice choice = {.subject = {crew, habit->forms, record, occasion->lanes,
-                                           &habit->memo, habit->wants_divisible_abroad},
+                                           &habit->memo, habit->kernel->wants_divisible_abroad},
                                .habit = habit,
                                .occasion = occasion,
                                .home = home};
@@ -327,16 +329,17 @@ bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_re
         draft_whole(&choice);
     const struct yk_draft *chosen = reason ? &choice.whole : &choice.divided;
     bool is_ready = yk_draft_is_built(chosen);
-    habit->wants_builds |= chosen->lacks_builds;
-    habit->wants_divisible |= chosen->lacks_forms;
+    habit->kernel->wants_builds |= chosen->lacks_builds;
+    habit->kernel->wants_divisible |= chosen->lacks_forms;
     if (habit->forms[home].is_guessed) {
         is_ready = reason && is_all_at_home(&choice) && yk_choice_risks_guess(&choice);
         yk_draft_free(&choice.whole);
-        habit->wants_certainty |= !is_ready || yk_choice_doubts_guess(&choice);
+        habit->kernel->wants_certainty |= !is_ready || yk_choice_doubts_guess(&choice);
     }
     is_ready &= !choice.waits;
     if (is_ready) {
         division->whole_reason = reason;
+        division->habit = habit;
         habit->was_trifle = reason == yk_too_small && !choice.whole.record.parts;
         (reason ? run_whole : run_divided)(&choice, record, division);
         yk_layout_note_launch(crew, record);

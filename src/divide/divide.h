@@ -53,16 +53,16 @@ struct yk_form {
 };
 
 /* What its launches have taught. */
-struct yk_habit;
+struct yk_habits;
 
-/* `forms` has one for each member. It outlasts the habit, and its owner keeps it up to date. */
-struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time);
-void yk_habit_destroy(struct yk_habit *habit);
+/* `forms` has one for each member. It outlasts the habits, and its owner keeps it up to date. */
+struct yk_habits *yk_habits_create(const struct yk_form *forms, uint64_t build_time);
+void yk_habits_destroy(struct yk_habits *habits);
 
 /* Whether guessed footprints are worth confirming, and the forms worth building. */
-bool yk_habit_wants_certainty(const struct yk_habit *habit);
-bool yk_habit_wants_builds(const struct yk_habit *habit);
-bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member);
+bool yk_habits_want_certainty(const struct yk_habits *habits);
+bool yk_habits_want_builds(const struct yk_habits *habits);
+bool yk_habits_want_divisible(const struct yk_habits *habits, uint32_t member);
 
 /* ---- One command */
 
@@ -70,6 +70,7 @@ bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member);
 struct yk_division {
     struct yk_arena arena;    /* has the record's parts */
     const char *whole_reason; /* why a launch is not divided */
+    struct yk_habit *habit;   /* that is to learn from its end */
     struct yk_dealer *dealer; /* of a launch with YK_IS_DEALT */
     /* Only of a launch that is to be timed: for each member, the sum of its parts' times. */
     uint64_t *times;
@@ -84,9 +85,9 @@ struct yk_division {
 struct yk_occasion {
     const uint32_t *lanes; /* timed ones, for each member; the record's own is on the first */
     uint64_t elapsed;      /* since the spanning device got its first queue */
-    uint64_t waiting;      /* launches of the same kernel that are known to follow */
-    bool vary;             /* some of those touch other bytes of their buffers than this one */
-    bool may_wait; /* it could not start yet, and the decision holds up nothing that could */
+    uint64_t waiting; /* launches of its kernel that are known to follow, in units of its size */
+    bool vary;        /* some of those touch other bytes of their buffers than this one */
+    bool may_wait;    /* it could not start yet, and the decision holds up nothing that could */
 };
 
 /* For a command that is no launch. */
@@ -95,18 +96,18 @@ void yk_divide_command(struct yk_crew *crew, struct yk_record *record, const uin
 
 /* The short way, for most launches of a stream of small ones. Returns true if the launch runs as it
  * is, and its end has nothing to teach. Otherwise it has changed nothing. */
-bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
-                             struct yk_division *division);
+bool yk_divide_passes_trifle(struct yk_crew *crew, struct yk_habits *habits,
+                             struct yk_record *record, struct yk_division *division);
 
 /* Returns false if the decision has to wait for times of earlier launches, a build or an analysis.
  * A launch that gets a dealer keeps using the crew, the forms, the record and the lanes. */
-bool yk_divide_launch(struct yk_crew *crew, struct yk_habit *habit, struct yk_record *record,
+bool yk_divide_launch(struct yk_crew *crew, struct yk_habits *habits, struct yk_record *record,
                       const struct yk_occasion *occasion, struct yk_division *division);
 
 /* Once for each launch with `times` or `expected`, when it has ended. Its duration runs from its
  * planning, or from the end of the command before it if that was later. */
-void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
-                    const struct yk_division *division, uint64_t duration, bool succeeded);
+void yk_divide_learn(struct yk_crew *crew, const struct yk_division *division, uint64_t duration,
+                     bool succeeded);
 
 /* For an ordinary device: gives a launch one part, which uses only what the kernel touches, unless
  * that would change nothing. */

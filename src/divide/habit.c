@@ -41,39 +41,61 @@ enum {
     DRAG_DIVISOR = 16,
 };
 
-struct yk_habit *yk_habit_create(const struct yk_form *forms, uint64_t build_time)
+struct yk_habits *yk_habits_create(const struct yk_form *forms, uint64_t build_time)
 {
-    struct yk_habit *habit = yk_alloc(sizeof *habit);
-    habit->forms = forms;
-    habit->build_time = build_time;
-    habit->idling = FIRST_IDLING;
+    struct yk_habits *habits = yk_alloc(sizeof *habits);
+    habits->forms = forms;
+    habits->build_time = build_time;
+    return habits;
+}
+
+void yk_habits_destroy(struct yk_habits *habits)
+{
+    for (size_t i = 0; i < YK_SIZE_CLASSES; i++) {
+        struct yk_habit *habit = habits->by_size[i];
+        if (!habit)
+            continue;
+        if (habit->balancer)
+            yk_partition_destroy(habit->balancer);
+        free(habit->shares);
+        free(habit->lags);
+        free(habit->terrain);
+        yk_memo_free(&habit->memo);
+        free(habit);
+    }
+    free(habits);
+}
+
+bool yk_habits_want_certainty(const struct yk_habits *habits)
+{
+    return habits->wants_certainty;
+}
+
+bool yk_habits_want_builds(const struct yk_habits *habits)
+{
+    return habits->wants_builds;
+}
+
+bool yk_habits_want_divisible(const struct yk_habits *habits, uint32_t member)
+{
+    return habits->wants_divisible || (habits->wants_divisible_abroad && member > 0);
+}
+
+/* A new one takes its first estimate from larger launches, in whose times fixed costs count less.
+ */
+struct yk_habit *yk_habit_of(struct yk_habits *habits, const struct yk_launch *launch)
+{
+    size_t size = (size_t)(64 - __builtin_clzll(yk_launch_items(launch) | 1)) / 2;
+    if (habits->by_size[size])
+        return habits->by_size[size];
+    struct yk_habit *habit = habits->by_size[size] = yk_alloc(sizeof *habit);
+    *habit = (struct yk_habit){.kernel = habits, .forms = habits->forms, .idling = FIRST_IDLING};
+    while (habit->work == 0 && ++size < YK_SIZE_CLASSES) {
+        const struct yk_habit *larger = habits->by_size[size];
+        habit->work = larger ? larger->work : 0;
+        habit->whole_time = larger ? larger->whole_time : 0;
+    }
     return habit;
-}
-
-void yk_habit_destroy(struct yk_habit *habit)
-{
-    if (habit->balancer)
-        yk_partition_destroy(habit->balancer);
-    free(habit->shares);
-    free(habit->lags);
-    free(habit->terrain);
-    yk_memo_free(&habit->memo);
-    free(habit);
-}
-
-bool yk_habit_wants_certainty(const struct yk_habit *habit)
-{
-    return habit->wants_certainty;
-}
-
-bool yk_habit_wants_builds(const struct yk_habit *habit)
-{
-    return habit->wants_builds;
-}
-
-bool yk_habit_wants_divisible(const struct yk_habit *habit, uint32_t member)
-{
-    return habit->wants_divisible || (habit->wants_divisible_abroad && member > 0);
 }
 
 bool yk_habit_awaits_times(const struct yk_habit *habit, const struct yk_crew *crew)
@@ -129,7 +151,7 @@ bool yk_habit_wants_dealing(const struct yk_habit *habit, uint64_t time)
 {
     return time >= SHORTEST_DEALT_NS && habit->idling > BEARABLE_IDLING &&
            (habit->was_dealt ||
-            habit->idle_time + yk_scale(time, habit->idling, UNIT) >= habit->build_time);
+            habit->idle_time + yk_scale(time, habit->idling, UNIT) >= habit->kernel->build_time);
 }
 
 struct yk_terrain *yk_habit_terrain(struct yk_habit *habit)
@@ -371,9 +393,12 @@ static void note_drag(struct yk_habit *habit, const struct yk_division *division
     habit->drag += ((int64_t)bounded - (int64_t)division->expected - habit->drag) / DRAG_DIVISOR;
 }
 
-void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
-                    const struct yk_division *division, uint64_t duration, bool succeeded)
+void yk_divide_learn(struct yk_crew *crew, const struct yk_division *division, uint64_t duration,
+                     bool succeeded)
 {
+    struct yk_habit *habit = division->habit;
+    if (!habit)
+        return;
     habit->timed_open -= division->times != NULL;
     if (succeeded && division->expected > 0)
         note_drag(habit, division, duration);
@@ -390,7 +415,8 @@ void yk_habit_learn(struct yk_habit *habit, struct yk_crew *crew,
         /* Only an estimate had spoken against dividing it. */
         if (habit->rounds == 1 && division->price > 0 && time > division->price)
             yk_crew_add_credit(crew, time, 0);
-        habit->wants_builds |= division->would_gain && time >= habit->build_time / 2;
+        habit->kernel->wants_builds |=
+            division->would_gain && time >= habit->kernel->build_time / 2;
         learn_whole(habit, time);
         return;
     }

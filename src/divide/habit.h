@@ -1,4 +1,5 @@
-/* What the launches of one kernel have taught: how fast it runs, and in which shares. */
+/* What the launches of one kernel have taught: how fast it runs, and in which shares. Launches of
+ * very different sizes teach little about each other, so each size has a habit of its own. */
 #ifndef YK_DIVIDE_HABIT_H
 #define YK_DIVIDE_HABIT_H
 
@@ -6,12 +7,24 @@
 #include "divide/terrain.h"
 #include "footprint/memo.h"
 
-struct yk_habit {
+/* Each has four times the work-items of the one before. */
+enum { YK_SIZE_CLASSES = 33 };
+
+struct yk_habits {
     const struct yk_form *forms;
     uint64_t build_time;
-    uint32_t dimension; /* of its latest divided launch */
-    bool wants_certainty, wants_builds, wants_divisible, has_run_whole, is_divided;
+    bool wants_certainty, wants_builds, wants_divisible;
     bool wants_divisible_abroad; /* on all members but the home */
+    uint64_t forgone;            /* for want of builds */
+    uint64_t risked;             /* the time of launches that a guess has called indivisible */
+    struct yk_habit *by_size[YK_SIZE_CLASSES];
+};
+
+struct yk_habit {
+    struct yk_habits *kernel;
+    const struct yk_form *forms;
+    uint32_t dimension; /* of its latest divided launch */
+    bool has_run_whole, is_divided;
     struct yk_memo memo;
 
     /* habit.c's. Times are for `work`, which is 0 until a launch has been timed. */
@@ -39,14 +52,14 @@ struct yk_habit {
     uint64_t patience;        /* what may be lost before the price of this spell is given up */
     bool has_just_lost;       /* its latest divided launch was to take longer than a whole one */
     uint64_t recurring;       /* the moves of a divided launch once the data lies as it will */
-    uint64_t forgone;         /* for want of divisible forms */
-    uint64_t risked;          /* the time of launches that a guess has called indivisible */
     uint64_t rest, rest_work; /* launches to run whole without a second thought, and their size */
     const char *rest_reason;
     uint64_t global[3]; /* for which the dimension was chosen */
     uint64_t edge;      /* in granules; 0 if interiors need halos too */
     uint64_t moved_at;  /* the spell's launch at which the shares last changed */
 };
+
+struct yk_habit *yk_habit_of(struct yk_habits *habits, const struct yk_launch *launch);
 
 static inline const uint32_t *yk_habit_shares(const struct yk_habit *habit,
                                               const struct yk_crew *crew)

@@ -57,13 +57,13 @@ static const char *weigh_going_whole(struct yk_choice *choice, uint64_t computin
     struct yk_habit *habit = choice->habit;
     uint64_t now = choice->steady + choice->moves + drag_of(habit);
     /* New buffers have to be spread once, which says nothing of the launches to come. */
-    if (now > computing && habit->surplus > 0 && !habit->has_just_lost) {
+    if (now > computing && choice->moves * 2 > now && habit->surplus > 0 && !habit->has_just_lost) {
         habit->has_just_lost = true;
         if (now - computing <= habit->surplus) {
             habit->surplus -= now - computing;
             return NULL;
         }
-        if (choice->moves * 2 > now && choice->moves > gathering)
+        if (choice->moves > gathering)
             return MOVES_TOO_MUCH;
     }
     habit->has_just_lost = now > computing;
@@ -108,10 +108,14 @@ static const char *weigh_dividing(struct yk_choice *choice, uint64_t computing, 
     /* An estimate may be several times too long, and a far link makes that mistake dear. */
     bool is_rash = habit->rounds == 0 && choice->subject.crew->has_far_members &&
                    choice->moves > gathering + computing / MARGIN_DIVISOR;
-    if (!is_rash && now < whole - whole / MARGIN_DIVISOR && (*saving > 0 || habit->recurring == 0))
+    /* Moves that once recurred are no reason to gather what other kernels have left in place. */
+    bool lies_well = now <= computing && choice->moves < gathering;
+    if (!is_rash && now < whole - whole / MARGIN_DIVISOR &&
+        (*saving > 0 || habit->recurring == 0 || lies_well))
         return NULL;
     if (*saving <= computing / MARGIN_DIVISOR) {
-        habit->recurring -= yk_scale(habit->recurring, REST_LAUNCHES, FORGETTING_DIVISOR);
+        if (!choice->subject.crew->has_far_members) /* where another try costs little */
+            habit->recurring -= yk_scale(habit->recurring, REST_LAUNCHES, FORGETTING_DIVISOR);
         habit->rest = REST_LAUNCHES;
         habit->rest_work = choice->work;
         habit->rest_reason = explain_no_saving(choice, computing);
@@ -154,16 +158,16 @@ bool yk_choice_risks_guess(struct yk_choice *choice)
     struct yk_habit *habit = choice->habit;
     if (!is_indivisible(choice) || subject->crew->count == 1 || subject->record->image_count > 0)
         return true;
-    if (!footprint || habit->risked >= PROBE_NS)
+    if (!footprint || habit->kernel->risked >= PROBE_NS)
         return false;
-    habit->risked += yk_habit_whole_time(habit, subject->crew,
-                                         yk_footprint_work(footprint, &subject->record->launch));
-    return habit->risked < PROBE_NS;
+    habit->kernel->risked += yk_habit_whole_time(
+        habit, subject->crew, yk_footprint_work(footprint, &subject->record->launch));
+    return habit->kernel->risked < PROBE_NS;
 }
 
 bool yk_choice_doubts_guess(const struct yk_choice *choice)
 {
-    return is_indivisible(choice) || choice->habit->forgone > 0 ||
+    return is_indivisible(choice) || choice->habit->kernel->forgone > 0 ||
            choice->occasion->elapsed / STAKES_DIVISOR >= PROBE_NS;
 }
 
@@ -173,11 +177,11 @@ static void order_idle_builds(struct yk_choice *choice, uint64_t saving)
     struct yk_habit *habit = choice->habit;
     const struct yk_footprint *footprint = choice->subject.forms[choice->home].footprint;
     bool can_spare_home = footprint->sees_only_start >> choice->divided.dimension & 1;
-    habit->forgone += saving;
-    if (habit->forgone < habit->build_time / IDLE_BUILD_DIVISOR)
+    habit->kernel->forgone += saving;
+    if (habit->kernel->forgone < habit->kernel->build_time / IDLE_BUILD_DIVISOR)
         return;
-    habit->wants_builds |= choice->divided.lacks_builds;
-    habit->wants_divisible_abroad |= choice->divided.lacks_forms && can_spare_home;
+    habit->kernel->wants_builds |= choice->divided.lacks_builds;
+    habit->kernel->wants_divisible_abroad |= choice->divided.lacks_forms && can_spare_home;
 }
 
 /* Portions and edges need the divisible form on the home too. */
@@ -185,16 +189,16 @@ static bool misses_form_at_home(const struct yk_choice *choice)
 {
     const struct yk_habit *habit = choice->habit;
     return yk_habit_wants_dealing(habit, choice->steady) ||
-           (habit->is_divided &&
-            yk_scale(choice->steady, habit->spell, EDGES_BUILD_FACTOR) >= habit->build_time);
+           (habit->is_divided && yk_scale(choice->steady, habit->spell, EDGES_BUILD_FACTOR) >=
+                                     habit->kernel->build_time);
 }
 
 static void order_all_builds(struct yk_choice *choice)
 {
     struct yk_habit *habit = choice->habit;
-    if (!habit->wants_divisible && can_stake(choice, habit->build_time)) {
-        habit->wants_divisible = true;
-        choice->subject.crew->stakes += habit->build_time;
+    if (!habit->kernel->wants_divisible && can_stake(choice, habit->kernel->build_time)) {
+        habit->kernel->wants_divisible = true;
+        choice->subject.crew->stakes += habit->kernel->build_time;
     }
 }
 
@@ -203,15 +207,15 @@ static const char *weigh_building(struct yk_choice *choice, uint64_t saving)
 {
     struct yk_habit *habit = choice->habit;
     bool are_ordered = choice->divided.lacks_forms
-                           ? habit->wants_divisible || habit->wants_divisible_abroad
-                           : habit->wants_builds;
+                           ? habit->kernel->wants_divisible || habit->kernel->wants_divisible_abroad
+                           : habit->kernel->wants_builds;
     /* Those are half done, on average, and have to be paid for anyway. */
-    uint64_t price = are_ordered ? habit->build_time / 2 : 2 * habit->build_time;
+    uint64_t price = are_ordered ? habit->kernel->build_time / 2 : 2 * habit->kernel->build_time;
     if (yk_scale(saving, choice->occasion->waiting + 1, 1) >= price)
         return NULL;
     order_idle_builds(choice, saving);
-    if (choice->divided.lacks_forms && habit->forgone >= habit->build_time &&
-        !habit->wants_divisible_abroad)
+    if (choice->divided.lacks_forms && habit->kernel->forgone >= habit->kernel->build_time &&
+        !habit->kernel->wants_divisible_abroad)
         order_all_builds(choice);
     return "dividing it needs another build, which would take longer than it saves";
 }

@@ -306,10 +306,12 @@ bool yk_exchange_poll(struct yk_exchange *exchange)
 {
     bool moved = yk_transfer_poll_copies(exchange) || exchange->has_new_loss;
     exchange->has_new_loss = false;
-    bool visits_all = exchange->polls++ % QUIET_PEER_PERIOD == 0;
+    uint64_t turn = exchange->polls++;
     YK_LIST_EACH (node, &exchange->known) {
         struct yk_peer *peer = known_peer(node);
-        if (peer->expected == 0 && !visits_all && !peer->bulk_holds_bytes)
+        /* Quiet peers take turns, since a sweep of them all would hold up the awaited one. */
+        bool has_turn = turn == 0 || (turn + peer->number) % QUIET_PEER_PERIOD == 0;
+        if (peer->expected == 0 && !has_turn && !peer->bulk_holds_bytes)
             continue;
         if (peer->control && !peer->is_lost)
             moved |= read_control(exchange, peer);

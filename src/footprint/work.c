@@ -61,9 +61,7 @@ bool yk_footprint_has_loops(const struct yk_footprint *footprint)
 uint64_t yk_footprint_work(const struct yk_footprint *footprint, const struct yk_launch *launch)
 {
     const struct yk_formulas *formulas = footprint->formulas;
-    uint64_t items = 1;
-    for (uint32_t i = 0; i < launch->dimensions; i++)
-        items = multiply(items, launch->global[i]);
+    uint64_t items = yk_launch_items(launch);
     if (!yk_footprint_has_loops(footprint))
         return YK_MAX(multiply(items, formulas->loops[0].cost), 1);
 

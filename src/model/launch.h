@@ -46,4 +46,14 @@ struct yk_launch {
 bool yk_launch_is_well_formed(const struct yk_launch *launch, uint32_t use_count,
                               uint32_t image_count);
 
+/* Its work-items, or UINT64_MAX if they are more. */
+static inline uint64_t yk_launch_items(const struct yk_launch *launch)
+{
+    uint64_t items = 1;
+    for (uint32_t i = 0; i < launch->dimensions; i++)
+        if (__builtin_mul_overflow(items, launch->global[i], &items))
+            return UINT64_MAX;
+    return items;
+}
+
 #endif

@@ -100,9 +100,9 @@ static void on_ended(void *owner, struct yk_command *command)
         yk_dealer_end_portion(((struct rig_job *)command->whole)->division.dealer, &job->portion,
                               job->time);
     else if (command->record.kind == YK_RECORD_LAUNCH)
-        yk_habit_learn(rig->habits[command->record.launch.kernel], rig->crew, &job->division,
-                       job->division.expected ? job->division.expected + rig->drag : 0,
-                       command->status == YK_OK);
+        yk_divide_learn(rig->crew, &job->division,
+                        job->division.expected ? job->division.expected + rig->drag : 0,
+                        command->status == YK_OK);
     yk_arena_free(&job->division.arena);
     free(job->user_memory);
     free(job->expected);
@@ -172,7 +172,7 @@ void rig_open(struct rig *rig, uint32_t buffers, uint64_t memory_limit, bool div
                                                      .divisible_build = 2,
                                                      .divisible_kernel = kernel,
                                                      .parameter_bytes = 1024};
-        rig->habits[kernel] = yk_habit_create(rig->forms[kernel], 0);
+        rig->habits[kernel] = yk_habits_create(rig->forms[kernel], 0);
     }
     for (uint64_t buffer = 1; buffer <= buffers; buffer++) {
         rig->truth[buffer] = yk_alloc_array(rig->cells, 4);
@@ -194,7 +194,7 @@ void rig_close(struct rig *rig)
         yk_engine_free(&rig->nodes[node].engine);
     }
     for (uint32_t kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        yk_habit_destroy(rig->habits[kernel]);
+        yk_habits_destroy(rig->habits[kernel]);
     yk_crew_destroy(rig->crew);
     yk_log_free(&rig->log);
     free(rig->running);

@@ -86,7 +86,7 @@ struct rig {
     struct yk_formulas formulas[KERNEL_COUNT];
     struct yk_footprint footprints[KERNEL_COUNT];
     struct yk_form forms[KERNEL_COUNT][MAX_MEMBERS];
-    struct yk_habit *habits[KERNEL_COUNT];
+    struct yk_habits *habits[KERNEL_COUNT];
     uint32_t *truth[MAX_BUFFERS + 1]; /* by buffer, from 1 */
 
     bool dooms_next; /* the next command waits for one that will fail, and leaves the truth alone */

@@ -267,13 +267,13 @@ static void the_home_needs_no_second_build_for_a_kernel_that_asks_only_for_its_g
         rig_open(&rig, 2, UINT64_MAX, false);
         rig.footprints[MAP].sees_whole = 1;
         rig.footprints[MAP].sees_only_start = only_start;
-        yk_habit_destroy(rig.habits[MAP]);
-        struct yk_habit *habit = rig.habits[MAP] = yk_habit_create(rig.forms[MAP], 100000000);
+        yk_habits_destroy(rig.habits[MAP]);
+        struct yk_habits *habit = rig.habits[MAP] = yk_habits_create(rig.forms[MAP], 100000000);
         for (uint32_t i = 0; i < rig.members; i++)
             rig.forms[MAP][i].readiness = YK_FORM_UNBUILT;
         rig_run_steps(&rig, MAP, 2, true);
-        assert_false(yk_habit_wants_divisible(habit, 0));
-        assert_int_equal(yk_habit_wants_divisible(habit, 1), only_start);
+        assert_false(yk_habits_want_divisible(habit, 0));
+        assert_int_equal(yk_habits_want_divisible(habit, 1), only_start);
         for (uint32_t i = 1; i < rig.members; i++)
             rig.forms[MAP][i].readiness = YK_FORM_READY;
         rig_run_steps(&rig, MAP, 2, true);
@@ -392,19 +392,38 @@ static void a_member_gets_no_launch_before_its_build_has_ended(void **state)
     (void)state;
     struct rig rig = {.members = 3, .cells = 16 * KIB};
     rig_open(&rig, 2, UINT64_MAX, false);
-    yk_habit_destroy(rig.habits[MAP]);
-    rig.habits[MAP] = yk_habit_create(rig.forms[MAP], 100000000);
+    yk_habits_destroy(rig.habits[MAP]);
+    rig.habits[MAP] = yk_habits_create(rig.forms[MAP], 100000000);
     rig.forms[MAP][2].is_building = true;
     rig_launch_some(&rig, MAP, 2, 1, 0, 128);
     rig_finish(&rig);
-    assert_false(yk_habit_wants_builds(rig.habits[MAP]));
+    assert_false(yk_habits_want_builds(rig.habits[MAP]));
     rig_run_steps(&rig, MAP, 2, true);
     assert_int_equal(rig.divided, 0);
     assert_non_null(strstr(rig.whole_reason, "another build"));
-    assert_true(yk_habit_wants_builds(rig.habits[MAP]));
+    assert_true(yk_habits_want_builds(rig.habits[MAP]));
     rig.forms[MAP][2].is_building = false;
     rig_run_steps(&rig, MAP, 2, true);
     assert_int_equal(rig.divided, 2);
+    rig_close(&rig);
+}
+
+static void what_small_launches_cost_says_nothing_of_large_ones(void **state)
+{
+    (void)state;
+    struct rig rig = {.members = 2, .cells = 64 * KIB};
+    rig_open(&rig, 2, UINT64_MAX, false);
+    rig.drag = rig.cells * rig.formulas[MAP].work / 4;
+    uint64_t large_divided = 0;
+    for (int cycle = 0; cycle < 60; cycle++) {
+        rig_launch_some(&rig, MAP, 2, 1, 0, rig.cells / 8);
+        rig_finish(&rig);
+        uint64_t before = rig.divided;
+        rig_run_steps(&rig, MAP, 1, true);
+        large_divided += rig.divided - before;
+    }
+    assert_int_equal(large_divided, 60);
+    assert_in_range(rig.divided - large_divided, 1, 30);
     rig_close(&rig);
 }
 
@@ -544,6 +563,7 @@ int main(void)
         cmocka_unit_test(a_new_buffer_is_spread_if_that_alone_kept_launches_whole),
         cmocka_unit_test(transfers_that_share_a_sender_make_no_link_seem_slow),
         cmocka_unit_test(a_member_gets_no_launch_before_its_build_has_ended),
+        cmocka_unit_test(what_small_launches_cost_says_nothing_of_large_ones),
         cmocka_unit_test(a_large_launch_after_small_ones_is_divided),
         cmocka_unit_test(a_link_to_another_machine_is_slow_until_it_is_measured),
         cmocka_unit_test(launches_that_vary_are_no_reason_for_a_large_bet),

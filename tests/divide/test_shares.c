@@ -199,7 +199,7 @@ static void long_launches_that_a_guess_calls_indivisible_wait_for_the_probe(void
         while (rig_step(&rig) || yk_log_advance(&rig.log))
             continue;
         assert_int_equal(rig.whole, error < 2 ? 2 : 0);
-        assert_true(yk_habit_wants_certainty(rig.habits[MAP]));
+        assert_true(yk_habits_want_certainty(rig.habits[MAP]));
         *form = truth;
         set_guessed(&rig, MAP, false);
         rig_read(&rig, 2, rig_all(&rig));
