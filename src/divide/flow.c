@@ -5,6 +5,7 @@ enum {
     /* Older flows count half after this much more. */
     FLOW_MEMORY_BYTES = 256 << 20,
     FAR_NS_PER_BYTE = 8,
+    TELLING_FAR_BYTES = 16 << 20,
 };
 
 /* The first of the node's members; NULL for the host. */
@@ -67,18 +68,27 @@ void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_nod
         add_flow(crew, to_node, bytes, added);
 }
 
+/* Buffers along the way swallow a few small transfers at once, so a guess makes up for what the
+ * link has not shown yet. */
+static uint64_t far_time(const struct yk_crew_member *member, uint64_t bytes)
+{
+    uint64_t unseen = TELLING_FAR_BYTES - YK_MIN(TELLING_FAR_BYTES, member->flowed_bytes);
+    return yk_scale(bytes, member->flow_time + unseen * FAR_NS_PER_BYTE,
+                    member->flowed_bytes + unseen);
+}
+
 /* A link that has carried nothing yet counts as the best member's, and as no more than 1 GB/s. One
  * to another machine counts as those that are known, or else as 1 Gbit/s. */
 uint64_t yk_crew_flow_time(const struct yk_crew *crew, uint32_t member, uint64_t bytes)
 {
     const struct yk_crew_member *known = &crew->members[member];
+    if (known->is_far) {
+        for (uint32_t i = 0; known->flowed_bytes == 0 && i < crew->count; i++)
+            if (crew->members[i].is_far)
+                known = &crew->members[i];
+        return far_time(known, bytes);
+    }
     if (known->flowed_bytes > 0)
         return yk_scale(bytes, known->flow_time, known->flowed_bytes);
-    for (const struct yk_crew_member *like = crew->members;
-         known->is_far && like < crew->members + crew->count; like++)
-        if (like->is_far && like->flowed_bytes > 0)
-            return yk_scale(bytes, like->flow_time, like->flowed_bytes);
-    if (known->is_far)
-        return yk_scale(bytes, FAR_NS_PER_BYTE, 1);
     return YK_MAX(bytes, yk_scale(bytes, crew->members->flow_time, crew->members->flowed_bytes));
 }

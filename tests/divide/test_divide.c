@@ -454,6 +454,11 @@ static void a_link_to_another_machine_is_slow_until_it_is_measured(void **state)
         rig_write(&rig, 1, rig_all(&rig));
         rig_run_steps(&rig, MAP, 1, true);
         assert_int_equal(rig.divided, !are_far);
+        yk_crew_note_flow(rig.crew, 1, 2, 256 * KIB, rig.elapsed, rig.elapsed + 256 * KIB);
+        assert_int_equal(yk_crew_flow_time(rig.crew, 1, 1000) > 7000, are_far);
+        yk_crew_note_flow(rig.crew, 1, 2, 1 << 24, rig.elapsed + (1 << 24),
+                          rig.elapsed + (2 << 24));
+        assert_int_equal(yk_crew_flow_time(rig.crew, 1, 1000), 1000);
         rig_close(&rig);
     }
 }
