@@ -21,7 +21,7 @@ cd "$work/debian/yoke"
 
 # Prints absolute paths, each ended by a null byte.
 binaries() {
-    find "$PWD"/usr/{bin,lib,libexec} -type f \( -perm -u+x -o -name '*.so' \) -print0
+    find "$PWD"/usr/{bin,lib,libexec} -type f \( -perm -u+x -o -name '*.so' -o -name '*.so.*' \) -print0
 }
 
 stage_product() {
@@ -58,6 +58,12 @@ recommendations() {
     [[ ! -e usr/libexec/yoke/yoke-analyser ]] || echo -n ", clang-16"
 }
 
+# Only a build that found the toolkit has the library.
+describe_cuda() {
+    [[ -e usr/lib/yoke/cuda ]] || return 0
+    printf ' .\n It includes a replacement for the CUDA 13 runtime, for "yoke nvcc" and\n "yoke run".\n'
+}
+
 stage_control() {
     local script depends
     depends=$(dependencies)
@@ -70,6 +76,7 @@ Installed-Size: $(du -sk . | cut -f1)
 Depends: $depends
 Recommends: $(recommendations)
 EOF
+    describe_cuda >>DEBIAN/control
     find etc -type f -printf '/%p\n' | sort >DEBIAN/conffiles
     find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
     echo "activate-noawait ldconfig" >DEBIAN/triggers

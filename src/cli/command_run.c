@@ -14,6 +14,7 @@ const struct yk_command yk_command_run = {
     .summary = "Run a program on the devices of the nodes",
     .operands = " [--] PROGRAM [ARGS]",
     .description = "Runs PROGRAM with one OpenCL platform, which holds the devices of every node.\n"
+                   "A CUDA program that links the runtime as a shared library gets Yoke's.\n"
                    "Exits with the program's status, and leaves no process behind.",
     .scope = YK_SCOPE_RUN,
     .main = run,

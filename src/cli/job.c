@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include "cli/command.h"
+#include "cli/cuda_runtime.h"
 #include "cli/leader.h"
 #include "cli/loader.h"
 #include "cli/local_nodes.h"
@@ -97,6 +98,7 @@ static _Noreturn void become_program(const struct job *job)
         unsetenv(YK_VARIABLE_TALLY_FOLDER);
     yk_options_export(job->options);
     yk_loader_redirect(job->folder);
+    yk_cuda_runtime_offer(job->arguments[0]);
     signal(SIGCHLD, job->users_child_action);
     sigprocmask(SIG_SETMASK, &job->users_mask, NULL);
     if (starts_copies(job->options))

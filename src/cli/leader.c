@@ -1,6 +1,7 @@
 #include "cli/leader.h"
 
 #include "cli/loader.h"
+#include "cli/search.h"
 
 #include "base/alloc.h"
 #include "base/orders.h"
@@ -34,14 +35,6 @@ yk_status yk_leader_check(struct yk_error *error)
                          mirror);
     free(mirror);
     return status;
-}
-
-static void preload(const char *mirror)
-{
-    const char *others = getenv(PRELOAD);
-    char *value = others && *others ? yk_format("%s:%s", mirror, others) : NULL;
-    setenv(PRELOAD, value ? value : mirror, 1);
-    free(value);
 }
 
 /* Followers inherit the cores of their ranks. What a share means for drivers is the node's own. */
@@ -81,7 +74,7 @@ yk_status yk_leader_prepare(const struct yk_options *options, const struct yk_co
     if (status == YK_OK)
         status = find_mirror(&mirror, error);
     if (status == YK_OK) {
-        preload(mirror);
+        yk_search_put_first(PRELOAD, mirror);
         yk_copy_export(leader);
         if (options->local_count)
             move_beside_node(options, leader->copies.self - 1);

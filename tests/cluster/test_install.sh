@@ -56,6 +56,16 @@ test_the_installation_does_not_lean_on_the_build() {
     equal "$(<"$prefix/etc/OpenCL/vendors/yoke.icd")" "$prefix/lib/libyoke.so"
 }
 
+has_cuda() {
+    [[ -e $build/lib/yoke/cuda/libcudart.so.13 ]]
+}
+
+test_the_cuda_runtime_is_installed_with_its_link() {
+    has_cuda || return 0
+    equal "$(realpath -e "$prefix/lib/yoke/cuda/libcudart.so")" "$prefix/lib/yoke/cuda/libcudart.so.13"
+    prints "$prefix/lib/yoke/cuda" env -u LD_LIBRARY_PATH yoke run printenv LD_LIBRARY_PATH
+}
+
 test_the_demo_runs() {
     runs_demo 2 yoke run -n 2 --devices cpu -- yoke-demo
     ! has_mpi || runs_demo 2 yoke run -n 2 --devices cpu --transport mpi -- yoke-demo
@@ -233,6 +243,7 @@ test_completion_follows_the_help() {
     equal "$(offers serve --memory-limit "")" off
     equal "$(offers serve --key "")" files
     equal "$(offers keygen "")" files
+    equal "$(offers nvcc -O2 -o "")" files
     equal "$(offers status --json --wa)" --watch
     equal "$(offers status --watch --js)" --json
     equal "$(offers nonsense "")" ""
@@ -265,6 +276,8 @@ test_the_debian_package_holds_a_working_yoke() {
     exits 0 dpkg-deb -f "$package" Depends
     grep -q libopencl1 out || fail "the package does not depend on the loader"
     ! has_mpi || grep -q openmpi-bin out || fail "the package does not depend on mpirun"
+    ! has_cuda || grep -q 'libzstd' out || fail "the package does not depend on what unpacks PTX"
+    ! has_cuda || [[ -e root/usr/lib/yoke/cuda/libcudart.so ]] || fail "the package lacks the CUDA runtime"
     ! grep -i llvm out || fail "a node has no use for LLVM"
     [[ -e $build/libexec/yoke/yoke-analyser ]] || return 0
     prints 'pocl-opencl-icd | opencl-icd, clang-16' dpkg-deb -f "$package" Recommends
