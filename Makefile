@@ -7,7 +7,8 @@ BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-ope
                   libjansson-dev
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 ANALYSER_PACKAGES := clang-16 llvm-16-dev libclang-16-dev
-OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES)
+CUDA_PACKAGES := libzstd-dev liblz4-dev
+OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES)
 DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
                  iproute2 jq groff-base $(DEB_PACKAGES)
@@ -74,13 +75,13 @@ conformance:
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= wire node config
 fuzz:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) libcmocka-dev clang libclang-rt-dev
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(CUDA_PACKAGES) libcmocka-dev clang libclang-rt-dev
 	@scripts/build.sh "$(BUILD)/fuzz" fuzz_tests -DCMAKE_C_COMPILER=clang -DYOKE_FUZZ=ON \
 	    -DYOKE_SANITIZE=address,undefined
 	@scripts/fuzz.sh "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(LINT_PACKAGES)
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(LINT_PACKAGES)
 	@scripts/lint.sh "$(BUILD)"
 
 format:

@@ -168,7 +168,7 @@ target_include_directories(generated PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 add_dependencies(generated quarantine)
 target_link_libraries(generated PRIVATE yoke_study yoke_footprint OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
-foreach(folder cluster faults generated)
+foreach(folder cluster cuda faults generated)
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/test_*.sh)
   foreach(script ${scripts})
     cmake_path(GET script STEM name)
@@ -230,6 +230,7 @@ foreach(source ${fuzz_targets})
 endforeach()
 
 add_subdirectory(mirror)
+target_sources(fuzz_elf PRIVATE ${CMAKE_SOURCE_DIR}/src/cli/elf_file.c)
 target_sources(fuzz_mirror PRIVATE ${CMAKE_SOURCE_DIR}/src/mirror/record.c)
 
 yoke_layered_program(study_client study/study_client.c)

@@ -6,6 +6,7 @@
 #include <CL/cl_yoke_attach.h>
 #include <CL/cl_yoke_balancer.h>
 #include <CL/cl_yoke_collectives.h>
+#include <CL/cl_yoke_touches.h>
 
 /* cl_yoke_device_node: queries of clGetDeviceInfo that say where a device is. */
 #define cl_yoke_device_node 1

@@ -2,6 +2,7 @@
 #include "icd/api.h"
 #include "icd/attach.h"
 #include "icd/collective.h"
+#include "icd/touches.h"
 
 #include <string.h>
 
@@ -50,6 +51,7 @@ void *yk_clGetExtensionFunctionAddress(const char *func_name)
         OWN(clEnqueueScanBufferWithOpYOKE),
         OWN(clAttachBufferToDevice),
         OWN(clDetachBufferFromDevice),
+        OWN(clGetLaunchTouchesYOKE),
 #undef OWN
 #define SHARED(name) {#name, (void (*)(void))(name)}
         SHARED(clCreateBalancerYOKE),

@@ -4,6 +4,7 @@
 #include "icd/dropping.h"
 #include "icd/program.h"
 #include "icd/spread.h"
+#include "icd/touches.h"
 
 #include <string.h>
 
@@ -231,21 +232,39 @@ static cl_int launch_part(struct yk_enqueue *call, cl_kernel kernel, struct yk_k
     return status;
 }
 
+static inline cl_int find_part(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                               struct yk_kernel_part **part)
+{
+    if (!yk_is(kernel, YK_HANDLE_KERNEL))
+        return CL_INVALID_KERNEL;
+    if (kernel->program->context != queue->context)
+        return CL_INVALID_CONTEXT;
+    *part = yk_kernel_part(kernel, queue->device);
+    if (!*part)
+        return CL_INVALID_PROGRAM_EXECUTABLE;
+    return dimensions < 1 || dimensions > 3 ? CL_INVALID_WORK_DIMENSION : CL_SUCCESS;
+}
+
+cl_int yk_launch_describe(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                          const size_t *offset, const size_t *global, const size_t *local,
+                          struct yk_launch *launch)
+{
+    struct yk_kernel_part *part;
+    cl_int status = find_part(queue, kernel, dimensions, &part);
+    *launch = (struct yk_launch){.dimensions = dimensions};
+    return status == CL_SUCCESS ? read_geometry(part, offset, global, local, launch, &(uint64_t){0})
+                                : status;
+}
+
 static cl_int launch_kernel(struct yk_enqueue call, cl_kernel kernel, cl_uint dimensions,
                             const size_t *offset, const size_t *global, const size_t *local)
 {
+    struct yk_kernel_part *part;
     cl_int status = yk_enqueue_check(&call);
+    if (status == CL_SUCCESS)
+        status = find_part(call.queue, kernel, dimensions, &part);
     if (status != CL_SUCCESS)
         return status;
-    if (!yk_is(kernel, YK_HANDLE_KERNEL))
-        return CL_INVALID_KERNEL;
-    if (kernel->program->context != call.queue->context)
-        return CL_INVALID_CONTEXT;
-    struct yk_kernel_part *part = yk_kernel_part(kernel, call.queue->device);
-    if (!part)
-        return CL_INVALID_PROGRAM_EXECUTABLE;
-    if (dimensions < 1 || dimensions > 3)
-        return CL_INVALID_WORK_DIMENSION;
     struct yk_launch launch = {
         .build = part->build_id, .kernel = part->place_in_build, .dimensions = dimensions};
     uint64_t group_items;

@@ -60,7 +60,8 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     static const cl_name_version EXTENSIONS[] = {{CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"},
                                                  {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_collectives"},
                                                  {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_balancer"},
-                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_attach"}};
+                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_attach"},
+                                                 {CL_MAKE_VERSION(1, 0, 0), "cl_yoke_touches"}};
     struct yk_reply reply = {room, value, size};
     if (platform && platform != &yk_platform)
         return CL_INVALID_PLATFORM;
@@ -76,8 +77,9 @@ cl_int yk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info query, siz
     case CL_PLATFORM_VENDOR:
         return yk_reply_text(reply, "The Yoke project");
     case CL_PLATFORM_EXTENSIONS:
-        return yk_reply_text(reply,
-                             "cl_khr_icd cl_yoke_collectives cl_yoke_balancer cl_yoke_attach");
+        return yk_reply_text(
+            reply,
+            "cl_khr_icd cl_yoke_collectives cl_yoke_balancer cl_yoke_attach cl_yoke_touches");
     case CL_PLATFORM_EXTENSIONS_WITH_VERSION:
         return yk_reply_bytes(reply, EXTENSIONS, sizeof EXTENSIONS);
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:

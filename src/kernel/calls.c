@@ -249,6 +249,33 @@ static void call_stranger(struct yk_walk *walk, const char *before, const char *
     yk_walk_access_everything(walk, YK_MAY_STORE);
 }
 
+/* Inline PTX that only computes, or passes values within a work-group. Special registers begin with
+ * a percent sign and addresses with a bracket, so it then can neither ask about the launch nor
+ * reach memory. */
+static bool call_plain_ptx(struct yk_walk *walk, LLVMValueRef assembly)
+{
+    static const char ALONE[] = " add sub mul fma mad div rcp sqrt rsqrt sin cos lg2 ex2 tanh abs "
+                                "neg copysign min max cvt setp selp reg ";
+    static const char TOGETHER[] = " shfl vote match redux activemask bar barrier ";
+    char *printed = LLVMPrintValueToString(assembly), *rest = strchr(printed, '"');
+    rest = rest ? strsep(&(char *){rest + 1}, "\"") : NULL;
+    bool is_plain = rest && !strpbrk(rest, "%[\\/") && !strstr(printed, "*"), is_shared = false;
+    for (char *statement; is_plain && (statement = strsep(&rest, ";"));) {
+        statement += strspn(statement, " {}.");
+        bool has_modifier =
+            statement[strcspn(statement, ". ")] == '.' || starts_with(statement, "reg .");
+        statement[strcspn(statement, ". ")] = 0;
+        is_shared |= *statement && is_among(statement, TOGETHER);
+        is_plain = !*statement ||
+                   (has_modifier && (is_among(statement, ALONE) || is_among(statement, TOGETHER)));
+    }
+    LLVMDisposeMessage(printed);
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(walk->instruction); i++)
+        is_plain &= LLVMGetTypeKind(LLVMTypeOf(argument(walk, i))) != LLVMPointerTypeKind;
+    walk->footprint->sees_groups |= is_plain && is_shared;
+    return is_plain;
+}
+
 static void call_printf(struct yk_walk *walk)
 {
     yk_walk_obstruct(walk, yk_walk_line(walk), "printf");
@@ -268,6 +295,8 @@ struct yk_value yk_walk_call(struct yk_walk *walk)
 {
     struct yk_value result = {0};
     LLVMValueRef function = LLVMGetCalledValue(walk->instruction);
+    if (LLVMIsAInlineAsm(function) && call_plain_ptx(walk, function))
+        return result;
     if (!LLVMIsAFunction(function)) {
         call_stranger(walk, "", LLVMIsAInlineAsm(function) ? "inline assembly" : "an indirect call",
                       "");
