@@ -110,8 +110,7 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     if (cursor.kind == CXCursor_CallExpr)
         note_call(walk, cursor);
     /* A block may run in a launch of its own, and assembly may read the ids. */
-    walk->is_in_doubt |= cursor.kind == CXCursor_BlockExpr || cursor.kind == CXCursor_GCCAsmStmt ||
-                         cursor.kind == CXCursor_AsmLabelAttr;
+    walk->is_in_doubt |= cursor.kind == CXCursor_BlockExpr || cursor.kind == CXCursor_AsmLabelAttr;
     return CXChildVisit_Recurse;
 }
 

@@ -255,13 +255,14 @@ static void call_stranger(struct yk_walk *walk, const char *before, const char *
 static bool call_plain_ptx(struct yk_walk *walk, LLVMValueRef assembly)
 {
     static const char ALONE[] = " add sub mul fma mad div rcp sqrt rsqrt sin cos lg2 ex2 tanh abs "
-                                "neg copysign min max cvt setp selp reg ";
+                                "neg copysign min max cvt setp selp mov reg ";
     static const char TOGETHER[] = " shfl vote match redux activemask bar barrier ";
     char *printed = LLVMPrintValueToString(assembly), *rest = strchr(printed, '"');
     rest = rest ? strsep(&(char *){rest + 1}, "\"") : NULL;
-    bool is_plain = rest && !strpbrk(rest, "%[\\/") && !strstr(printed, "*"), is_shared = false;
+    bool is_plain = rest && strchr(rest, ';') && !strpbrk(rest, "%[\\/") && !strstr(printed, "*"),
+         is_shared = false;
     for (char *statement; is_plain && (statement = strsep(&rest, ";"));) {
-        statement += strspn(statement, " {}.");
+        statement += strspn(statement, " {}.$()");
         bool has_modifier =
             statement[strcspn(statement, ". ")] == '.' || starts_with(statement, "reg .");
         statement[strcspn(statement, ". ")] = 0;

@@ -95,6 +95,30 @@ void yk_note(global uint *notes, uint most, uint kind, ulong text, ulong file, u
         ((global uchar *)(note + WORDS))[i] = frame[first + i];
 }
 
+/* OpenCL has no atomic sum of floating-point numbers, and a loop of exchanges is far slower. */
+float yk_nvidia_add_float(global uchar *cell, float amount)
+{
+    uint old;
+    uint2 at = as_uint2((ulong)cell);
+    __asm__ volatile("{ .reg .b64 a; mov.b64 a, {%1, %2}; atom.global.add.f32 %0, [a], %3; }"
+                     : "=r"(old)
+                     : "r"(at.x), "r"(at.y), "r"(as_uint(amount))
+                     : "memory");
+    return as_float(old);
+}
+
+double yk_nvidia_add_double(global uchar *cell, double amount)
+{
+    uint low, high;
+    uint2 at = as_uint2((ulong)cell), words = as_uint2(amount);
+    __asm__ volatile("{ .reg .b64 a, b; mov.b64 a, {%2, %3}; mov.b64 b, {%4, %5}; "
+                     "atom.global.add.f64 b, [a], b; mov.b64 {%0, %1}, b; }"
+                     : "=r"(low), "=r"(high)
+                     : "r"(at.x), "r"(at.y), "r"(words.x), "r"(words.y)
+                     : "memory");
+    return as_double((uint2)(low, high));
+}
+
 ulong yk_reverse(ulong bits)
 {
     ulong mask = ~0ul;

@@ -112,34 +112,6 @@ static const char *convert(struct yk_ptx_writer *writer, bool flushes)
         flushed(writer, flushes && to.bits == 32, to, yk_ptx_text(code, "(%s)(%s)", name, value)));
 }
 
-static struct yk_ptx_type held_as(struct yk_ptx_type type)
-{
-    return (struct yk_ptx_type){type.kind, YK_MAX(type.bits, 16)};
-}
-
-static char constraint_of(struct yk_ptx_type type)
-{
-    return (type.kind == 'f' ? "??fd" : "?hrl")[type.bits == 64 ? 3 : type.bits == 32 ? 2 : 1];
-}
-
-/* The driver then makes the same machine code of it as for CUDA, approximations included. */
-static void write_as_it_is(struct yk_ptx_writer *writer, struct yk_ptx_type from)
-{
-    const struct yk_ptx_instruction *it = writer->it;
-    struct yk_ptx_type to = it->types[0];
-    const char *places = "", *sources = "";
-    for (unsigned i = 1; i < it->operand_count; i++) {
-        places = yk_ptx_text(writer->code, "%s, %%%u", places, i);
-        sources =
-            yk_ptx_text(writer->code, "%s%s\"%c\"(%s)", sources, i > 1 ? ", " : "",
-                        constraint_of(from), yk_ptx_read(writer, &it->operands[i], held_as(from)));
-    }
-    yk_ptx_line(writer, "{ %s d; __asm__(\"%s %%0%s;\" : \"=%c\"(d) : %s);",
-                yk_ptx_type_name(held_as(to)), it->text, places, constraint_of(to), sources);
-    yk_ptx_assign(writer, it->operands, to, "d");
-    yk_ptx_line(writer, "}");
-}
-
 bool yk_ptx_write_float(struct yk_ptx_writer *writer)
 {
     const struct yk_ptx_instruction *it = writer->it;
@@ -165,7 +137,7 @@ bool yk_ptx_write_float(struct yk_ptx_writer *writer)
      */
     if (writer->is_for_nvidia) {
         writer->text->end = writer->text->start + before;
-        write_as_it_is(writer, from);
+        yk_ptx_write_as_it_is(writer, it->types[0], from, false);
     }
     return true;
 }

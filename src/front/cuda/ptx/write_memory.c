@@ -92,10 +92,7 @@ static void write_atomic(struct yk_ptx_writer *writer, const struct access *acce
         yk_ptx_line(writer, "data = %s_%s((volatile %s %s *)(%s), b);", prefix,
                     *operation == 'e' ? "xchg" : operation, place.space, name, place.pointer);
     else if (type.kind == 'f' && is_global && writer->is_for_nvidia)
-        yk_ptx_line(writer,
-                    "__asm__ volatile(\"atom.global.add.f%u %%0, [%%1], %%2;\" : \"=%c\"(data) : "
-                    "\"l\"(%s), \"%c\"(b) : \"memory\");",
-                    type.bits, *name, place.pointer, *name);
+        yk_ptx_line(writer, "data = yk_nvidia_add_%s(%s, b);", name, place.pointer);
     else
         yk_ptx_line(writer,
                     "{ volatile %s %s *cell = (volatile %s %s *)(%s); %s seen = *cell, old;\ndo { "

@@ -83,45 +83,6 @@ void yk_ptx_keep_warp_in_step(struct yk_ptx_writer *writer)
         wait_only(writer, FOR_NOBODY, "0");
 }
 
-/* Predicates pass as numbers, since inline assembly has no constraint for them. */
-static void write_as_it_is(struct yk_ptx_writer *writer)
-{
-    struct yk_ptx_code *code = writer->code;
-    const struct yk_ptx_instruction *it = writer->it;
-    const char *before = "", *places = "", *after = "", *sources = "";
-    for (unsigned i = 0, next = 2; i < it->operand_count; i++) {
-        for (uint32_t e = 0; e < YK_MIN(yk_ptx_width(&it->operands[i]), 2); e++) {
-            const struct yk_ptx_operand *operand = yk_ptx_element(&it->operands[i], e);
-            const struct yk_ptx_register *holder = yk_ptx_register_of(code, operand);
-            bool is_result = i == 0 && it->defines,
-                 is_predicate = (holder && holder->type.kind == 'p') || e > 0;
-            bool is_wide = i == 1 && it->types[0].bits == 64;
-            unsigned place = is_result ? e : next++;
-            places = yk_ptx_text(code, "%s%s%s%u", places,
-                                 e   ? "|"
-                                 : i ? ", "
-                                     : " ",
-                                 is_predicate ? "q" : "%", place);
-            if (is_predicate && is_result)
-                after = yk_ptx_text(code, "%s selp.u32 %%%u, 1, 0, q%u;", after, place, place);
-            else if (is_predicate)
-                before = yk_ptx_text(code, "%s setp.ne.u32 q%u, %%%u, 0;", before, place, place);
-            if (!is_result)
-                sources = yk_ptx_text(code, "%s%s\"%c\"((%s)%s)", sources, *sources ? ", " : "",
-                                      is_wide ? 'l' : 'r', is_wide ? "ulong" : "uint",
-                                      yk_ptx_read(writer, operand,
-                                                  is_predicate ? YK_PTX_PREDICATE
-                                                  : is_wide    ? YK_PTX_U64
-                                                               : YK_PTX_U32));
-        }
-    }
-    yk_ptx_line(writer,
-                "__asm__ volatile(\"{ .reg .pred q<8>;%s %s%s;%s }\" : \"=r\"(result), "
-                "\"=r\"(outcome) : %s%s);",
-                before, it->text, places, after, sources,
-                yk_ptx_is(it, "bar barrier") ? " : \"memory\"" : "");
-}
-
 static const char *source(struct yk_ptx_writer *writer, size_t index)
 {
     return yk_ptx_read(writer, &writer->it->operands[index], YK_PTX_U32);
@@ -249,7 +210,9 @@ bool yk_ptx_write_sync(struct yk_ptx_writer *writer)
                                   (yk_ptx_is(it, "barrier") && !yk_ptx_has(it, "aligned")))) {
         writer->text->end = writer->text->start + before;
         writer->code->kernel.has_board = false;
-        write_as_it_is(writer);
+        yk_ptx_write_as_it_is(writer, YK_PTX_U32, it->types[0].bits == 64 ? YK_PTX_U64 : YK_PTX_U32,
+                              true);
+        return true;
     }
     for (uint32_t i = 0; it->defines && i < YK_MIN(yk_ptx_width(it->operands), 2); i++)
         yk_ptx_assign(writer, yk_ptx_element(it->operands, i), YK_PTX_U32,

@@ -52,6 +52,11 @@ bool yk_ptx_write_choice(struct yk_ptx_writer *writer);
 bool yk_ptx_write_memory(struct yk_ptx_writer *writer);
 bool yk_ptx_write_sync(struct yk_ptx_writer *writer);
 
+/* write_assembly.c: for NVIDIA's devices. `to` is the type of its result, and `from` that of its
+ * first source and of all sources that are floating-point numbers. */
+void yk_ptx_write_as_it_is(struct yk_ptx_writer *writer, struct yk_ptx_type to,
+                           struct yk_ptx_type from, bool has_effects);
+
 /* write_sync.c */
 
 /* Decides how the threads of a block work together. */
