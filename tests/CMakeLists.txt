@@ -6,6 +6,7 @@
 #   cluster/test_X.sh  a script, given the build folder; cluster/*.c are its aids   label cluster
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   generated/         the generator of kernels, and scripts like those               label cluster
+#   cuda/              scripts like those, which need nvcc, and the translator's test
 #   kernel/            the access analysis, which needs LLVM                        label core
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
@@ -51,7 +52,7 @@ add_custom_target(fuzz_tests)
 
 # These take long and only compute, so they can make do with the cores that others leave idle. Each
 # has one thread, in which ThreadSanitizer could find nothing.
-set(patient_tests balancing collectives divide footprint partition shapes shares sim)
+set(patient_tests balancing collectives divide footprint partition ptx shapes shares sim)
 list(TRANSFORM patient_tests PREPEND test_)
 add_library(no_threads OBJECT unit/no_threads.c)
 target_link_options(no_threads INTERFACE LINKER:--wrap=pthread_create)
@@ -106,7 +107,7 @@ foreach(source ${api_tests})
   yoke_opencl_program(${name} ${source})
   # Once its handshake is over, tcp is the simplest link, so only the tests of transfers take it.
   set(transports shm tls)
-  set(stays_in_client "absent|optional|errors_images|errors_objects|image_objects|queries")
+  set(stays_in_client "absent|optional|errors_images|errors_objects|image_objects|queries|touches")
   if(name MATCHES "image_kernels|programs|${stays_in_client}") # the link plays little part in these
     set(transports shm)
   elseif(name MATCHES "transfers|random|rectangles|processes|threads")
@@ -207,6 +208,9 @@ endforeach()
 set_property(TEST cluster_balancer APPEND PROPERTY RESOURCE_LOCK api_balancer)
 
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/fuzz_*.c)
+if(NOT TARGET yoke_ptx)
+  list(FILTER fuzz_targets EXCLUDE REGEX "fuzz_ptx")
+endif()
 foreach(source ${fuzz_targets})
   cmake_path(GET source STEM name)
   string(REGEX REPLACE "^fuzz_" "" folder ${name})
@@ -216,7 +220,7 @@ foreach(source ${fuzz_targets})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_tests ${name})
     set(runs ${YOKE_FUZZ_RUNS})
-    if(name MATCHES "fuzz_(node|study|footprint)") # each of their inputs is a whole session, or many steps
+    if(name MATCHES "fuzz_(node|study|footprint|ptx)") # each of their inputs is a whole session, or many steps
       math(EXPR runs "${runs} / 10")
     endif()
     yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20
@@ -232,6 +236,12 @@ endforeach()
 add_subdirectory(mirror)
 target_sources(fuzz_elf PRIVATE ${CMAKE_SOURCE_DIR}/src/cli/elf_file.c)
 target_sources(fuzz_mirror PRIVATE ${CMAKE_SOURCE_DIR}/src/mirror/record.c)
+
+if(TARGET yoke_ptx)
+  yoke_core_test(test_ptx cuda/test_ptx.c)
+  target_link_libraries(test_ptx PRIVATE yoke_ptx)
+  target_link_libraries(fuzz_ptx PRIVATE yoke_ptx)
+endif()
 
 yoke_layered_program(study_client study/study_client.c)
 # The parts of the analyser that need no LLVM.

@@ -102,6 +102,18 @@ static void warn_of_bypass(const char *program, const struct yk_elf_facts *facts
                         program, folder);
 }
 
+bool yk_cuda_runtime_is_needed(const char *program)
+{
+    char *path = yk_search_program(program);
+    struct yk_span file = map_file(path);
+    const char *runtime = yk_elf_read(file).runtime;
+    bool is_needed = runtime && strcmp(runtime, YK_CUDA_RUNTIME) == 0;
+    if (file.data)
+        munmap((void *)file.data, file.size);
+    free(path);
+    return is_needed;
+}
+
 void yk_cuda_runtime_offer(const char *program)
 {
     char *folder = yk_cuda_runtime_folder(), *found = yk_search_program(program);

@@ -123,7 +123,8 @@ static yk_status start_children(struct job *job, struct yk_error *error)
         status = yk_mpi_job_start(&job->ranks, options, job->folder, &job->watched,
                                   &job->interruption, error);
     else if (status == YK_OK && options->local_count)
-        status = yk_local_nodes_start(options, job->folder, job->nodes, error);
+        status = yk_local_nodes_start(
+            options, job->folder, yk_cuda_runtime_is_needed(job->arguments[0]), job->nodes, error);
     if (status == YK_OK && !job->interruption && starts_copies(options))
         status = yk_oversight_open(&job->copies, options, job->ranks.name, job->ranks.own_place,
                                    job->arguments[0], error);

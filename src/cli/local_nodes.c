@@ -52,7 +52,8 @@ static _Noreturn void become_node(const struct yk_options *options, const char *
 }
 
 static yk_status start_node(struct yk_options *options, const char *folder,
-                            const struct yk_key *key, pid_t *process, struct yk_error *error)
+                            const struct yk_key *key, bool starts_early, pid_t *process,
+                            struct yk_error *error)
 {
     struct yk_address address = {.host = "127.0.0.1"};
     struct yk_door *door;
@@ -64,6 +65,9 @@ static yk_status start_node(struct yk_options *options, const char *folder,
 
     struct yk_node_config config = {.key = key,
                                     .devices = YK_DEVICES_ALL,
+                                    .starts_early = starts_early,
+                                    .early_devices =
+                                        yk_options_devices_of(options, options->node_count),
                                     .sibling = (uint32_t)options->node_count,
                                     .sibling_count = (uint32_t)options->local_count};
     char name[YK_ADDRESS_TEXT_SIZE];
@@ -85,14 +89,15 @@ static yk_status obtain_key(struct yk_options *options, const char *folder, stru
     return yk_key_generate(options->key, key, error);
 }
 
-yk_status yk_local_nodes_start(struct yk_options *options, const char *folder, pid_t *processes,
-                               struct yk_error *error)
+yk_status yk_local_nodes_start(struct yk_options *options, const char *folder, bool start_early,
+                               pid_t *processes, struct yk_error *error)
 {
     struct yk_key key;
     bool has_key = options->transport == YK_TRANSPORT_TCP || options->transport == YK_TRANSPORT_TLS;
     yk_status status = has_key ? obtain_key(options, folder, &key, error) : YK_OK;
     options->nodes = yk_alloc_array(options->local_count, sizeof *options->nodes);
     for (size_t i = 0; status == YK_OK && i < options->local_count; i++)
-        status = start_node(options, folder, has_key ? &key : NULL, &processes[i], error);
+        status =
+            start_node(options, folder, has_key ? &key : NULL, start_early, &processes[i], error);
     return status;
 }

@@ -41,6 +41,9 @@ struct yk_device_choice {
 uint32_t yk_devices_discover(const struct yk_device_choice *choice,
                              struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem);
 
+/* Does beforehand what would take the first discovery and the first accelerator long. */
+void yk_devices_start_early(const struct yk_device_choice *choice);
+
 /* Releases it with all its buffers. Its work must have ended, and its artefacts be released. */
 void yk_device_destroy(struct yk_device *device);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/list.h"
+#include "device/device.h"
 #include "node/lone_worker.h"
 #include "node/scratch.h"
 
@@ -40,6 +41,7 @@ struct listener {
     const struct yk_node_config *config;
     struct yk_board *board;
     struct yk_list workers;
+    struct worker *early; /* one that has no client yet, and is not among them */
     int signals;
     bool is_stopping;
 };
@@ -66,6 +68,18 @@ void yk_listener_hold_signals(void)
     sigprocmask(SIG_BLOCK, &set, NULL);
 }
 
+/* Returns the seat that the listener gives it with its client. */
+static struct yk_seat *start_drivers_and_wait(const struct yk_node_config *config, int channel)
+{
+    struct yk_seat *seat;
+    yk_devices_start_early(&(struct yk_device_choice){
+        config->devices, config->early_devices, config->sibling, config->sibling_count,
+        .allowance = &(struct yk_allowance){.limit = UINT64_MAX}, .shares_machine = true});
+    if (recv(channel, &seat, sizeof seat, 0) != sizeof seat)
+        _exit(EXIT_SUCCESS);
+    return seat;
+}
+
 static _Noreturn void become_worker(struct listener *listener, pid_t parent, int channel,
                                     struct yk_seat *seat, const char *folder)
 {
@@ -87,13 +101,14 @@ static _Noreturn void become_worker(struct listener *listener, pid_t parent, int
     for (int other = STDERR_FILENO + 1; other < channel; other++)
         close(other);
     closefrom(channel + 1);
+    if (!seat)
+        seat = start_drivers_and_wait(listener->config, channel);
     yk_status status = yk_lone_worker_run(listener->config, listener->board, seat, channel);
     _exit(status == YK_OK ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 /* Returns NULL with errno set. */
-static struct worker *fork_worker(struct listener *listener, const struct yk_greeting *greeting,
-                                  struct yk_seat *seat)
+static struct worker *fork_worker(struct listener *listener, struct yk_seat *seat)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -114,23 +129,46 @@ static struct worker *fork_worker(struct listener *listener, const struct yk_gre
         return NULL;
     }
     struct worker *worker = yk_alloc(sizeof *worker);
-    *worker = (struct worker){.process = process,
-                              .channel = ends[0],
-                              .seat = seat,
-                              .greeting = *greeting,
-                              .scratch = scratch,
-                              .since = yk_clock_now()};
-    yk_list_append(&listener->workers, &worker->in_listener);
+    *worker = (struct worker){.process = process, .channel = ends[0], .scratch = scratch};
     return worker;
+}
+
+static void free_worker(struct worker *worker)
+{
+    close(worker->channel);
+    yk_scratch_close(&worker->scratch);
+    free(worker);
+}
+
+static void drop_early_worker(struct listener *listener)
+{
+    if (!listener->early)
+        return;
+    kill(listener->early->process, SIGKILL);
+    waitpid(listener->early->process, NULL, 0);
+    free_worker(listener->early);
+    listener->early = NULL;
 }
 
 static struct worker *start_worker(struct listener *listener, const struct yk_greeting *greeting)
 {
     struct yk_seat *seat = yk_board_take_seat(listener->board);
     errno = EAGAIN;
-    struct worker *worker = seat ? fork_worker(listener, greeting, seat) : NULL;
-    if (seat && !worker)
+    if (!seat)
+        return NULL;
+    if (listener->early &&
+        send(listener->early->channel, &seat, sizeof seat, MSG_NOSIGNAL) != sizeof seat)
+        drop_early_worker(listener);
+    struct worker *worker = listener->early ? listener->early : fork_worker(listener, seat);
+    listener->early = NULL;
+    if (!worker) {
         yk_board_give_seat(seat);
+        return NULL;
+    }
+    worker->seat = seat;
+    worker->greeting = *greeting;
+    worker->since = yk_clock_now();
+    yk_list_append(&listener->workers, &worker->in_listener);
     return worker;
 }
 
@@ -224,16 +262,18 @@ static void route(struct listener *listener, struct yk_arrival *arrival)
 static void forget_worker(struct listener *listener, struct worker *worker)
 {
     yk_list_remove(&listener->workers, &worker->in_listener);
-    close(worker->channel);
-    yk_scratch_close(&worker->scratch);
     yk_board_give_seat(worker->seat);
-    free(worker);
+    free_worker(worker);
 }
 
 static void reap(struct listener *listener)
 {
     int fate;
     for (pid_t process; (process = waitpid(-1, &fate, WNOHANG)) > 0;) {
+        if (listener->early && listener->early->process == process) {
+            free_worker(listener->early);
+            listener->early = NULL;
+        }
         struct yk_list_node *node = listener->workers.first;
         // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that a freed worker is off the list
         while (node && worker_of(node)->process != process)
@@ -261,6 +301,7 @@ static void handle_signals(struct listener *listener)
 static void end_workers(struct listener *listener)
 {
     listener->is_stopping = true;
+    drop_early_worker(listener);
     YK_LIST_EACH (node, &listener->workers)
         shutdown(worker_of(node)->channel, SHUT_RDWR);
     uint64_t deadline = yk_clock_now() / MILLISECOND + GRACE_MS;
@@ -289,6 +330,8 @@ yk_status yk_listener_run(struct yk_door *door, const char *name,
     listener.board = yk_board_open();
     yk_door_ask_for_room(door, find_room, &listener);
     yk_status status = listener.signals < 0 || !listener.board ? YK_ERR_SYSTEM : YK_OK;
+    if (status == YK_OK && config->starts_early)
+        listener.early = fork_worker(&listener, NULL);
     while (status == YK_OK && !listener.is_stopping) {
         struct yk_arrival arrival;
         bool arrived = false;

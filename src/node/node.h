@@ -15,6 +15,10 @@ struct yk_node_config {
 
     /* Only a listener heeds these. Zeros set no limit. */
     size_t max_clients;
+    /* Its first worker starts at once, with the drivers for these devices. A GPU's takes a quarter
+     * of a second, which then passes while the program prepares its data. */
+    bool starts_early;
+    enum yk_device_kind early_devices;
     /* A client that has not said hello loses its seat to a newcomer after the first of these times,
      * and in any case after the second. */
     unsigned hello_when_full_ms, hello_ms;

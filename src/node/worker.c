@@ -10,8 +10,9 @@
 enum {
     /* A wake-up costs more than most commands, so an idle node looks for work this long first. */
     SPIN_NS = 300 * 1000,
-    /* An accelerator leaves the core free, and its callbacks come late. */
-    ACCELERATOR_SPIN_NS = 3000 * 1000,
+    /* An accelerator leaves the core free. NVIDIA's callbacks come up to 20 ms late, so afterwards
+     * it is still looked at every millisecond. */
+    ACCELERATOR_SPIN_NS = 30 * 1000 * 1000,
     /* A CPU device wants the core, and a fair scheduler may keep it from a thread that yields. */
     CPU_SPIN_NS = 30 * 1000,
     /* Whoever is awaited may need this core, but a yield at every look would delay each answer. */
@@ -137,7 +138,8 @@ static void sleep_until_needed(struct yk_worker *worker)
     YK_LIST_EACH (node, &worker->sessions) {
         struct yk_session *session = session_of(node);
         yk_session_send_all(session);
-        unsigned patience = yk_lanes_arm(session) ? (unsigned)yk_peers_patience_ms(session) : 1;
+        bool is_woken = yk_lanes_arm(session) && !yk_lanes_are_busy(session, false);
+        unsigned patience = is_woken ? (unsigned)yk_peers_patience_ms(session) : 1;
         timeout_ms = YK_MIN(timeout_ms, patience);
     }
     sleep_on_links(worker, (int)timeout_ms);

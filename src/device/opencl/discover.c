@@ -91,8 +91,31 @@ bool yk_device_is_cpu(const struct yk_device *device)
     return device->type & CL_DEVICE_TYPE_CPU;
 }
 
+static struct {
+    cl_device_id id;
+    cl_context context;
+} early;
+
+void yk_devices_start_early(const struct yk_device_choice *choice)
+{
+    struct yk_device *devices[YK_MAX_DEVICES];
+    uint32_t count =
+        choice->wanted == YK_DEVICES_NULL ? 0 : yk_driver_discover(choice, devices, NULL);
+    if (count > 0 && !yk_device_is_cpu(devices[0]) && yk_driver_open_context(devices[0]) == YK_OK) {
+        early.id = devices[0]->id;
+        early.context = devices[0]->context;
+        devices[0]->context = NULL;
+    }
+    while (count > 0)
+        yk_device_destroy(devices[--count]);
+}
+
 yk_status yk_driver_open_context(struct yk_device *device)
 {
+    if (!device->context && early.id == device->id) {
+        device->context = early.context;
+        early.id = NULL;
+    }
     cl_int status = CL_SUCCESS;
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};

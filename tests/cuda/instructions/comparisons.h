@@ -62,12 +62,16 @@ HOST_DEVICE void comparison_forms(Cursor &cursor, const Operands &x)
     SETP_COMBINED("setp.num.xor.f32", f32, "!c");
     SET("set.lt.u32.s16", b32, b16);
     SET("set.hi.s32.u64", b32, b64);
-    SET("set.eq.f32.b32", f32, b32);
+    // Where only the bits of such a result are used, ptxas 13.0 makes the integer 1 of 1.0.
+    FORM("set.eq.f32.b32", f32, "set.eq.f32.b32 %0, %1, %2; mul.f32 %0, %0, 0f40400000;", A(b32),
+         B(b32));
     SET("set.geu.u32.f32", b32, f32);
     SET("set.gt.ftz.f32.f32", f32, f32);
     SET("set.ne.s32.f64", b32, f64);
     SET_COMBINED("set.le.and.u32.s32", b32, b32, "c");
-    SET_COMBINED("set.neu.or.f32.f64", f32, f64, "!c");
+    FORM("set.neu.or.f32.f64/!c", f32,
+         PREDICATE_C "set.neu.or.f32.f64 %0, %1, %2, !c; mul.f32 %0, %0, 0f40400000;", A(f64),
+         B(f64), C(b32));
     SET_COMBINED("set.lt.xor.s32.f32", b32, f32, "c");
     TESTP("testp.finite.f32", f32);
     TESTP("testp.infinite.f32", f32);

@@ -28,7 +28,7 @@ static const struct rule RULES[] = {
     {"cos", 1, "approx", "cos(a)", NULL},
     {"lg2", 1, "approx", "log2(a)", NULL},
     {"ex2", 1, "approx", "exp2(a)", NULL},
-    {"tanh", 1, "approx", "tanh(a)", NULL},
+    {"tanh", 1, "approx", "isinf(a) ? sign(a) : tanh(a)", NULL},
     {"abs", 1, "", "fabs(a)", NULL},
     {"neg", 1, "", "-a", NULL},
     {"copysign", 2, "", "copysign(b, a)", NULL},
@@ -53,10 +53,23 @@ static const char *flushed(struct yk_ptx_writer *writer, bool flushes, struct yk
                : value;
 }
 
-static const char *saturated(struct yk_ptx_writer *writer, struct yk_ptx_type type,
-                             const char *value)
+/* A GPU flushes what is below the least normal number after rounding with no bound on the exponent.
+ * So a result that has been rounded up to that number is computed again, at twice the size. */
+static const char *finish(struct yk_ptx_writer *writer, bool flushes, const char *value)
 {
-    return yk_ptx_take(writer, "sat") && type.kind == 'f'
+    const struct yk_ptx_instruction *it = writer->it;
+    struct yk_ptx_type type = it->types[0];
+    if (flushes && type.bits == 32 && yk_ptx_is(it, "mul fma mad div rcp cvt")) {
+        yk_ptx_line(writer, "float d = %s;\nif (fabs(d) == FLT_MIN) {", value);
+        yk_ptx_line(writer, "%s",
+                    yk_ptx_is(it, "rcp")       ? "a /= 2;"
+                    : yk_ptx_is(it, "fma mad") ? "a *= 2, c *= 2;"
+                                               : "a *= 2;");
+        yk_ptx_line(writer, "d = fabs(%s) < 2 * FLT_MIN ? copysign(0.0f, d) : d;\n}", value);
+        value = "d";
+    }
+    value = flushed(writer, flushes, type, value);
+    return yk_ptx_take(writer, "sat")
                ? yk_ptx_text(writer->code, "yk_saturate_%s(%s)", yk_ptx_type_name(type), value)
                : value;
 }
@@ -71,7 +84,7 @@ static const char *compute(struct yk_ptx_writer *writer, const struct rule *rule
                                   : rule->nearest;
     if (rounding && strcmp(rounding, "approx") == 0 && yk_ptx_is(writer->it, "div"))
         value = "fabs(b) > 0x1p126f ? a * copysign(0.0f, b) : a / b";
-    return saturated(writer, type, flushed(writer, flushes, type, value));
+    return finish(writer, flushes, value);
 }
 
 static const char *convert(struct yk_ptx_writer *writer, bool flushes)
@@ -107,9 +120,7 @@ static const char *convert(struct yk_ptx_writer *writer, bool flushes)
                             "(a < 0 ? -1 : 1) * (%s)yk_keep_digits(a < 0 ? 0 - (ulong)a : "
                             "(ulong)a, %d, a < 0 ? %s < 0 : %s > 0)",
                             name, to.bits == 32 ? 24 : 53, direction, direction);
-    return saturated(
-        writer, to,
-        flushed(writer, flushes && to.bits == 32, to, yk_ptx_text(code, "(%s)(%s)", name, value)));
+    return finish(writer, flushes && to.bits == 32, yk_ptx_text(code, "(%s)(%s)", name, value));
 }
 
 bool yk_ptx_write_float(struct yk_ptx_writer *writer)

@@ -58,9 +58,15 @@ static struct yk_allocation *enlist(struct yk_allocation allocation)
 
 cl_mem yk_allocation_buffer(struct yk_allocation *allocation)
 {
-    if (!allocation->buffer)
-        allocation->buffer = clCreateBuffer(yk_cuda.context, CL_MEM_READ_WRITE,
-                                            yk_allocation_extent(allocation), NULL, NULL);
+    if (allocation->buffer)
+        return allocation->buffer;
+    allocation->buffer = clCreateBuffer(yk_cuda.context, CL_MEM_READ_WRITE,
+                                        yk_allocation_extent(allocation), NULL, NULL);
+    /* NVIDIA's driver would otherwise allocate it in its first launch, which the program may be
+     * timing. */
+    if (allocation->buffer && yk_cuda.is_nvidia)
+        clEnqueueMigrateMemObjects(yk_cuda.queue, 1, &allocation->buffer,
+                                   CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED, 0, NULL, NULL);
     return allocation->buffer;
 }
 
