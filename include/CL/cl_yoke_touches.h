@@ -7,10 +7,11 @@
 
 #define cl_yoke_touches 1
 
-#define CL_TOUCH_READ_YOKE 1      /* may read */
-#define CL_TOUCH_UPDATE_YOKE 2    /* may read and may write */
-#define CL_TOUCH_OVERWRITE_YOKE 3 /* writes every byte; what it also reads has a touch of its own  \
-                                   */
+#define CL_TOUCH_READ_YOKE 1   /* may read */
+#define CL_TOUCH_UPDATE_YOKE 2 /* may read and may write */
+/* Writes every byte. What it also reads has a touch of its own. */
+#define CL_TOUCH_OVERWRITE_YOKE 3
+
 #define CL_MOST_TOUCHES_PER_ARGUMENT_YOKE 16
 
 typedef struct {

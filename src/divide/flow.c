@@ -8,13 +8,13 @@ enum {
     TELLING_FAR_BYTES = 16 << 20,
 };
 
-/* The first of the node's members; NULL for the host. */
-static struct yk_crew_member *member_on(struct yk_crew *crew, uint32_t node)
+/* The first of the node's members; the crew's count for the host. */
+static uint32_t member_on(const struct yk_crew *crew, uint32_t node)
 {
-    for (uint32_t i = 0; i < crew->count; i++)
-        if (yk_crew_memory(crew, i).node == node)
-            return &crew->members[i];
-    return NULL;
+    uint32_t member = 0;
+    while (member < crew->count && yk_crew_memory(crew, member).node != node)
+        member++;
+    return member;
 }
 
 static void add_flow(struct yk_crew *crew, uint32_t node, uint64_t bytes, uint64_t time)
@@ -47,10 +47,11 @@ static void take_back(struct yk_crew *crew, const struct yk_burst *burst)
 void yk_crew_note_flow(struct yk_crew *crew, uint32_t from_node, uint32_t to_node, uint64_t bytes,
                        uint64_t start, uint64_t end)
 {
-    struct yk_crew_member *sender = member_on(crew, from_node),
-                          *receiver = member_on(crew, to_node);
-    struct yk_burst alone = {0}, *burst = sender ? &sender->burst : &crew->host_burst;
-    if (receiver && receiver->is_far)
+    uint32_t sender = member_on(crew, from_node), receiver = member_on(crew, to_node);
+    struct yk_burst alone = {0};
+    struct yk_burst *burst =
+        sender < crew->count ? &crew->members[sender].burst : &crew->host_burst;
+    if (receiver < crew->count && crew->members[receiver].is_far)
         burst = &alone;
     if (start >= burst->end || end <= burst->start)
         *burst = (struct yk_burst){.start = start, .end = start, .receiver = to_node};

@@ -16,7 +16,9 @@ static void a_launch_has_its_touches_and_a_bad_call_its_error(NO_STATE)
         clGetExtensionFunctionAddressForPlatform(rig.platform, "clGetLaunchTouchesYOKE");
     assert_non_null(function);
     memcpy(&get, &function, sizeof get);
-    cl_kernel kernel = rig_kernel(rig_program(SOURCE), "shift");
+    cl_program program = rig_program(SOURCE);
+    assert_int_equal(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_SUCCESS);
+    cl_kernel kernel = rig_kernel(program, "shift");
     cl_mem buffers[] = {rig_buffer(0, SIZE, NULL), rig_buffer(0, SIZE, NULL)};
     const size_t offset = 8, global = 64;
     cl_touch_yoke touches[ROOM];

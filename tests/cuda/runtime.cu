@@ -35,7 +35,7 @@ static const struct {
                                                         values */
     AMONG_ALL(mathematics),    AMONG_ALL(printf),         ON_REQUEST(assert),
     ON_REQUEST(trap),          ON_REQUEST(managed),       ON_REQUEST(managed_steps),
-    ON_REQUEST(managed_crash),
+    ON_REQUEST(managed_crash), ON_REQUEST(managed_part),  ON_REQUEST(managed_signals),
 };
 
 static void run(const char *name)

@@ -73,7 +73,14 @@ test_prefetching_spares_most_faults() {
     equal "$(<on.out)" "$(<off.out)"
 }
 
+test_a_launch_moves_only_the_pages_that_it_touches() {
+    [[ -x $build/libexec/yoke/yoke-analyser ]] || return 0
+    YOKE_CUDA_REPORT=1 YOKE_CUDA_PREFETCH=static exits 0 "${run[@]}" ./runtime managed_part
+    equal "$(<err)" 'yoke: managed memory: 1 faults, 4096 bytes to the device, 4096 bytes to the host'
+}
+
 test_a_real_fault_still_kills_the_program() {
+    exits 11 "${run[@]}" ./runtime managed_signals
     exits 139 "${run[@]}" ./runtime managed_crash
 }
 

@@ -66,6 +66,8 @@ static void an_address_is_traced_to_the_arguments_that_it_may_come_from(void **s
         {POINTERS "sub.s64 %y, %a, %b; add.s64 %x, %b, %y;" STORE, "ab"},
         {POINTERS "sub.s64 %y, %a, %b; add.s64 %x, %n, %y;" STORE, "an"},
         {POINTERS "add.s64 %y, %a, 15; and.b64 %x, %y, -16;" STORE, "a"},
+        {POINTERS "div.u64 %y, %a, 24; mul.lo.u64 %y, %y, 24; selp.b64 %x, %b, %y, %p;" STORE,
+         "ab"},
         {"add.s64 %x, %a, %n; st.u32 [%x], 1;", "an"},
         {"mov.u64 %y, v; add.s64 %x, %y, %n;" STORE, "v"},
         {"{ .param .b64 in; .param .b64 out; st.param.b64 [in], %b; call (out), same, (in); "
@@ -95,6 +97,8 @@ static void a_kernel_is_stepped_only_if_threads_may_miss_a_barrier(void **state)
         {BY("%ctaid.x") "@%p ret; bar.sync 0;", false},
         {"L: bar.sync 0; add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 9; @%p bra L;", false},
         {BY("%tid.x") "@%p ret;", false},
+        {"L: ld.volatile.global.u32 %r1, [v]; setp.eq.u32 %p, %r1, 0; @%p bra L;", true},
+        {"L: atom.global.cas.b32 %r1, [v], %r0, 7; setp.ne.u32 %p, %r1, %r0; @%p bra L;", false},
         {BY("%tid.x") "@%p ret; bar.sync 0;", true},
         {BY("%laneid") "@%p bar.warp.sync 31;", true},
         {"L: bar.sync 0;" BY("%tid.y") "@%p bra L;", true},

@@ -3,6 +3,9 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <unistd.h>
 
 enum { LARGE = 1 << 19, LARGE_BYTES = LARGE * sizeof(int), THREADS = 4 };
 
@@ -162,6 +165,32 @@ static void case_managed_steps(void)
     CHECK_EACH(data, PART, i + (i % 256 ? STEPS : 2 * STEPS));
     printf("sum %lld\n", sum);
     OK(cudaFree(data));
+}
+
+/* Only the analysis can tell that the kernel leaves the rest to the host. */
+static void case_managed_part(void)
+{
+    int *data = allocate_managed();
+    scale<<<LARGE / BLOCK, BLOCK>>>(data, data, 1, BLOCK);
+    finish();
+    CHECK_EACH(data, LARGE, i + (i < BLOCK));
+}
+
+static void end_at_once(int number)
+{
+    _exit(number);
+}
+
+static void case_managed_signals(void)
+{
+    int *data = allocate_managed();
+    sigset_t all;
+    signal(SIGSEGV, end_at_once);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    add_one(data);
+    CHECK_EACH(data, LARGE, i + 1);
+    *(volatile int *)(intptr_t)(data[0] - 1) = 1;
 }
 
 /* The handler that serves managed memory must not swallow a real fault. */

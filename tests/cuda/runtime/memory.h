@@ -113,6 +113,11 @@ static void case_host_memory(void)
         finish();
         CHECK_EACH(mapped, COUNT, (first + i) * 3 + 1);
     }
+    /* What the host writes beside a kernel's items stays. */
+    scale<<<BLOCKS, BLOCK>>>(seen, seen, 0, 1);
+    mapped[1] = -1;
+    finish();
+    CHECK(mapped[0] == 1 && mapped[1] == -1);
     OK(cudaFreeHost(mapped));
 
     int *own = (int *)aligned_alloc(4096, BYTES);

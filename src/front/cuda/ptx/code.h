@@ -61,6 +61,7 @@ struct yk_ptx_instruction {
     uint8_t modifier_count, type_count, operand_count;
     bool defines;      /* its first operand */
     bool is_divergent; /* only some threads of a block may come to it */
+    bool is_polling;   /* a loop may repeat it until another thread has written */
     bool is_hoisted;
     enum yk_ptx_space space;
     uint32_t line;

@@ -57,8 +57,12 @@ static struct yk_ptx_register result_of(const struct yk_ptx_code *code,
         return converted(it, a);
     if (yk_ptx_is(it, "add addc"))
         return sum(a, b);
+    /* A product is mostly an offset, but may be an address that has been rounded. */
+    struct yk_ptx_register scaled = {.maybe = a->sure | a->maybe | b->sure | b->maybe};
     if (yk_ptx_is(it, "mad"))
-        return *source(code, it, 3);
+        return sum(&scaled, source(code, it, 3));
+    if (yk_ptx_is(it, "mul shl shr div rem bfe"))
+        return scaled;
     if (yk_ptx_is(it, "sub subc")) {
         result = *a;
         result.is_pointer &= !b->is_tainted;
@@ -72,7 +76,7 @@ static struct yk_ptx_register result_of(const struct yk_ptx_code *code,
         result = sum(a, b);
         if (!result.is_pointer && it->operands[2].kind != YK_PTX_NUMBER)
             result.maybe |= yk_ptx_root(YK_PTX_ANYWHERE);
-    } else if (!yk_ptx_is(it, "mul shl shr div rem bfe")) {
+    } else {
         result.maybe = yk_ptx_root(YK_PTX_ANYWHERE);
     }
     return result;

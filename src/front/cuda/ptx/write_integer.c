@@ -56,6 +56,8 @@ static const struct rule RULES[] = {
      "- 1)"},
     {"bfe", "", "s32 s64", "TTuu", "yk_signed_field($1, $2 & 255, $3 & 255)"},
     {"bfi", "", "b32 b64", "TTTuu", "yk_insert_field($1, $2, $3 & 255, $4 & 255)"},
+    {"bmsk", "clamp", "b32", "TTT", "yk_insert_field(~0ul, 0, $1, $2)"},
+    {"bmsk", "wrap", "b32", "TTT", "yk_insert_field(~0ul, 0, $1 & 31, $2 & 31)"},
     {"and", "", BITS, "TTT", "$1 & $2"},
     {"and", "", "p1", "TTT", "$1 && $2"},
     {"or", "", BITS, "TTT", "$1 | $2"},
@@ -82,7 +84,7 @@ static struct yk_ptx_type type_of_letter(char letter, struct yk_ptx_type own)
     if (letter == 'u')
         return YK_PTX_U32;
     return (struct yk_ptx_type){
-        letter == 'U' || letter == 'V' ? 'u' : own.kind,
+        (char)(letter == 'U' || letter == 'V' ? 'u' : own.kind),
         (uint8_t)(letter == 'W' || letter == 'V' ? 2 * own.bits : own.bits)};
 }
 

@@ -26,14 +26,52 @@ enum wait {
 
 static bool is_lockstep_access(const struct yk_ptx_code *code, const struct yk_ptx_instruction *it)
 {
-    return yk_ptx_is(it, "ld st") && yk_ptx_has(it, "volatile") &&
-           (yk_ptx_roots_of(code, it) & yk_ptx_root(YK_PTX_IN_SHARED));
+    return it->is_polling || (yk_ptx_is(it, "ld st") && yk_ptx_has(it, "volatile") &&
+                              (yk_ptx_roots_of(code, it) & yk_ptx_root(YK_PTX_IN_SHARED)));
+}
+
+/* An exchange that expects a value from a register only tries again, and waits for nobody. */
+static bool may_poll(const struct yk_ptx_instruction *it)
+{
+    if (yk_ptx_is(it, "atom"))
+        return !yk_ptx_has(it, "cas") || it->operands[2].kind == YK_PTX_NUMBER;
+    return yk_ptx_is(it, "ld") &&
+           (yk_ptx_has(it, "volatile") || yk_ptx_has(it, "relaxed") || yk_ptx_has(it, "acquire"));
+}
+
+/* A CPU runs a block's threads one after another, so one that waits in a loop has to let the others
+ * run. */
+static void find_polling(struct yk_ptx_code *code)
+{
+    bool *is_jumped_to = yk_arena_take(&code->arena, code->label_count, sizeof(bool));
+    size_t open_loops = 0;
+    for (size_t at = code->count; at-- > 0;) {
+        const struct yk_ptx_instruction *it = &code->instructions[at];
+        for (size_t i = 1; i <= 2 && open_loops > 0 && yk_ptx_is(it, "setp"); i++) {
+            const struct yk_ptx_register *tested = yk_ptx_register_of(code, &it->operands[i]);
+            struct yk_ptx_instruction *maker =
+                tested && tested->definitions ? &code->instructions[tested->defined_at] : NULL;
+            if (maker && may_poll(maker))
+                maker->is_polling = maker->is_divergent = true;
+        }
+        if (it->operands->kind != YK_PTX_LABEL)
+            continue;
+        /* A label that has been passed on the way back counts as jumped to, so jumps ahead open
+         * nothing. */
+        bool *known = &is_jumped_to[it->operands->index];
+        if (yk_ptx_is(it, ":"))
+            open_loops -= *known && open_loops > 0;
+        else
+            open_loops += !*known;
+        *known = true;
+    }
 }
 
 void yk_ptx_plan_sync(struct yk_ptx_writer *writer)
 {
     struct yk_ptx_code *code = writer->code;
     bool has_sync = false;
+    find_polling(code);
     for (int is_known = 0; is_known < 2 && !writer->is_for_nvidia; is_known++) {
         for (const struct yk_ptx_instruction *it = code->instructions;
              it < code->instructions + code->count; it++) {

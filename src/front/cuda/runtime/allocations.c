@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { LARGEST_MARGIN = 64 * 1024, MARGIN_DIVISOR = 16, CLEARANCE_STEP = 1 << 20 };
+enum { LARGEST_MARGIN = 64 * 1024, MARGIN_DIVISOR = 16, CLEARANCE_STEP = 64 << 20 };
 
 /* Where addresses are asked for. They are then the same in each copy of a replicated program, and
  * those of a freed allocation are not soon another's. */
@@ -36,7 +36,7 @@ struct yk_allocation *yk_allocation_near(uintptr_t address)
 {
     size_t count = count_starting_by(address);
     struct yk_allocation *last = count ? yk_allocations.items[count - 1] : NULL;
-    return last && address < (uintptr_t)last->start + last->size + last->clearance ? last : NULL;
+    return last && address <= (uintptr_t)last->start + last->size + last->clearance ? last : NULL;
 }
 
 bool yk_allocation_holds(const struct yk_allocation *allocation, uintptr_t address, size_t size)
@@ -108,7 +108,8 @@ struct yk_allocation *yk_allocation_create(enum yk_allocation_kind kind, size_t 
 struct yk_allocation *yk_allocation_register(void *start, size_t size)
 {
     size_t before = count_starting_by((uintptr_t)start);
-    if (yk_allocation_near((uintptr_t)start) ||
+    const struct yk_allocation *near = yk_allocation_near((uintptr_t)start);
+    if ((near && (near->clearance > 0 || yk_allocation_holds(near, (uintptr_t)start, 1))) ||
         count_starting_by((uintptr_t)start + size - 1) != before)
         return NULL;
     /* The margin gives its bytes the same alignment in the buffer. */

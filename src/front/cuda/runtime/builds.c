@@ -3,10 +3,16 @@
 #include "front/cuda/runtime/modules.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { SMALL_MODULE_BYTES = 256 * 1024, SMALL_MODULES_BYTES = 1024 * 1024 };
+enum {
+    SMALL_MODULE_BYTES = 256 * 1024,
+    SMALL_MODULES_BYTES = 1024 * 1024,
+    /* PoCL makes a file name of a kernel's. */
+    LONGEST_NAME = 120
+};
 
 /* The name in the source, if it is simply mangled: _Z, perhaps L, its length and itself. */
 static struct yk_span plain_name(const char *name)
@@ -29,7 +35,10 @@ static char *choose_name(const struct yk_cuda_kernel *kernel)
             memcmp(taken.data, name.data, name.size) == 0)
             name = yk_span_of_text(kernel->name);
     }
-    char *chosen = yk_format("cuda_%.*s", (int)name.size, (const char *)name.data);
+    const char *letters = (const char *)name.data;
+    char *chosen = name.size <= LONGEST_NAME ? yk_format("cuda_%.*s", (int)name.size, letters)
+                                             : yk_format("cuda_%.*s_%016" PRIx64, LONGEST_NAME,
+                                                         letters, yk_ptx_hash(letters, name.size));
     for (char *sign; (sign = strchr(chosen, '$'));)
         *sign = '_';
     return chosen;

@@ -1,19 +1,15 @@
-/* How the host's uses of managed memory reach managed.c: as faults, or before a system call, which
- * would fail on a protected page and not fault. */
-#undef _FORTIFY_SOURCE
+/* Catches the faults on managed memory, whatever the program does about signals. */
 #include "front/cuda/runtime/managed.h"
 
-#include <dlfcn.h>
+#include "front/cuda/runtime/next.h"
+
 #include <errno.h>
 #include <signal.h>
-#include <stdatomic.h>
-#include <stdio.h>
-#include <sys/uio.h>
-#include <unistd.h>
 
 enum { FAULT_OF_WRITE = 2, FAULT_OF_INSTRUCTION = 16 };
 
-static struct sigaction earlier;
+static struct sigaction earlier; /* what the program believes is installed */
+static atomic_bool is_catching;
 
 static long long cause_of(const ucontext_t *context)
 {
@@ -37,7 +33,7 @@ static void on_fault(int number, siginfo_t *facts, void *context)
     if (is_served)
         return;
     if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-        sigaction(number, &earlier, NULL);
+        YK_NEXT(sigaction)(number, &earlier, NULL);
         raise(number);
     } else if (earlier.sa_flags & SA_SIGINFO) {
         earlier.sa_sigaction(number, facts, context);
@@ -48,66 +44,57 @@ static void on_fault(int number, siginfo_t *facts, void *context)
 
 void yk_managed_catch_faults(void)
 {
-    sigaction(SIGSEGV,
-              &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_RESTART},
-              &earlier);
+    YK_NEXT(sigaction)
+    (SIGSEGV,
+     &(struct sigaction){.sa_sigaction = on_fault,
+                         .sa_flags = SA_SIGINFO | SA_RESTART | SA_NODEFER},
+     &earlier);
+    is_catching = true;
 }
-
-static void *next_function(void *_Atomic *known, const char *name)
-{
-    return *known ? *known : (*known = dlsym(RTLD_NEXT, name));
-}
-
-#define NEXT(name)                                                                                 \
-    __extension__({                                                                                \
-        static void *_Atomic known;                                                                \
-        (__typeof__(&(name)))next_function(&known, #name);                                         \
-    })
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
-YK_EXPORTED ssize_t read(int file, void *bytes, size_t size)
+YK_EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    yk_managed_open((uintptr_t)bytes, size, true);
-    return NEXT(read)(file, bytes, size);
+    if (number != SIGSEGV || !is_catching)
+        return YK_NEXT(sigaction)(number, action, old);
+    struct sigaction before = earlier;
+    if (action)
+        earlier = *action;
+    if (old)
+        *old = before;
+    return 0;
 }
 
-YK_EXPORTED ssize_t pread(int file, void *bytes, size_t size, off_t offset)
+YK_EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-    yk_managed_open((uintptr_t)bytes, size, true);
-    return NEXT(pread)(file, bytes, size, offset);
+    struct sigaction old;
+    if (number != SIGSEGV || !is_catching)
+        return YK_NEXT(signal)(number, handler);
+    sigaction(number, &(struct sigaction){.sa_handler = handler}, &old);
+    return old.sa_handler;
 }
 
-YK_EXPORTED size_t fread(void *bytes, size_t size, size_t count, FILE *file)
+/* A fault whose signal is blocked ends the process. */
+static const sigset_t *without_faults(int how, const sigset_t *signals, sigset_t *room)
 {
-    yk_managed_open((uintptr_t)bytes, size * count, true);
-    return NEXT(fread)(bytes, size, count, file);
+    if (!signals || how == SIG_UNBLOCK)
+        return signals;
+    *room = *signals;
+    sigdelset(room, SIGSEGV);
+    return room;
 }
 
-YK_EXPORTED ssize_t write(int file, const void *bytes, size_t size)
+YK_EXPORTED int pthread_sigmask(int how, const sigset_t *signals, sigset_t *old)
 {
-    yk_managed_open((uintptr_t)bytes, size, false);
-    return NEXT(write)(file, bytes, size);
+    sigset_t room;
+    return YK_NEXT(pthread_sigmask)(how, without_faults(how, signals, &room), old);
 }
 
-YK_EXPORTED ssize_t pwrite(int file, const void *bytes, size_t size, off_t offset)
+YK_EXPORTED int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
 {
-    yk_managed_open((uintptr_t)bytes, size, false);
-    return NEXT(pwrite)(file, bytes, size, offset);
-}
-
-YK_EXPORTED size_t fwrite(const void *bytes, size_t size, size_t count, FILE *file)
-{
-    yk_managed_open((uintptr_t)bytes, size * count, false);
-    return NEXT(fwrite)(bytes, size, count, file);
-}
-
-/* C++ streams write with this. */
-YK_EXPORTED ssize_t writev(int file, const struct iovec *parts, int count)
-{
-    for (int i = 0; i < count; i++)
-        yk_managed_open((uintptr_t)parts[i].iov_base, parts[i].iov_len, false);
-    return NEXT(writev)(file, parts, count);
+    sigset_t room;
+    return YK_NEXT(sigprocmask)(how, without_faults(how, signals, &room), old);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -31,37 +31,89 @@ static void assume_touches(struct yk_cuda_launch *launch)
     }
 }
 
-static void serve_touch(const struct yk_cuda_guest *guest, const cl_touch_yoke *touch,
-                        enum step step)
+/* Returns false if it is not the guest's, or lies in the margins alone. */
+static bool place_touch(const struct yk_cuda_guest *guest, const cl_touch_yoke *touch,
+                        size_t *start, size_t *end)
 {
-    struct yk_allocation *it = guest->allocation;
-    size_t start = YK_MAX(touch->offset, it->margin),
-           end = YK_MIN(touch->offset + touch->size, it->margin + it->size);
-    bool is_overwritten = touch->access == CL_TOUCH_OVERWRITE_YOKE;
-    if (start >= end ||
-        (step == AFTER_LAUNCH && (touch->access == CL_TOUCH_READ_YOKE || !guest->is_written)))
+    const struct yk_allocation *it = guest->allocation;
+    *start = YK_MAX(touch->offset, it->margin) - it->margin;
+    *end = YK_MIN(YK_MAX(touch->offset + touch->size, it->margin) - it->margin, it->size);
+    return touch->argument == guest->argument && *start < *end;
+}
+
+static bool writes(const struct yk_cuda_guest *guest, const cl_touch_yoke *touch)
+{
+    return guest->is_written && touch->access != CL_TOUCH_READ_YOKE;
+}
+
+static void serve_managed(const struct yk_cuda_launch *launch, const struct yk_cuda_guest *guest,
+                          enum step step)
+{
+    size_t start, end;
+    for (const cl_touch_yoke *touch = launch->touches;
+         touch < launch->touches + launch->touch_count; touch++) {
+        if (!place_touch(guest, touch, &start, &end))
+            continue;
+        if (step == UPLOAD)
+            yk_managed_upload(guest->allocation, start, end - start,
+                              touch->access == CL_TOUCH_OVERWRITE_YOKE);
+        else if (writes(guest, touch))
+            yk_managed_outdate(guest->allocation, start, end - start);
+    }
+}
+
+static void bring_host_memory(const struct yk_cuda_launch *launch, struct yk_cuda_guest *guest)
+{
+    const struct yk_allocation *it = guest->allocation;
+    size_t start, end, last = 0;
+    bool is_written = false;
+    guest->offset = it->size;
+    for (const cl_touch_yoke *touch = launch->touches;
+         touch < launch->touches + launch->touch_count; touch++) {
+        if (!place_touch(guest, touch, &start, &end))
+            continue;
+        guest->offset = YK_MIN(guest->offset, start);
+        last = YK_MAX(last, end);
+        is_written |= writes(guest, touch);
+    }
+    if (last == 0)
         return;
-    size_t offset = start - it->margin, size = end - start;
-    if (it->pages && step == UPLOAD)
-        yk_managed_upload(it, offset, size, is_overwritten);
-    else if (it->pages)
-        yk_managed_outdate(it, offset, size);
-    else if (step == AFTER_LAUNCH)
-        yk_cuda_check(clEnqueueReadBuffer(yk_cuda.queue, it->buffer, CL_FALSE, start, size,
-                                          it->start + offset, 0, NULL, NULL));
-    else if (!is_overwritten)
-        yk_cuda_check(clEnqueueWriteBuffer(yk_cuda.queue, it->buffer, CL_FALSE, start, size,
-                                           it->start + offset, 0, NULL, NULL));
+    guest->size = last - guest->offset;
+    if (is_written) {
+        yk_cuda_check(clFinish(yk_cuda.queue));
+        guest->before = yk_duplicate(it->start + guest->offset, guest->size);
+    }
+    yk_cuda_check(clEnqueueWriteBuffer(
+        yk_cuda.queue, it->buffer, CL_FALSE, it->margin + guest->offset, guest->size,
+        is_written ? guest->before : it->start + guest->offset, 0, NULL, NULL));
+}
+
+/* The host may write beside the kernel, so only bytes that the kernel has changed come back. */
+static void return_host_memory(const struct yk_cuda_guest *guest)
+{
+    const struct yk_allocation *it = guest->allocation;
+    uint8_t *after = yk_alloc_unzeroed(guest->size);
+    if (yk_cuda_check(clEnqueueReadBuffer(yk_cuda.queue, it->buffer, CL_TRUE,
+                                          it->margin + guest->offset, guest->size, after, 0, NULL,
+                                          NULL)) == cudaSuccess)
+        for (size_t i = 0; i < guest->size; i++)
+            if (after[i] != guest->before[i])
+                it->start[guest->offset + i] = after[i];
+    free(after);
+    free(guest->before);
 }
 
 static void serve(const struct yk_cuda_launch *launch, enum step step)
 {
-    for (const struct yk_cuda_guest *guest = launch->guests;
-         guest < launch->guests + launch->guest_count; guest++)
-        for (const cl_touch_yoke *touch = launch->touches;
-             touch < launch->touches + launch->touch_count; touch++)
-            if (touch->argument == guest->argument)
-                serve_touch(guest, touch, step);
+    for (struct yk_cuda_guest *guest = launch->guests; guest < launch->guests + launch->guest_count;
+         guest++) {
+        if (guest->allocation->pages)
+            serve_managed(launch, guest, step);
+        else if (step == UPLOAD)
+            bring_host_memory(launch, guest);
+        else if (guest->before)
+            return_host_memory(guest);
+    }
 }
 
 void yk_cuda_bring_guests(struct yk_cuda_launch *launch)

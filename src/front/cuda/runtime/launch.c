@@ -56,7 +56,7 @@ static void set_value(struct yk_cuda_launch *launch, const struct yk_ptx_value *
     uint64_t bytes = 0;
     if (value->is_bank)
         bytes = (uintptr_t)yk_cuda_bank_address(launch->kernel->module, value->index);
-    else
+    else if (parameters) /* as the launch has checked */
         memcpy(&bytes, (const uint8_t *)parameters[value->index] + value->offset, value->size);
     set_argument(launch, value->size, &bytes);
     if (!value->is_root)

@@ -13,6 +13,8 @@ struct yk_cuda_launch {
         struct yk_allocation *allocation;
         cl_uint argument;
         bool is_written;
+        size_t offset, size; /* what the launch touches of host memory */
+        uint8_t *before;     /* those bytes, if it may write any */
     } * guests;
     size_t guest_count, guest_capacity;
     cl_touch_yoke *touches;

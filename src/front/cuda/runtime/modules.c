@@ -10,6 +10,7 @@ struct wrapper {
 };
 
 struct yk_cuda_module *yk_cuda_modules;
+static struct yk_cuda_module *retired;
 static struct yk_table kernels;
 
 static struct yk_cuda_module *module_of(void **handle)
@@ -40,6 +41,9 @@ struct yk_cuda_kernel *yk_cuda_find_kernel(const void *key)
 YK_EXPORTED void **__cudaRegisterFatBinary(const struct wrapper *wrapper)
 {
     YK_CUDA_LOCKED();
+    /* So the program is not exiting, and those were closed with their library. */
+    for (; retired; retired = retired->next)
+        yk_cuda_free_variables(retired);
     struct yk_cuda_module *module = yk_alloc(sizeof *module);
     module->handle = wrapper;
     module->container = wrapper->magic == WRAPPER_MAGIC ? wrapper->container : NULL;
@@ -53,7 +57,7 @@ YK_EXPORTED void __cudaRegisterFatBinaryEnd(void **handle)
     (void)handle;
 }
 
-/* Its memory stays, since exit handlers that run later may still read its variables. */
+/* Its memory stays for now, since exit handlers that run later may still read its variables. */
 YK_EXPORTED void __cudaUnregisterFatBinary(void **handle)
 {
     YK_CUDA_LOCKED();
@@ -69,6 +73,8 @@ YK_EXPORTED void __cudaUnregisterFatBinary(void **handle)
         link = &(*link)->next;
     if (*link)
         *link = module->next;
+    module->next = retired;
+    retired = module;
 }
 
 /* The compiler passes more arguments, which say nothing. Files that have one template share its

@@ -56,6 +56,8 @@ uint8_t *yk_cuda_bank_address(struct yk_cuda_module *module, uint32_t bank);
 /* Its address on the device; NULL if the symbol is none. */
 uint8_t *yk_cuda_find_variable(const void *symbol, size_t *size);
 
+void yk_cuda_free_variables(struct yk_cuda_module *module);
+
 /* Gives all variables their initial values again. */
 void yk_cuda_reset_variables(void);
 

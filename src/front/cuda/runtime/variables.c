@@ -83,6 +83,18 @@ uint8_t *yk_cuda_find_variable(const void *symbol, size_t *size)
     return NULL;
 }
 
+void yk_cuda_free_variables(struct yk_cuda_module *module)
+{
+    if (!module->banks)
+        return;
+    yk_cuda_finish();
+    for (size_t i = 0; i < module->ptx.bank_count; i++)
+        if (module->banks[i])
+            yk_allocation_destroy(module->banks[i]);
+    free(module->banks);
+    module->banks = NULL;
+}
+
 void yk_cuda_reset_variables(void)
 {
     for (struct yk_cuda_module *module = yk_cuda_modules; module; module = module->next)
