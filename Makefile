@@ -17,7 +17,7 @@ LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev clang-format clang
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test test-sites test-faults conformance fuzz lint format clean
+.PHONY: all demo install package bench test test-sites test-large test-faults conformance fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -56,6 +56,12 @@ test-sites:
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_cuts.sh "$(BUILD)"
 	timeout 300 tests/cluster/slurm.sh "$(BUILD)"
+
+# A buffer above 4 GiB, which needs 14 GiB of memory and a minute.
+test-large:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES)
+	@scripts/build.sh "$(BUILD)" all
+	timeout 300 tests/cluster/large.sh "$(BUILD)"
 
 # The fault tests at full length, which is three quarters of an hour.
 test-faults:

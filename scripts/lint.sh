@@ -16,9 +16,19 @@ formatting() {
     scripts/list-sources.sh | xargs clang-format --dry-run -Werror
 }
 
+# The CUDA runtime cannot be read without the toolkit's headers.
+readable_sources() {
+    if grep -q front/cuda/runtime/ "$build/compile_commands.json"; then
+        scripts/list-sources.sh
+    else
+        echo "Skipping src/front/cuda/runtime: the CUDA toolkit was not found" >&2
+        scripts/list-sources.sh | grep -v ^src/front/cuda/runtime/
+    fi
+}
+
 # The filter drops the count of warnings that were suppressed in system headers.
 tidiness() {
-    scripts/list-sources.sh | grep '\.c$' |
+    readable_sources | grep '\.c$' |
         xargs -P "$(nproc)" -n 1 clang-tidy --quiet --extra-arg=-Wno-ignored-optimization-argument -p "$build" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }

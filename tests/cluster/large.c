@@ -1,4 +1,4 @@
-/* One buffer with sizes and offsets that do not fit 32 bits. test_large.sh runs it. The host and
+/* One buffer with sizes and offsets that do not fit 32 bits. large.sh runs it. The host and
  * each device hold a copy. */
 #include "../api/expect.h"
 #include "../api/kernels.h"

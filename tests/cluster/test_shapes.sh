@@ -10,14 +10,12 @@ on_gpus() {
 }
 
 test_devices_with_memory_of_their_own_get_the_same_bytes() {
-    local transport program
-    for transport in shm tcp; do
-        for program in transfers rectangles random; do
-            on_gpus $transport api_$program
-        done
-        on_gpus $transport api_image_random
+    local program
+    for program in transfers rectangles random image_random image_kernels; do
+        on_gpus shm api_$program
     done
-    on_gpus shm api_image_kernels
+    # A job stages its transfers as tcp does, and runs the random programs below.
+    on_gpus tcp sh -c 'api_transfers && api_rectangles'
 }
 
 test_devices_with_memory_of_their_own_get_the_same_bytes_in_a_job() {

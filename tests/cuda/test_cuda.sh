@@ -60,6 +60,11 @@ test_every_case_passes_on_the_spanning_device() {
     exits 0 "${run[@]}" -n 2 --span=always ./runtime all managed
 }
 
+# The node's first worker has opened that device before the program calls.
+test_a_device_with_memory_of_its_own_serves_too() {
+    LD_PRELOAD="$build/tests/libdiscrete.so" exits 0 yoke run --devices gpu ./runtime plain copies
+}
+
 test_a_kernel_that_stops_gives_an_error() {
     exits 0 "${run[@]}" ./runtime assert
     grep -q 'wanted != ASSERTS' out err || fail "the assertion is not named"

@@ -16,7 +16,7 @@
 struct outcome {
     char roots[16]; /* a letter for each parameter or variable that memory is reached through; ? for
                        any */
-    bool is_stepped;
+    bool is_stepped, pauses_twice;
     struct yk_error error;
 };
 
@@ -45,6 +45,8 @@ static struct outcome translate(const char *body)
         it.roots[count] = kernel.has_table ? '?' : 0;
         it.is_stepped =
             memmem(yk_bytes_data(&source), yk_bytes_size(&source), "pause:", strlen("pause:"));
+        it.pauses_twice =
+            memmem(yk_bytes_data(&source), yk_bytes_size(&source), "resume2:", strlen("resume2:"));
         free(kernel.values);
     }
     yk_bytes_free(&source);
@@ -97,6 +99,12 @@ static void a_kernel_is_stepped_only_if_threads_may_miss_a_barrier(void **state)
         {BY("%ctaid.x") "@%p ret; bar.sync 0;", false},
         {"L: bar.sync 0; add.u32 %r1, %r1, 1; setp.lt.u32 %p, %r1, 9; @%p bra L;", false},
         {BY("%tid.x") "@%p ret;", false},
+        {".reg .pred %q; setp.eq.u64 %q, %n, 0; @%q bra L; bar.sync 0;" BY(
+             "%tid.x") "@%p bra L; mov.u32 %r1, 1; L:",
+         true},
+        {".reg .pred %q; setp.eq.u64 %q, %n, 0; @%q bra L; bar.sync 0; L:" BY(
+             "%tid.x") "@%p ret; mov.u32 %r1, 1;",
+         false},
         {"L: ld.volatile.global.u32 %r1, [v]; setp.eq.u32 %p, %r1, 0; @%p bra L;", true},
         {"L: atom.global.cas.b32 %r1, [v], %r0, 7; setp.ne.u32 %p, %r1, %r0; @%p bra L;", false},
         {BY("%tid.x") "@%p ret; bar.sync 0;", true},
@@ -112,6 +120,13 @@ static void a_kernel_is_stepped_only_if_threads_may_miss_a_barrier(void **state)
         if (*it.error.text || it.is_stepped != CASES[i].is_stepped)
             fail_msg("%s: stepped is %d %s", CASES[i].body, it.is_stepped, it.error.text);
     }
+}
+
+static void a_loop_that_a_thread_may_resume_within_pauses_at_its_end(void **state)
+{
+    (void)state;
+    assert_true(translate(BY("%tid.x") "L: @%p bra M; bar.sync 0; M: @%p bra L;").pauses_twice);
+    assert_false(translate(BY("%tid.x") "L: bar.sync 0; M: @%p bra M; @%p bra L;").pauses_twice);
 }
 
 static void what_is_not_covered_is_refused_by_name_and_line(void **state)
@@ -194,6 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_address_is_traced_to_the_arguments_that_it_may_come_from),
         cmocka_unit_test(a_kernel_is_stepped_only_if_threads_may_miss_a_barrier),
+        cmocka_unit_test(a_loop_that_a_thread_may_resume_within_pauses_at_its_end),
         cmocka_unit_test(what_is_not_covered_is_refused_by_name_and_line),
         cmocka_unit_test(ptx_is_found_however_it_is_packed),
         cmocka_unit_test(printf_takes_each_argument_at_its_alignment),

@@ -172,8 +172,6 @@ HOST_DEVICE void shift_forms(Cursor &cursor, const Operands &x)
     SHIFT("shr.s32", b32);
     SHIFT("shr.u64", b64);
     SHIFT("shr.s64", b64);
-    OP2("bmsk.clamp.b32", b32, A(b32), B(b32));
-    OP2("bmsk.wrap.b32", b32, A(b32), B(b32));
     OP3("shf.l.wrap.b32", b32, A(b32), C(b32), IN(b32, x.shift));
     OP3("shf.l.clamp.b32", b32, A(b32), C(b32), IN(b32, x.shift));
     OP3("shf.r.wrap.b32", b32, A(b32), C(b32), IN(b32, x.shift));

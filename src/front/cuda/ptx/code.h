@@ -61,7 +61,8 @@ struct yk_ptx_instruction {
     uint8_t modifier_count, type_count, operand_count;
     bool defines;      /* its first operand */
     bool is_divergent; /* only some threads of a block may come to it */
-    bool is_polling;   /* a loop may repeat it until another thread has written */
+    bool yields;       /* in a stepped kernel, other threads run before it */
+    bool syncs;        /* on other devices than NVIDIA's */
     bool is_hoisted;
     enum yk_ptx_space space;
     uint32_t line;
@@ -76,6 +77,7 @@ struct yk_ptx_code {
     struct yk_ptx_register *registers;
     size_t register_count, register_capacity, value_capacity;
     uint32_t label_count;
+    size_t *labels; /* their instructions, once flow.c has found them */
     struct yk_ptx_kernel kernel;
     /* The first failure. Work goes on after it, to no effect, until somebody looks. */
     bool has_failed;
@@ -133,8 +135,5 @@ void yk_ptx_read_kernel(struct yk_ptx_code *code, const struct yk_ptx_symbol *ke
 void yk_ptx_trace_pointers(struct yk_ptx_code *code);
 yk_ptx_roots yk_ptx_roots_of(const struct yk_ptx_code *code,
                              const struct yk_ptx_instruction *access);
-
-/* divergence.c: marks the instructions that not all threads of a block run together. */
-void yk_ptx_find_divergence(struct yk_ptx_code *code);
 
 #endif

@@ -1,6 +1,6 @@
 /* A branch is divergent if threads of a block may differ on it. So is all from there to the first
  * instruction that every path comes to, and so is whatever is computed on the way. */
-#include "front/cuda/ptx/code.h"
+#include "front/cuda/ptx/flow.h"
 
 #include <string.h>
 
@@ -8,38 +8,12 @@
 struct graph {
     struct yk_ptx_code *code;
     size_t end;
-    size_t *labels; /* their points */
-    size_t *joins;  /* the nearest point that all paths from this one to the end pass */
-    size_t *ranks;  /* from 1, in an order in which a join comes before its point; 0 for no way to
-                       the end */
+    size_t *joins; /* the nearest point that all paths from this one to the end pass */
+    size_t *ranks; /* from 1, in an order in which a join comes before its point; 0 for no way to
+                      the end */
     size_t *stack, *visits;
     bool *is_split;
 };
-
-static bool is_branch(const struct yk_ptx_instruction *it)
-{
-    return yk_ptx_is(it, "bra brx exit trap assert");
-}
-
-static const struct yk_ptx_operand *targets_of(const struct yk_ptx_instruction *it)
-{
-    return &it->operands[yk_ptx_is(it, "brx")];
-}
-
-static uint32_t count_successors(const struct graph *graph, size_t point)
-{
-    const struct yk_ptx_instruction *it = &graph->code->instructions[point];
-    return is_branch(it) ? yk_ptx_width(targets_of(it)) + (it->guard.kind != YK_PTX_SINK) : 1;
-}
-
-static size_t successor(const struct graph *graph, size_t point, uint32_t index)
-{
-    const struct yk_ptx_instruction *it = &graph->code->instructions[point];
-    if (!is_branch(it) || index == yk_ptx_width(targets_of(it)))
-        return point + 1;
-    const struct yk_ptx_operand *target = yk_ptx_element(targets_of(it), index);
-    return target->kind == YK_PTX_LABEL ? graph->labels[target->index] : graph->end;
-}
 
 static size_t meet(const struct graph *graph, size_t a, size_t b)
 {
@@ -60,8 +34,8 @@ static void find_joins(struct graph *graph)
         has_news = false;
         for (size_t point = graph->end; point-- > 0;) {
             size_t join = graph->ranks[point] ? graph->joins[point] : SIZE_MAX;
-            for (uint32_t i = 0; i < count_successors(graph, point); i++) {
-                size_t next = successor(graph, point, i);
+            for (uint32_t i = 0; i < yk_ptx_count_successors(graph->code, point); i++) {
+                size_t next = yk_ptx_successor(graph->code, point, i);
                 if (graph->ranks[next])
                     join = join == SIZE_MAX ? next : meet(graph, join, next);
             }
@@ -80,8 +54,8 @@ static void mark_region(struct graph *graph, size_t branch)
     graph->stack[count++] = branch;
     while (count > 0) {
         size_t point = graph->stack[--count];
-        for (uint32_t i = 0; i < count_successors(graph, point); i++) {
-            size_t next = successor(graph, point, i);
+        for (uint32_t i = 0; i < yk_ptx_count_successors(graph->code, point); i++) {
+            size_t next = yk_ptx_successor(graph->code, point, i);
             if (next == join || next == graph->end || graph->visits[next] == branch + 1)
                 continue;
             graph->visits[next] = branch + 1;
@@ -122,7 +96,7 @@ static bool sweep(struct graph *graph)
         struct yk_ptx_instruction *it = &code->instructions[point];
         bool splits = is_divergent(code, &it->guard) ||
                       (yk_ptx_is(it, "brx") && is_divergent(code, it->operands));
-        if (splits && is_branch(it) && !graph->is_split[point]) {
+        if (splits && yk_ptx_is_branch(it) && !graph->is_split[point]) {
             has_news = graph->is_split[point] = true;
             mark_region(graph, point);
         }
@@ -137,19 +111,49 @@ static bool sweep(struct graph *graph)
     return has_news;
 }
 
-void yk_ptx_find_divergence(struct yk_ptx_code *code)
+/* PoCL copies code that several barriers lead to, once for each edge. Divergent threads that meet
+ * only in such code then end in different copies, and it makes all of them follow the first. */
+static bool meets_among_barriers(const struct graph *graph)
+{
+    enum { MOST_BARRIERS = 8 * sizeof(yk_ptx_roots) - 1 };
+    const struct yk_ptx_instruction *instructions = graph->code->instructions;
+    /* For each point, a bit for each barrier that may be the latest there, and one for the start.
+     */
+    yk_ptx_roots *latest = yk_arena_take(&graph->code->arena, graph->end + 1, sizeof *latest);
+    bool meets = false;
+    latest[0] = 1;
+    for (bool has_news = true; has_news;) {
+        uint32_t barriers = 0;
+        has_news = meets = false;
+        for (size_t point = 0; point < graph->end; point++) {
+            barriers += instructions[point].syncs;
+            yk_ptx_roots after = instructions[point].syncs
+                                     ? yk_ptx_root(1 + barriers % MOST_BARRIERS)
+                                     : latest[point];
+            for (uint32_t i = 0; latest[point] && i < yk_ptx_count_successors(graph->code, point);
+                 i++) {
+                yk_ptx_roots *next = &latest[yk_ptx_successor(graph->code, point, i)];
+                has_news |= (after & ~*next) != 0;
+                *next |= after;
+                meets |= instructions[point].is_divergent && *next != after;
+            }
+        }
+    }
+    return meets;
+}
+
+bool yk_ptx_syncs_uniformly(struct yk_ptx_code *code)
 {
     struct graph graph = {.code = code, .end = code->count};
     size_t **arrays[] = {&graph.joins, &graph.ranks, &graph.stack, &graph.visits};
     for (size_t i = 0; i < YK_COUNT_OF(arrays); i++)
         *arrays[i] = yk_arena_take(&code->arena, code->count + 1, sizeof(size_t));
     graph.is_split = yk_arena_take(&code->arena, code->count + 1, sizeof(bool));
-    graph.labels = yk_arena_take(&code->arena, code->label_count, sizeof(size_t));
-    for (size_t point = 0; point < code->count; point++)
-        if (yk_ptx_is(&code->instructions[point], ":") &&
-            code->instructions[point].operands->kind == YK_PTX_LABEL)
-            graph.labels[code->instructions[point].operands->index] = point;
     find_joins(&graph);
     while (sweep(&graph))
         continue;
+    for (size_t point = 0; point < code->count; point++)
+        if (code->instructions[point].syncs && code->instructions[point].is_divergent)
+            return false;
+    return !meets_among_barriers(&graph);
 }

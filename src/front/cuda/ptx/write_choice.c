@@ -142,8 +142,10 @@ static void write_indexed_jump(struct yk_ptx_writer *writer)
 bool yk_ptx_write_choice(struct yk_ptx_writer *writer)
 {
     const struct yk_ptx_instruction *it = writer->it;
-    if (yk_ptx_is(it, "bra brx"))
+    if (yk_ptx_is(it, "bra brx")) {
         yk_ptx_take(writer, "uni");
+        yk_ptx_keep_warp_in_step(writer);
+    }
     if (yk_ptx_is(it, ":"))
         yk_ptx_line(writer, "label%u:;", label_of(writer, it->operands));
     else if (yk_ptx_is(it, "bra"))

@@ -56,8 +56,6 @@ static const struct rule RULES[] = {
      "- 1)"},
     {"bfe", "", "s32 s64", "TTuu", "yk_signed_field($1, $2 & 255, $3 & 255)"},
     {"bfi", "", "b32 b64", "TTTuu", "yk_insert_field($1, $2, $3 & 255, $4 & 255)"},
-    {"bmsk", "clamp", "b32", "TTT", "yk_insert_field(~0ul, 0, $1, $2)"},
-    {"bmsk", "wrap", "b32", "TTT", "yk_insert_field(~0ul, 0, $1 & 31, $2 & 31)"},
     {"and", "", BITS, "TTT", "$1 & $2"},
     {"and", "", "p1", "TTT", "$1 && $2"},
     {"or", "", BITS, "TTT", "$1 | $2"},

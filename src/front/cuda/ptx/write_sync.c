@@ -5,6 +5,7 @@
  * it is one loop around one barrier. In each round a thread runs on to its next such instruction,
  * and posts what it waits for. It goes on in the round after all its partners have posted the same.
  */
+#include "front/cuda/ptx/flow.h"
 #include "front/cuda/ptx/writer.h"
 
 #include <string.h>
@@ -26,8 +27,8 @@ enum wait {
 
 static bool is_lockstep_access(const struct yk_ptx_code *code, const struct yk_ptx_instruction *it)
 {
-    return it->is_polling || (yk_ptx_is(it, "ld st") && yk_ptx_has(it, "volatile") &&
-                              (yk_ptx_roots_of(code, it) & yk_ptx_root(YK_PTX_IN_SHARED)));
+    return it->yields || (yk_ptx_is(it, "ld st") && yk_ptx_has(it, "volatile") &&
+                          (yk_ptx_roots_of(code, it) & yk_ptx_root(YK_PTX_IN_SHARED)));
 }
 
 /* An exchange that expects a value from a register only tries again, and waits for nobody. */
@@ -52,7 +53,7 @@ static void find_polling(struct yk_ptx_code *code)
             struct yk_ptx_instruction *maker =
                 tested && tested->definitions ? &code->instructions[tested->defined_at] : NULL;
             if (maker && may_poll(maker))
-                maker->is_polling = maker->is_divergent = true;
+                maker->yields = maker->is_divergent = true;
         }
         if (it->operands->kind != YK_PTX_LABEL)
             continue;
@@ -71,18 +72,19 @@ void yk_ptx_plan_sync(struct yk_ptx_writer *writer)
 {
     struct yk_ptx_code *code = writer->code;
     bool has_sync = false;
+    if (writer->is_for_nvidia)
+        return;
+    yk_ptx_find_labels(code);
     find_polling(code);
-    for (int is_known = 0; is_known < 2 && !writer->is_for_nvidia; is_known++) {
-        for (const struct yk_ptx_instruction *it = code->instructions;
-             it < code->instructions + code->count; it++) {
-            bool syncs = yk_ptx_is(it, "bar barrier shfl vote match redux activemask") ||
-                         is_lockstep_access(code, it);
-            has_sync |= syncs;
-            writer->is_stepped |= syncs && it->is_divergent;
-        }
-        if (has_sync && !is_known)
-            yk_ptx_find_divergence(code);
+    for (struct yk_ptx_instruction *it = code->instructions; it < code->instructions + code->count;
+         it++) {
+        it->syncs = yk_ptx_is(it, "bar barrier shfl vote match redux activemask") ||
+                    is_lockstep_access(code, it);
+        has_sync |= it->syncs;
     }
+    writer->is_stepped = has_sync && !yk_ptx_syncs_uniformly(code);
+    if (writer->is_stepped)
+        yk_ptx_cut_entered_loops(code);
     code->kernel.has_board = writer->is_stepped;
 }
 

@@ -64,7 +64,8 @@ void yk_ptx_plan_sync(struct yk_ptx_writer *writer);
 void yk_ptx_open_steps(struct yk_ptx_writer *writer);
 void yk_ptx_close_steps(struct yk_ptx_writer *writer, struct yk_span body);
 
-/* Before an access, if old code may count on a warp's threads to run it together. */
+/* Before an access or a jump: lets the other threads catch up, if it yields or if old code may
+ * count on a warp's lockstep there. */
 void yk_ptx_keep_warp_in_step(struct yk_ptx_writer *writer);
 
 #endif
