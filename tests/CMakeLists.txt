@@ -27,7 +27,9 @@ function(yoke_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT ${YOKE_TEST_SECONDS})
   # Neither the user's config file nor a Slurm allocation may choose a test's nodes.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "YOKE_CONFIG=/dev/null;SLURM_JOB_ID=")
+  # PoCL would compile each kernel again for each size of work-group, which is much of the time.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                       "YOKE_CONFIG=/dev/null;SLURM_JOB_ID=;POCL_WORK_GROUP_SPECIALIZATION=0")
   if(label STREQUAL "cluster") # the longer ones start first, and the short ones fill the gaps
     set_tests_properties(${name} PROPERTIES COST 10)
   endif()

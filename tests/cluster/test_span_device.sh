@@ -59,8 +59,10 @@ test_a_member_that_fails_to_build_as_its_like_did_takes_no_part() {
     nodes=$address processes=("$node")
     SICKNESS=build LD_PRELOAD="$build/tests/libsick.so" listen=@yoke-span-$$-sick \
         serve sick --devices cpu
+    # With the driver's cache empty, a second build would not be worth its time.
+    exits 0 yoke run --nodes "$nodes" "$build/libexec/yoke-bench-span" nbody --size 2048 --steps 2
     exits 0 yoke run --nodes "$nodes,$address" --span --stats stats.json -- \
-        "$build/libexec/yoke-bench-span" nbody --size 2048 --steps 8
+        "$build/libexec/yoke-bench-span" nbody --size 2048 --steps 40
     equal "$(grep -c 'runs without a device of node' err) $(jq '.nodes[1].launches' stats.json)" '1 0'
     kill "${processes[0]}" "$node"
 }

@@ -91,12 +91,13 @@ static void translate(struct yk_span text)
                     abort();
                 continue;
             }
-            for (const struct yk_ptx_value *value = kernel.values;
-                 value != kernel.values + kernel.value_count; value++)
-                if (value->is_bank
-                        ? value->index >= module.bank_count
-                        : value->offset + value->size > it->function->parameters[value->index].size)
+            for (uint32_t i = 0; i < kernel.value_count; i++) {
+                struct yk_ptx_value value = kernel.values[i];
+                if (value.is_bank
+                        ? value.index >= module.bank_count
+                        : value.offset + value.size > it->function->parameters[value.index].size)
                     abort();
+            }
             free(kernel.values);
             yk_bytes_free(&source);
         }

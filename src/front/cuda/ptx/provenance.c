@@ -122,8 +122,8 @@ static bool sweep(struct yk_ptx_code *code, enum phase phase)
 
 void yk_ptx_trace_pointers(struct yk_ptx_code *code)
 {
-    for (struct yk_ptx_register *it = code->registers; it < code->registers + code->register_count;
-         it++) {
+    for (size_t i = 0; i < code->register_count; i++) {
+        struct yk_ptx_register *it = &code->registers[i];
         if (it->value == 0 || it->type.bits != 64)
             continue;
         it->is_tainted = it->is_pointer = code->kernel.values[it->value - 1].is_bank;
