@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { OPEN_FOLDERS = 16, MAX_WALKS = 8 };
+
 yk_status yk_folder_make(char **path, struct yk_error *error)
 {
     const char *parent = getenv("TMPDIR");
@@ -56,6 +58,8 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 void yk_folder_remove(const char *path)
 {
-    if (path)
-        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    /* A process that is dying may still add an entry, or remove a folder, which ends the walk. */
+    struct stat facts;
+    for (int walk = 0; path && walk < MAX_WALKS && lstat(path, &facts) == 0; walk++)
+        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

@@ -157,6 +157,13 @@ void yk_process_end_children(bool is_patient)
         continue;
 }
 
+bool yk_process_adopt_orphans(void)
+{
+    siginfo_t facts;
+    return waitid(P_ALL, 0, &facts, WEXITED | WNOHANG | WNOWAIT) != 0 &&
+           prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+}
+
 void yk_process_kill_children_but(const pid_t *spared, size_t count)
 {
     while (signal_children(SIGKILL, spared, count))

@@ -25,7 +25,11 @@ char *yk_process_output(char **command);
  * SIGCHLD must be blocked. */
 void yk_process_end_children(bool is_patient);
 
-/* The same without patience, for all but these children and their descendants. */
+/* Makes this process a subreaper, unless it has children: `exec` hands down those of a shell,
+ * which are not its to end. Returns whether it did. */
+bool yk_process_adopt_orphans(void);
+
+/* As yk_process_end_children without patience, for all but these children and their descendants. */
 void yk_process_kill_children_but(const pid_t *spared, size_t count);
 
 /* Returns only if `command` cannot be executed, with the status that a shell gives for that, and

@@ -327,6 +327,7 @@ int yk_job_run(struct yk_options *options, char **program)
     make_key_absolute(options);
 
     hold_signals(&job);
+    bool adopts = yk_process_adopt_orphans();
     pid_t keeper;
     int status;
     if (make_folder(&job, &error) != YK_OK ||
@@ -334,7 +335,10 @@ int yk_job_run(struct yk_options *options, char **program)
         status = yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
     else
         status = keeper == 0 ? keep(&job) : await_keeper(&job, keeper);
-    /* Yoke and the keeper both come here, because either may have been killed. */
+    /* Yoke and the keeper both come here, because either may have been killed. What a killed
+     * keeper leaves running would go on writing in the folder. */
+    if (adopts)
+        yk_process_end_children(true);
     remove_folder(&job);
     return status;
 }

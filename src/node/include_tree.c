@@ -1,4 +1,5 @@
 #include "node/include_tree.h"
+#include "base/folder.h"
 
 #include "base/alloc.h"
 #include "node/scratch.h"
@@ -121,7 +122,7 @@ static yk_status enter_folder(struct yk_include_tree *tree, const char *folder,
 
 static void destroy(struct yk_include_tree *tree)
 {
-    yk_scratch_remove_tree(tree->root);
+    yk_folder_remove(tree->root);
     if (tree->earlier >= 0)
         close(tree->earlier);
     free(tree->root);

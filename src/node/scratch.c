@@ -1,11 +1,11 @@
 #include "node/scratch.h"
 
 #include "base/alloc.h"
+#include "base/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,24 +15,12 @@
 
 #define UNIQUE_PART "XXXXXX"
 
-enum { OPEN_FOLDERS = 16, TRIES = 3 };
+enum { TRIES = 3 };
 
 const char *yk_scratch_parent(void)
 {
     const char *chosen = getenv("TMPDIR");
     return chosen && chosen[0] == '/' ? chosen : "/tmp";
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place)
-{
-    (void)facts, (void)type, (void)place;
-    remove(path);
-    return 0;
-}
-
-void yk_scratch_remove_tree(const char *path)
-{
-    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 /* With the machine's name, because a shared file system may keep each machine's locks apart. */
@@ -84,7 +72,7 @@ void yk_scratch_close(struct yk_scratch *scratch)
 {
     if (!scratch->path)
         return;
-    yk_scratch_remove_tree(scratch->path);
+    yk_folder_remove(scratch->path);
     close(scratch->lock);
     free(scratch->path);
     scratch->path = NULL;
@@ -97,7 +85,7 @@ static void remove_if_left(const char *name)
     struct stat facts;
     if (folder >= 0 && fstat(folder, &facts) == 0 && facts.st_uid == geteuid() &&
         flock(folder, LOCK_EX | LOCK_NB) == 0)
-        yk_scratch_remove_tree(path);
+        yk_folder_remove(path);
     if (folder >= 0)
         close(folder);
     free(path);

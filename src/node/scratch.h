@@ -5,9 +5,6 @@
 /* TMPDIR, if that is absolute. */
 const char *yk_scratch_parent(void);
 
-/* With all that is in it. Follows no link, and goes on after a failure. */
-void yk_scratch_remove_tree(const char *path);
-
 /* A worker's own temporary folder. Its listener holds a lock on it, and removes it however the
  * worker ends. */
 struct yk_scratch {

@@ -53,12 +53,17 @@ test_sigkill_of_yoke_or_of_its_group_leaves_nothing() {
     done
 }
 
-test_sigkill_of_the_keeper_ends_the_run() {
-    start 'echo ready; exec sleep 100'
+test_sigkill_of_the_keeper_ends_the_run_and_all_that_still_writes_in_its_folder() {
+    start '(while mkdir -p "$OCL_ICD_VENDORS/more"; do sleep 0.01; done) & echo ready; wait'
     kill -KILL "${family[0]}"
     ends_with 137 "$run"
-    eventually has_ended "${family[@]}"
+    has_ended "${family[@]}" || fail "a process is left"
     has_no_temporary_files || fail "a folder is left"
+}
+
+test_a_child_that_yoke_got_from_its_shell_outlives_the_run() {
+    exits 0 sh -c 'sleep 100 >/dev/null 2>&1 & echo $!; exec yoke run true'
+    kill "$(<out)" || fail "yoke ended a process that was not its own"
 }
 
 test_what_the_program_leaves_running_is_ended_even_if_it_ignores_sigterm() {

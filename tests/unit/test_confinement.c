@@ -1,6 +1,7 @@
 /* What a client sends for a build stays in the node's folders, and those do not outlive it. */
 #include "dice.h"
 
+#include "base/folder.h"
 #include "node/include_tree.h"
 #include "node/scratch.h"
 
@@ -35,7 +36,7 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    yk_scratch_remove_tree(sandbox);
+    yk_folder_remove(sandbox);
     return chdir("/");
 }
 

@@ -1,5 +1,5 @@
 #include "base/alloc.h"
-#include "node/scratch.h"
+#include "base/folder.h"
 #include "study/analyser.h"
 #include "study/cache.h"
 #include "study/probe.h"
@@ -32,7 +32,7 @@ static int make_folder(void **state)
 static int remove_folder(void **state)
 {
     (void)state;
-    yk_scratch_remove_tree(folder);
+    yk_folder_remove(folder);
     yk_arena_free(&arena);
     return 0;
 }
