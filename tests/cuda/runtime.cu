@@ -5,10 +5,12 @@
 #include "runtime/language.h"
 #include "runtime/managed.h"
 #include "runtime/memory.h"
+#include "runtime/plugin.h"
 #include "runtime/pointers.h"
 #include "runtime/queries.h"
 #include "runtime/reports.h"
 #include "runtime/streams.h"
+#include "runtime/system_calls.h"
 
 #define AMONG_ALL(name)                                                                            \
     {                                                                                              \
@@ -36,6 +38,7 @@ static const struct {
     AMONG_ALL(mathematics),    AMONG_ALL(printf),         ON_REQUEST(assert),
     ON_REQUEST(trap),          ON_REQUEST(managed),       ON_REQUEST(managed_steps),
     ON_REQUEST(managed_crash), ON_REQUEST(managed_part),  ON_REQUEST(managed_signals),
+    ON_REQUEST(managed_calls), ON_REQUEST(plugin),
 };
 
 static void run(const char *name)

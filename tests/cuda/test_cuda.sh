@@ -84,6 +84,16 @@ test_a_launch_moves_only_the_pages_that_it_touches() {
     equal "$(<err)" 'yoke: managed memory: 1 faults, 4096 bytes to the device, 4096 bytes to the host'
 }
 
+test_system_calls_reach_managed_memory() {
+    prints 'ok managed_calls' "${run[@]}" ./runtime managed_calls
+}
+
+test_a_closed_library_leaves_no_memory_on_the_device() {
+    exits 0 nvcc -nodlink -cudart shared -arch=compute_75 -code=compute_75 -shared -Xcompiler -fPIC \
+        -o plugin.so "$here/plugin.cu"
+    prints 'ok plugin' "${run[@]}" ./runtime plugin
+}
+
 test_a_real_fault_still_kills_the_program() {
     exits 11 "${run[@]}" ./runtime managed_signals
     exits 139 "${run[@]}" ./runtime managed_crash

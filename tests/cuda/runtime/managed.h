@@ -82,7 +82,7 @@ static void check_managed_copies(int *data)
     CHECK(fetch(data)[1] == -1);
 }
 
-/* A system call raises no signal for a protected page: it fails. */
+/* A stream hands a large array straight to the system. */
 static void check_managed_files(int *data)
 {
     FILE *file = tmpfile();

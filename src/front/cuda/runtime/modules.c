@@ -2,6 +2,8 @@
 
 #include "front/cuda/fatbin.h"
 
+#include <link.h>
+
 enum { WRAPPER_MAGIC = 0x466243b1 };
 
 struct wrapper {
@@ -38,12 +40,69 @@ struct yk_cuda_kernel *yk_cuda_find_kernel(const void *key)
     return yk_table_find(&kernels, (uintptr_t)key);
 }
 
+static void destroy(struct yk_cuda_module *module)
+{
+    yk_cuda_free_variables(module);
+    for (struct yk_cuda_kernel *kernel; (kernel = module->kernels); free(kernel)) {
+        module->kernels = kernel->next;
+        if (kernel->built)
+            clReleaseKernel(kernel->built);
+        if (yk_cuda.suspect == kernel->name)
+            yk_cuda.suspect = NULL;
+        free(kernel->translation.values);
+        free(kernel->name);
+    }
+    for (struct yk_cuda_variable *variable; (variable = module->variables); free(variable))
+        module->variables = variable->next;
+    yk_ptx_module_free(&module->ptx);
+    free(module);
+}
+
+static int holds_address(struct dl_phdr_info *object, size_t size, void *address)
+{
+    (void)size;
+    for (const ElfW(Phdr) *it = object->dlpi_phdr; it < object->dlpi_phdr + object->dlpi_phnum;
+         it++)
+        if (it->p_type == PT_LOAD &&
+            (uintptr_t)address - object->dlpi_addr - it->p_vaddr < it->p_memsz)
+            return true;
+    return false;
+}
+
+/* dladdr would wait for a thread in dlopen, whose constructors wait for the runtime's lock. */
+static bool is_loaded(const struct yk_cuda_module *module)
+{
+    return dl_iterate_phdr(holds_address, (void *)module->handle) != 0;
+}
+
+/* Freeing makes CUDA calls, which come here again, so the list is taken out of their sight. */
+static void destroy_retired(bool all_are_closed)
+{
+    struct yk_cuda_module *left = retired, *kept = NULL;
+    retired = NULL;
+    while (left) {
+        struct yk_cuda_module *module = left;
+        left = module->next;
+        if (all_are_closed || !is_loaded(module)) {
+            destroy(module);
+        } else {
+            module->next = kept;
+            kept = module;
+        }
+    }
+    retired = kept;
+}
+
+void yk_cuda_destroy_closed_modules(void)
+{
+    destroy_retired(false);
+}
+
 YK_EXPORTED void **__cudaRegisterFatBinary(const struct wrapper *wrapper)
 {
     YK_CUDA_LOCKED();
-    /* So the program is not exiting, and those were closed with their library. */
-    for (; retired; retired = retired->next)
-        yk_cuda_free_variables(retired);
+    /* The program is not exiting, and this library may lie where a closed one did. */
+    destroy_retired(true);
     struct yk_cuda_module *module = yk_alloc(sizeof *module);
     module->handle = wrapper;
     module->container = wrapper->magic == WRAPPER_MAGIC ? wrapper->container : NULL;

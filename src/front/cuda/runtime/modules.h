@@ -9,7 +9,7 @@ struct yk_cuda_kernel {
     struct yk_cuda_kernel *next;
     struct yk_cuda_module *module;
     const void *stub;
-    const char *name;
+    char *name;
     uint32_t number;
     size_t allowed_dynamic_bytes;
     /* Once it is built. */
@@ -45,6 +45,9 @@ extern struct yk_cuda_module *yk_cuda_modules;
 
 /* Returns false if it has a flaw. */
 bool yk_cuda_read_module(struct yk_cuda_module *module);
+
+/* Frees what is left of the libraries that have been closed. */
+void yk_cuda_destroy_closed_modules(void);
 
 /* By its stub or by its handle; NULL if there is none. */
 struct yk_cuda_kernel *yk_cuda_find_kernel(const void *key);

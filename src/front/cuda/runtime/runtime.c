@@ -102,6 +102,7 @@ int yk_cuda_enter(void)
     if (!yk_cuda_try_open())
         yk_cuda_refuse("this CUDA program has no OpenCL device to run on; start it with 'yoke "
                        "run', or see 'yoke doctor'");
+    yk_cuda_destroy_closed_modules();
     return 0;
 }
 
