@@ -17,24 +17,10 @@ YOKE_BENCH_CUDA may name a binary of bench/cuda/programs.cu. Otherwise 'yoke nvc
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
 
-nodes=$(($(nproc) < 12 ? $(nproc) : 12)) runs=3 transport=tcp quick=false
-while [[ ${1-} == -* ]]; do
-    case $1 in
-    --help) exec echo "$usage" ;;
-    --quick)
-        quick=true runs=1
-        shift
-        continue
-        ;;
-    --nodes | --runs)
-        [[ ${2-} =~ ^[1-9][0-9]{0,3}$ ]] || quit "$1 cannot be '${2-}'; give a whole number from 1"
-        printf -v "${1#--}" %s "$2"
-        ;;
-    --transport) transport=${2-} ;;
-    *) quit "unknown option $1; see --help" ;;
-    esac
-    shift 2 || quit "$1 needs a value; see --help"
-done
+nodes=$(($(nproc) < 12 ? $(nproc) : 12)) runs='' transport=tcp
+read_options 'nodes runs' transport "$@"
+set -- "${operands[@]}"
+if $quick; then runs=${runs:-1}; else runs=${runs:-3}; fi
 yoke=${1-}/bin/yoke
 [[ $# -gt 0 && -x $yoke ]] || quit "no build folder with bin/yoke is given; see --help"
 [[ -e $1/lib/yoke/cuda/libcudart.so.13 ]] || quit "$1 was built without CUDA; install the CUDA 13 toolkit, and build again"

@@ -16,24 +16,9 @@ buffers. The parts are these, and by default all:
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
 
-nodes='' runs='' plot='' quick=false
-while [[ ${1-} == -* ]]; do
-    case $1 in
-    --help) exec echo "$usage" ;;
-    --quick)
-        quick=true
-        shift
-        continue
-        ;;
-    --nodes | --runs)
-        [[ ${2-} =~ ^[1-9][0-9]{0,3}$ ]] || quit "$1 cannot be '${2-}'; give a whole number from 1"
-        printf -v "${1#--}" %s "$2"
-        ;;
-    --plot) plot=${2-} ;;
-    *) quit "unknown option $1; see --help" ;;
-    esac
-    shift 2 || quit "$1 needs a value; see --help"
-done
+nodes='' runs='' plot=''
+read_options 'nodes runs' plot "$@"
+set -- "${operands[@]}"
 program=${1-}/libexec/yoke-bench-replicate
 [[ -x $program ]] || quit "no build folder with yoke-bench-replicate is given; see --help"
 yoke=("$1/bin/yoke" run)

@@ -18,24 +18,10 @@ print the native checksum. The parts are these, and by default all:
 # shellcheck source-path=SCRIPTDIR source=common.sh
 source "$(dirname "$0")/common.sh"
 
-nodes=$(($(nproc) < 12 ? $(nproc) : 12)) runs=3 transport=tcp mode=auto only='' quick=false
-while [[ ${1-} == -* ]]; do
-    case $1 in
-    --help) exec echo "$usage" ;;
-    --quick)
-        quick=true runs=1
-        shift
-        continue
-        ;;
-    --nodes | --runs)
-        [[ ${2-} =~ ^[1-9][0-9]{0,3}$ ]] || quit "$1 cannot be '${2-}'; give a whole number from 1"
-        printf -v "${1#--}" %s "$2"
-        ;;
-    --transport | --mode | --only) printf -v "${1#--}" %s "${2-}" ;;
-    *) quit "unknown option $1; see --help" ;;
-    esac
-    shift 2 || quit "$1 needs a value; see --help"
-done
+nodes=$(($(nproc) < 12 ? $(nproc) : 12)) runs='' transport=tcp mode=auto only=''
+read_options 'nodes runs' 'transport mode only' "$@"
+set -- "${operands[@]}"
+if $quick; then runs=${runs:-1}; else runs=${runs:-3}; fi
 program=${1-}/libexec/yoke-bench-span
 [[ -x $program ]] || quit "no build folder with yoke-bench-span is given; see --help"
 ((nodes <= $(nproc))) || quit "$nodes nodes need as many cores, and there are $(nproc); lower --nodes"
