@@ -16,3 +16,11 @@ set_target_properties(power_iteration PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAK
 add_executable(mandelbrot mandelbrot.c)
 target_link_libraries(mandelbrot PRIVATE yoke_ext)
 set_target_properties(mandelbrot PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+
+# As an ordinary MPI program, in which the directives are ignored.
+if(TARGET yoke_ranks)
+  add_executable(heat heat.c)
+  target_compile_options(heat PRIVATE -Wno-unknown-pragmas)
+  target_link_libraries(heat PRIVATE yoke_ranks)
+  set_target_properties(heat PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/examples)
+endif()

@@ -45,6 +45,11 @@ install(TARGETS Yoke yoke_ext EXPORT YokeTargets ARCHIVE DESTINATION lib)
 add_dependencies(product yoke_ext)
 install(EXPORT YokeTargets NAMESPACE Yoke:: DESTINATION lib/cmake/Yoke)
 
+if(TARGET yoke_ranks)
+  install(TARGETS yoke_ranks ARCHIVE DESTINATION lib)
+  add_dependencies(product yoke_ranks)
+endif()
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(YokeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES YokeConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/YokeConfigVersion.cmake

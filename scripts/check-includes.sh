@@ -29,7 +29,7 @@ declare -A below=(
     [icd]="client accord footprint balancer model base"
     [ext]="balancer"
     [mirror]="base"
-    [front]="base"
+    [front]="partition base"
     [cli]="study client footprint node wire net model base"
 )
 pure_layers="model partition footprint plan divide accord engine wire"

@@ -148,6 +148,13 @@ if(TARGET yoke-rank)
   target_link_libraries(mpi_client PRIVATE PkgConfig::OPEN_MPI)
 endif()
 
+if(TARGET yoke_ranks)
+  add_executable(partition openmp/partition.c)
+  target_link_libraries(partition PRIVATE yoke_ranks m)
+  yoke_test(openmp_partition cluster bash ${CMAKE_CURRENT_SOURCE_DIR}/openmp/partition.sh
+            ${CMAKE_BINARY_DIR})
+endif()
+
 file(GLOB shims CONFIGURE_DEPENDS cluster/shim/*.c)
 foreach(source ${shims})
   cmake_path(GET source STEM name)

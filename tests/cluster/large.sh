@@ -23,4 +23,10 @@ test_a_buffer_above_4_gib_moves_in_every_direction() {
     fi
 }
 
+test_the_partition_calls_move_over_2_gib_between_two_ranks() {
+    [[ -x $build/tests/partition ]] || return 0
+    seconds_allowed=100 exits 0 mpirun --allow-run-as-root --oversubscribe --mca plm isolated \
+        --mca oob_tcp_if_include lo -n 2 "$build/tests/partition" large
+}
+
 run_tests

@@ -139,6 +139,19 @@ test_each_function_of_the_link_library_has_a_manual_page() {
     done
 }
 
+test_the_partition_calls_need_only_mpi_and_have_manual_pages() {
+    local name names
+    has_mpi || return 0
+    exits 0 mpicc -I "$prefix/include" -o heat "$prefix/share/doc/yoke/examples/heat.c" "$prefix/lib/libyoke-mpi.a"
+    names=$(nm --defined-only "$prefix/lib/libyoke-mpi.a" | awk '$2 == "T" && $3 ~ /^yoke_/ { print $3 }')
+    [[ $names == *yoke_partition_create* ]] || fail "the library lacks the partition calls"
+    exits 0 groff -man -ww -Tascii -P-cbou "$prefix/share/man/man3/yoke-partition.3"
+    equal "$(<err)" ""
+    for name in $names; do
+        [[ -e $prefix/share/man/man3/$name.3 && $(<out) == *"$name("* ]] || fail "$name has no page"
+    done
+}
+
 test_an_icd_without_a_config_changes_nothing() {
     local -x OCL_ICD_VENDORS=$scratch/vendors/ YOKE_CONFIG=$sample
     prints "$(OCL_ICD_VENDORS=$scratch/vendors/pocl.icd clinfo -l)" clinfo -l
