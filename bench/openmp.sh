@@ -119,11 +119,13 @@ unequal() {
     for ((run = 0; run < runs; run++)); do
         measure unequal "$yoke" run "${place[@]}" --stats "$folder/stats" -- "${mpirun[@]}" "${job[@]:1}"
     done
-    awk '{ print $3 / 1e9, $5 / $3, $7 / $3 }' "$folder/run.unequal" >"$folder/run.fractions"
-    echo "Billions of pairs a second, summed over ranks that run alone, and the fraction of that (target 0.9)."
-    printf '%-14s %7s %6s %9s %12s %9s %9s  %s\n' team size steps summed 'equal shares' balanced launches 'last shares'
-    printf '%-14s %7d %6d %9.3f %12.2f %9.2f %9d  %s\n' "$team" "$@" "$(median fractions 1)" \
-        "$(median fractions 2)" "$(median fractions 3)" "$(launches)" "$(awk 'END { print $NF }' "$folder/run.unequal")"
+    awk '{ print $3 / 1e9, $5 / $3, $7 / $3, $9 / $3 }' "$folder/run.unequal" >"$folder/run.fractions"
+    echo "Billions of pairs a second, summed over ranks that run alone; then fractions of that (target 0.9)."
+    printf '%-12s %7s %6s %9s %13s %13s %9s %9s  %s\n' team size steps alone 'side by side' 'equal shares' \
+        balanced launches 'last shares'
+    printf '%-12s %7d %6d %9.3f %13.2f %13.2f %9.2f %9d  %s\n' "$team" "$@" "$(median fractions 1)" \
+        "$(median fractions 2)" "$(median fractions 3)" "$(median fractions 4)" "$(launches)" \
+        "$(awk 'END { print $NF }' "$folder/run.unequal")"
 }
 
 has_heading=false

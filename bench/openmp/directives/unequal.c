@@ -8,8 +8,10 @@
 #include <time.h>
 #include <yoke/partition.h>
 
-enum { GRANULE = 64, SETTLING_STEPS = 6, LONE_STEPS = 3 };
-#define LONG_ENOUGH_SECONDS 0.25
+enum { GRANULE = 64, SETTLING_STEPS = 6 };
+enum { ALONE, SIDE_BY_SIDE };
+#define LONG_ENOUGH_SECONDS 0.05
+#define RATE_SECONDS 1.5
 
 struct race {
     struct trial trial;
@@ -35,18 +37,25 @@ static double time_work(struct race *race, int first, int count, struct vector *
     return MPI_Wtime() - start;
 }
 
-/* On all bodies, or on as many as take long enough. The doubling also builds the kernel. */
-static double own_rate(struct race *race)
+/* All bodies, or as many as take long enough. Finding out also builds the kernel. */
+static int count_for_rate(struct race *race)
 {
     int size = race->trial.size, count = size < GRANULE ? size : GRANULE;
     time_work(race, 0, count, race->spare_velocities);
     for (int longs = 0; count < size && longs<2; count = count> size / 2 ? size : 2 * count)
         longs += time_work(race, 0, count, race->spare_velocities) >= LONG_ENOUGH_SECONDS;
     time_work(race, 0, count, race->spare_velocities);
-    double seconds = 0;
-    for (int step = 0; step < LONE_STEPS; step++)
+    return count;
+}
+
+static double rate_for(struct race *race, int count, double least_seconds)
+{
+    double seconds = 0, pairs = 0;
+    while (seconds < least_seconds) {
         seconds += time_work(race, 0, count, race->spare_velocities);
-    return (double)LONE_STEPS * count * size / seconds;
+        pairs += (double)count * race->trial.size;
+    }
+    return pairs / seconds;
 }
 
 /* MPI_Barrier would spin, on a core that the rank which is measured may need. */
@@ -59,16 +68,20 @@ static void sleep_at_barrier(void)
         nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
 }
 
-static double summed_rates(struct race *race)
+/* Where ranks share cores or memory, the second sum is less, and no partition can make up for it.
+ */
+static void sum_rates(struct race *race, double sums[2])
 {
-    double rate = 0;
+    int count = 0;
     for (int rank = 0; rank < race->trial.ranks; rank++) {
-        if (rank == race->trial.rank)
-            rate = own_rate(race);
+        if (rank == race->trial.rank) {
+            count = count_for_rate(race);
+            sums[ALONE] = rate_for(race, count, RATE_SECONDS);
+        }
         sleep_at_barrier();
     }
-    MPI_Allreduce(MPI_IN_PLACE, &rate, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
-    return rate;
+    sums[SIDE_BY_SIDE] = rate_for(race, count, RATE_SECONDS);
+    MPI_Allreduce(MPI_IN_PLACE, sums, 2, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 }
 
 static void take_ranges(struct race *race)
@@ -115,12 +128,15 @@ void unequal_run(const char *size, const char *steps, const char *repeats)
     race.nbody = nbody_create(&race.trial);
     race.spare_velocities = allocate_or_fail((size_t)race.trial.size * sizeof(struct vector));
 
-    double summed = summed_rates(&race), equal = rate_of_steps(&race, 1);
+    double sums[2] = {0};
+    sum_rates(&race, sums);
+    double equal = rate_of_steps(&race, 1);
     rate_of_steps(&race, SETTLING_STEPS - 1);
     double balanced = rate_of_steps(&race, timed_steps);
     nbody_check_and_destroy(&race.nbody);
     if (race.trial.rank == 0) {
-        printf("unequal summed %.6g equal %.6g balanced %.6g bodies ", summed, equal, balanced);
+        printf("unequal alone %.6g side-by-side %.6g equal %.6g balanced %.6g bodies ", sums[ALONE],
+               sums[SIDE_BY_SIDE], equal, balanced);
         for (int rank = 0; rank < race.trial.ranks; rank++)
             printf("%d%c", race.trial.counts[rank], rank < race.trial.ranks - 1 ? ',' : '\n');
     }
