@@ -48,7 +48,7 @@ if(NOT YOKE_QUICK AND NOT YOKE_SANITIZE AND NOT YOKE_FUZZ AND CMAKE_C_COMPILER_I
 endif()
 
 enable_testing()
-foreach(part src src/cli src/mirror examples bench tests packaging)
+foreach(part src src/cli src/mirror apps/ocean examples bench tests packaging)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -80,6 +80,9 @@ yoke_man_page(yoke-hostfile 5 yoke)
 if(TARGET yoke-bench)
   yoke_man_page(yoke-bench 1 yoke-bench)
 endif()
+if(TARGET yoke-ocean)
+  yoke_man_page(yoke-ocean 1 yoke-ocean)
+endif()
 
 # Each function that a page of section 3 lists under NAME gets a page that leads there.
 function(yoke_man_aliases name)

@@ -91,6 +91,6 @@ while read -r file; do
             fault "$file: $header is not a public header"
         fi
     done
-done < <(find include examples bench -name '*.[ch]')
+done < <(find include apps examples bench -name '*.[ch]')
 
 ((faults == 0))
