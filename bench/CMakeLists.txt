@@ -49,6 +49,10 @@ target_link_libraries(bench_applications PUBLIC OpenCL::OpenCL m)
 yoke_bench_program(apps)
 target_link_libraries(yoke-bench-apps PRIVATE bench_applications)
 
+if(TARGET ocean_parallel)
+  add_subdirectory(ocean)
+endif()
+
 pkg_check_modules(OPEN_MPI QUIET IMPORTED_TARGET ompi-c)
 if(OPEN_MPI_FOUND)
   yoke_bench_program(mpi programs/timing.c)
