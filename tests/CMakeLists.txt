@@ -13,6 +13,7 @@
 #   study/             a client on the static layers, and sources, for the analyser's scripts
 #   mirror/            the preloaded library, on a switchboard without MPI
 #   mock/              a driver and links for the node of test_node and fuzz_node
+#   ocean/             yoke-ocean and its benchmark                                 label ocean
 pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
   message(STATUS "Leaving out the tests: cmocka (libcmocka-dev) was not found")
@@ -241,6 +242,10 @@ foreach(source ${fuzz_targets})
     target_link_libraries(${name} PRIVATE yoke_node yoke_client)
   endif()
 endforeach()
+
+if(TARGET ocean_models)
+  add_subdirectory(ocean)
+endif()
 
 add_subdirectory(mirror)
 target_sources(fuzz_elf PRIVATE ${CMAKE_SOURCE_DIR}/src/cli/elf_file.c)

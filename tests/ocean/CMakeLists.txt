@@ -1,0 +1,15 @@
+add_executable(test_ocean test_ocean.c ${CMAKE_SOURCE_DIR}/bench/ocean/agreement.c)
+target_include_directories(test_ocean PRIVATE ${CMAKE_SOURCE_DIR}/bench)
+target_link_libraries(test_ocean PRIVATE ocean_models PkgConfig::CMOCKA)
+yoke_test(test_ocean ocean test_ocean)
+
+if(TARGET yoke-ocean)
+  pkg_check_modules(PNG REQUIRED QUIET IMPORTED_TARGET libpng)
+  add_executable(png_colours png_colours.c)
+  target_link_libraries(png_colours PRIVATE PkgConfig::PNG)
+  yoke_test(ocean_files ocean bash ${CMAKE_CURRENT_SOURCE_DIR}/test_files.sh ${CMAKE_BINARY_DIR})
+endif()
+
+if(TARGET yoke-bench-ocean)
+  yoke_test(ocean_bench ocean bash ${CMAKE_CURRENT_SOURCE_DIR}/test_bench.sh ${CMAKE_BINARY_DIR})
+endif()
