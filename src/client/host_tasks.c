@@ -2,10 +2,9 @@
 #include "client/replicated/replicated.h"
 
 #include "base/clock.h"
+#include "base/pages.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 void yk_jobs_complete_task(struct yk_client *client, struct yk_task *task, yk_status status,
                            bool started)
@@ -43,13 +42,6 @@ static uint8_t *memory_of(const struct yk_client *client, const struct yk_instru
     return buffer ? buffer->host : NULL;
 }
 
-static void discard_pages(uint8_t *memory, size_t size)
-{
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), skipped = -(uintptr_t)memory % page;
-    if (size > skipped)
-        (void)madvise(memory + skipped, (size - skipped) / page * page, MADV_DONTNEED);
-}
-
 /* In a copy it has come when it is planned: see replicated/host_memory.c. */
 static void await_turn(struct yk_client *client, struct yk_task *task)
 {
@@ -80,7 +72,7 @@ static void start_task(struct yk_client *client, struct yk_task *task)
         if (runs && operation == YK_OP_FILL)
             memset(task->memory + region->offset, instruction->pattern.data[0], region->width);
         if (runs && operation == YK_OP_DISCARD)
-            discard_pages(task->memory, region->width);
+            yk_pages_discard(task->memory, region->width);
         if (instruction->device == YK_HOST_STORE)
             yk_jobs_complete_task(client, task, yk_store_run(client, task),
                                   operation == YK_OP_MERGE);

@@ -5,6 +5,8 @@
 #include "icd/reply.h"
 #include "icd/sharing.h"
 
+#include "base/pages.h"
+
 #include <inttypes.h>
 
 enum { HOST_ALIGNMENT = 128 }; /* of the largest built-in type */
@@ -44,6 +46,8 @@ bool yk_memory_inherit_flags(cl_mem parent, cl_mem_flags *flags)
 uint8_t *yk_memory_allocate(size_t size, bool zeroed, void **block)
 {
     *block = zeroed ? calloc(1, size + HOST_ALIGNMENT) : malloc(size + HOST_ALIGNMENT);
+    if (!zeroed) /* and so about to be written whole */
+        yk_pages_prefer_large(*block, size);
     return *block ? (uint8_t *)*block + -(uintptr_t)*block % HOST_ALIGNMENT : NULL;
 }
 

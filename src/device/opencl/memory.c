@@ -1,6 +1,8 @@
 /* Buffers and pinned memory. */
 #include "device/opencl/driver.h"
 
+#include "base/pages.h"
+
 #include <string.h>
 
 enum {
@@ -62,6 +64,7 @@ static yk_status create_buffer(const struct yk_device *device, struct yk_allocat
             allocation->block = calloc(1, allocation->size + YK_DRIVER_ALIGNMENT + SLACK_BYTES);
         if (!allocation->block)
             return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        yk_pages_prefer_large(allocation->block, allocation->size);
         allocation->address =
             (uint8_t *)allocation->block + -(uintptr_t)allocation->block % YK_DRIVER_ALIGNMENT;
         flags |= CL_MEM_USE_HOST_PTR;
