@@ -54,6 +54,6 @@ target_link_libraries(yoke_ext PUBLIC OpenCL::OpenCL)
 
 add_subdirectory(kernel)
 add_subdirectory(rank)
-add_subdirectory(front/openmp/mpi)
 add_subdirectory(analyser)
 add_subdirectory(front/cuda)
+add_subdirectory(front/openmp)

@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 static const struct yk_command *const commands[] = {
-    &yk_command_run,           &yk_command_devices, &yk_command_status, &yk_command_doctor,
-    &yk_command_analyze,       &yk_command_nvcc,    &yk_command_serve,  &yk_command_keygen,
+    &yk_command_run,           &yk_command_devices, &yk_command_status,
+    &yk_command_doctor,        &yk_command_analyze, &yk_command_cc,
+    &yk_command_nvcc,          &yk_command_serve,   &yk_command_keygen,
     &yk_command_print_devices, &yk_command_examine,
 };
 

@@ -1,0 +1,14 @@
+/* Where the object around an address begins and ends. `yoke cc` has the linker lead the program's
+ * own calls of malloc and its kin through here. Any thread may call. */
+#ifndef YK_FRONT_OPENMP_EXTENTS_H
+#define YK_FRONT_OPENMP_EXTENTS_H
+
+#include "front/openmp/runtime/spans.h"
+
+/* Finds an allocation or a noted array. */
+bool yk_extent_find(const uint8_t *address, struct yk_run *extent, bool *is_constant);
+
+/* The readable memory around any address, by the kernel's list; empty if there is none. */
+struct yk_run yk_extent_of_mapping(const uint8_t *address);
+
+#endif

@@ -1,0 +1,343 @@
+/* What a scope uses from outside, and in which form it reaches the device. */
+#include "front/openmp/translator/scope.h"
+
+enum { MOST_ORIGINS = 63 };
+
+const struct yk_sharing *yk_sharing_find(const struct yk_sharing *sharings, const char *name)
+{
+    while (sharings && !yk_cc_equal(sharings->name, name))
+        sharings = sharings->next;
+    return sharings;
+}
+
+static bool is_outer(const struct yk_scope *scope, const struct yk_node *node)
+{
+    return yk_node_is_variable(node) && !yk_node_declares(scope->root, yk_node_declaration(node));
+}
+
+static bool is_in_atomic(const struct yk_scope *scope, const struct yk_node *node)
+{
+    for (; node != scope->root->parent; node = node->parent)
+        for (const struct yk_directive *it = node->directive; it; it = it->inner)
+            if (it->words & YK_OMP_ATOMIC)
+                return true;
+    return false;
+}
+
+struct usage {
+    bool is_read, is_changed, is_changed_plainly, has_address_taken;
+};
+
+static struct usage usage_of(const struct yk_scope *scope, CXCursor variable)
+{
+    struct usage usage = {0};
+    YK_EACH_NODE(node, scope->root)
+    {
+        if (node->kind != CXCursor_DeclRefExpr ||
+            !clang_equalCursors(yk_node_declaration(node), variable))
+            continue;
+        enum yk_use use = yk_node_use(node);
+        bool is_atomic = is_in_atomic(scope, node);
+        bool changes = use == YK_USE_ASSIGN || use == YK_USE_UPDATE;
+        usage.is_read |= use == YK_USE_READ || use == YK_USE_UPDATE;
+        usage.is_changed |= changes || (is_atomic && yk_type_is_number(node->type) &&
+                                        scope->root->kind == CXCursor_FunctionDecl);
+        usage.is_changed_plainly |= changes && !is_atomic;
+        usage.has_address_taken |= use == YK_USE_ADDRESS;
+    }
+    return usage;
+}
+
+/* ---- The list ---- */
+
+static bool is_global(CXCursor variable)
+{
+    return clang_getCursorKind(clang_getCursorSemanticParent(variable)) == CXCursor_TranslationUnit;
+}
+
+/* A global's name is passed on to functions, so no local variable may hide it. */
+static const char *make_name(const struct yk_scope *scope, const struct yk_capture *capture,
+                             const char *stem, bool is_plain)
+{
+    if (is_plain && !(is_global(capture->variable) && capture->kind <= YK_CAPTURE_OBJECT))
+        return yk_cc_format("%s_", stem);
+    for (unsigned number = 1;; number++) {
+        const char *name = yk_cc_format("%s_%u", stem, number);
+        const struct yk_capture *other = scope->captures;
+        while (other && !yk_cc_equal(other->name, name))
+            other = other->next;
+        if (!other)
+            return name;
+    }
+}
+
+static bool is_memory(const struct yk_capture *capture)
+{
+    if (capture->kind == YK_CAPTURE_PRIVATE)
+        return capture->sharing->is_first && !capture->is_array && yk_type_points(capture->type);
+    return capture->kind != YK_CAPTURE_VALUE && capture->kind != YK_CAPTURE_REDUCTION;
+}
+
+static struct yk_capture *add(struct yk_scope *scope, struct yk_capture made, const char *stem,
+                              bool is_plain)
+{
+    made.next = NULL;
+    made.name = make_name(scope, &made, stem, is_plain);
+    made.origin = 0;
+    if (is_memory(&made) && scope->origin_count == MOST_ORIGINS)
+        yk_refuse(scope->kernel, made.reference, "it uses more than %d arrays", MOST_ORIGINS);
+    else if (is_memory(&made))
+        made.origin = UINT64_C(1) << scope->origin_count++;
+    struct yk_capture **link = &scope->captures;
+    while (*link)
+        link = &(*link)->next;
+    *YK_CC_NEW(*link) = made;
+    return *link;
+}
+
+static struct yk_capture *find(const struct yk_scope *scope, CXCursor variable, const char *path)
+{
+    struct yk_capture *capture = scope->captures;
+    while (capture && !(clang_equalCursors(capture->variable, variable) &&
+                        yk_cc_equal(capture->path, path) && !capture->is_remote))
+        capture = capture->next;
+    return capture;
+}
+
+/* ---- Variables ---- */
+
+static bool is_per_thread(const struct yk_node *reference)
+{
+    for (const struct yk_directive *it = reference->unit->source.directives; it; it = it->next) {
+        const struct yk_clause *list = yk_clause_find(it->clauses, "threadprivate");
+        struct yk_strings names = list ? yk_operands_of(list).items : (struct yk_strings){0};
+        if (yk_strings_have(&names, yk_node_name(reference)) &&
+            clang_Cursor_hasVarDeclGlobalStorage(yk_node_declaration(reference)) == 1)
+            return true;
+    }
+    return clang_getCursorTLSKind(yk_node_declaration(reference)) != CXTLS_None;
+}
+
+static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, struct yk_capture *capture,
+                                           struct usage usage)
+{
+    static const struct yk_sharing on_target = {.is_private = true, .is_first = true};
+    bool is_pointer = !capture->is_array && yk_type_points(capture->type);
+    if (!is_pointer && !yk_type_is_number(capture->type))
+        return YK_CAPTURE_OBJECT;
+    if (usage.is_changed_plainly && (usage.is_read || is_pointer))
+        yk_refuse(scope->kernel, capture->reference,
+                  "'%s' is shared, and its iterations both change and read it; make it private, or "
+                  "a reduction",
+                  capture->path);
+    if (!usage.is_changed && !usage.has_address_taken)
+        return is_pointer ? YK_CAPTURE_POINTER : YK_CAPTURE_VALUE;
+    if (!scope->is_target || (capture->sharing && capture->sharing->is_mapped) ||
+        !usage.is_changed_plainly || is_global(capture->variable))
+        return YK_CAPTURE_OBJECT;
+    capture->sharing = &on_target; /* the host never sees what is stored in it */
+    return YK_CAPTURE_PRIVATE;
+}
+
+static struct yk_capture *capture_variable(struct yk_scope *scope, const struct yk_node *reference)
+{
+    CXCursor variable = yk_node_declaration(reference);
+    const char *name = yk_node_name(reference);
+    struct yk_capture *known = find(scope, variable, name);
+    if (known)
+        return known;
+    struct yk_capture made = {.reference = reference,
+                              .variable = variable,
+                              .type = reference->type,
+                              .path = name,
+                              .sharing = yk_sharing_find(scope->sharings, name),
+                              .is_array = yk_variable_is_array(variable),
+                              .is_temporary =
+                                  clang_Cursor_getStorageClass(variable) == CX_SC_Register};
+    const struct yk_sharing *sharing = made.sharing;
+    struct usage usage = usage_of(scope, variable);
+    bool is_constant = !usage.is_changed && !usage.has_address_taken;
+    if (is_per_thread(reference))
+        yk_refuse(scope->kernel, reference, "'%s' has a copy for each thread", name);
+    if (sharing && sharing->reduction)
+        made.kind = yk_type_points(made.type)
+                        ? made.is_array ? YK_CAPTURE_OBJECT : YK_CAPTURE_POINTER
+                        : YK_CAPTURE_REDUCTION;
+    else if (sharing && sharing->is_private &&
+             (sharing->is_index || sharing->is_last || !sharing->is_first || !is_constant))
+        made.kind = YK_CAPTURE_PRIVATE;
+    else
+        made.kind = kind_of_shared(scope, &made, usage);
+    if (made.is_temporary && made.kind != YK_CAPTURE_VALUE && made.kind != YK_CAPTURE_POINTER &&
+        (made.kind != YK_CAPTURE_PRIVATE || made.sharing->is_last))
+        yk_refuse(scope->kernel, reference, "the result for '%s' cannot be stored in a register",
+                  name);
+    struct yk_capture *capture = add(scope, made, name, true);
+    if (!capture->is_array && yk_type_points(capture->type))
+        yk_origins_give(scope, variable, capture->origin);
+    return capture;
+}
+
+/* ---- Chains of members ---- */
+
+static const struct yk_node *root_of(const struct yk_node *member)
+{
+    while (member->kind == CXCursor_MemberRefExpr && member->first)
+        member = yk_node_bare(member->first);
+    return member;
+}
+
+/* The host reads such a member once. So the analysis knows the bounds that it gives, and a pointer
+ * in a struct becomes an array like any other. */
+static bool is_constant_member(const struct yk_scope *scope, const struct yk_node *member)
+{
+    const struct yk_node *root = root_of(member);
+    if (member->kind != CXCursor_MemberRefExpr || !is_outer(scope, root) ||
+        !(member->type.kind == CXType_Pointer || yk_type_is_number(member->type)) ||
+        clang_Cursor_isBitField(clang_getCursorReferenced(member->cursor)) ||
+        yk_strings_have(&scope->fields_written, yk_node_name(member)))
+        return false;
+    const struct yk_sharing *sharing = yk_sharing_find(scope->sharings, yk_node_name(root));
+    if (!sharing || !sharing->is_private)
+        return true;
+    struct usage usage = usage_of(scope, yk_node_declaration(root));
+    return sharing->is_first && !usage.is_changed && !usage.has_address_taken;
+}
+
+static struct yk_capture *capture_member(struct yk_scope *scope, const struct yk_node *member)
+{
+    const struct yk_node *root = root_of(member);
+    const char *path = "", *stem = "", *guard = NULL;
+    for (const struct yk_node *it = member; it != root; it = yk_node_bare(it->first)) {
+        path = yk_cc_format("%s%s%s", yk_node_operator(it), yk_node_name(it), path);
+        stem = yk_cc_format("_%s%s", yk_node_name(it), stem);
+        if (yk_cc_equal(yk_node_operator(it), "->"))
+            guard = yk_cc_format("%s%s%s", yk_node_text(it->first), guard ? " && " : "",
+                                 guard ? guard : "");
+    }
+    struct yk_capture made = {.kind = member->type.kind == CXType_Pointer ? YK_CAPTURE_POINTER
+                                                                          : YK_CAPTURE_VALUE,
+                              .reference = member,
+                              .variable = yk_node_declaration(root),
+                              .type = member->type,
+                              .path = yk_cc_format("%s%s", yk_node_name(root), path),
+                              .guard = guard};
+    struct yk_capture *known = find(scope, made.variable, made.path);
+    if (is_per_thread(root))
+        yk_refuse(scope->kernel, root, "'%s' has a copy for each thread", yk_node_name(root));
+    return known ? known : add(scope, made, yk_cc_format("%s%s", yk_node_name(root), stem), false);
+}
+
+struct yk_capture *yk_capture_at(struct yk_scope *scope, const struct yk_node *node)
+{
+    if (is_outer(scope, node))
+        return capture_variable(scope, node);
+    return is_constant_member(scope, node) ? capture_member(scope, node) : NULL;
+}
+
+static void note_fields_written(struct yk_scope *scope)
+{
+    YK_EACH_NODE(node, scope->root)
+    {
+        const struct yk_node *target = yk_node_target(node);
+        bool is_changed = node->kind == CXCursor_MemberRefExpr && yk_node_use(node) != YK_USE_READ;
+        if (is_changed)
+            yk_strings_add(&scope->fields_written, yk_node_name(node));
+        if (is_changed || (target && target->type.kind == CXType_Record))
+            yk_strings_add(&scope->kernel->fields_written, is_changed ? yk_node_name(node) : "*");
+    }
+}
+
+/* ---- Reductions of arrays ---- */
+
+static const struct yk_node *array_of(const struct yk_node *element)
+{
+    while (element->kind == CXCursor_ArraySubscriptExpr)
+        element = yk_node_bare(element->first);
+    return element;
+}
+
+static bool is_reduced_array(const struct yk_scope *scope, const struct yk_node *node)
+{
+    const struct yk_sharing *sharing = is_outer(scope, node) && yk_type_points(node->type)
+                                           ? yk_sharing_find(scope->sharings, yk_node_name(node))
+                                           : NULL;
+    return sharing && sharing->reduction;
+}
+
+bool yk_is_array_reduction(const struct yk_scope *scope, const struct yk_node *statement)
+{
+    const struct yk_node *target = yk_node_target(statement);
+    return target && statement->kind != CXCursor_BinaryOperator &&
+           yk_node_is_statement(statement) && is_reduced_array(scope, array_of(target));
+}
+
+static void check_array_reduction(struct yk_scope *scope, const struct yk_node *reference)
+{
+    const struct yk_node *user = yk_node_user(reference);
+    while (user->kind == CXCursor_ArraySubscriptExpr)
+        user = yk_node_user(user);
+    if (!yk_is_array_reduction(scope, user) || array_of(yk_node_target(user)) != reference)
+        yk_refuse(scope->kernel, reference,
+                  "the array '%s' is reduced by other statements than such as 'a[k] += x'",
+                  yk_node_name(reference));
+}
+
+void yk_scope_capture(struct yk_scope *scope)
+{
+    note_fields_written(scope);
+    for (const struct yk_node *node = scope->root; node;) {
+        if (is_reduced_array(scope, node))
+            check_array_reduction(scope, node);
+        bool descends = node->kind != CXCursor_UnaryExpr && !yk_capture_at(scope, node);
+        node = yk_node_after(scope->root, node, descends);
+    }
+    yk_origins_settle(scope);
+}
+
+/* ---- For functions ---- */
+
+struct yk_capture *yk_capture_for_callee(struct yk_scope *scope, const struct yk_capture *wanted)
+{
+    struct yk_capture *capture = scope->captures;
+    while (capture && !(clang_equalCursors(capture->variable, wanted->variable) &&
+                        yk_cc_equal(capture->path, wanted->path) && capture->kind == wanted->kind))
+        capture = capture->next;
+    if (!capture) {
+        const char *stem = yk_cc_trimmed(wanted->name, strrchr(wanted->name, '_'));
+        capture = add(scope, *wanted, stem, false);
+        capture->is_remote = true;
+    }
+    capture->is_written |= wanted->is_written;
+    return capture;
+}
+
+void yk_capture_parameter(struct yk_scope *scope, const struct yk_node *parameter)
+{
+    struct yk_capture made = {.kind = YK_CAPTURE_PARAMETER,
+                              .reference = parameter,
+                              .variable = yk_node_declaration(parameter),
+                              .type = parameter->type,
+                              .path = yk_node_name(parameter)};
+    yk_origins_give(scope, made.variable, add(scope, made, made.path, true)->origin);
+}
+
+const char *yk_capture_stride(struct yk_scope *scope, const struct yk_node *array, unsigned depth)
+{
+    const char *name = yk_node_name(array), *row = name, *element;
+    const char *stem = yk_cc_format("%s_stride%u", name, depth);
+    if (!is_outer(scope, array))
+        return stem; /* a parameter's, which its function works out */
+    CXType type = array->type;
+    for (unsigned i = 0; i < depth; i++, type = yk_type_element(type))
+        row = yk_cc_format("%s[0]", row);
+    for (element = row; type.kind == CXType_VariableArray; type = yk_type_element(type))
+        element = yk_cc_format("%s[0]", element);
+    struct yk_capture made = {.kind = YK_CAPTURE_VALUE,
+                              .reference = array,
+                              .variable = yk_node_declaration(array),
+                              .path = yk_cc_format("(long)(sizeof %s / sizeof %s)", row, element),
+                              .is_temporary = true};
+    struct yk_capture *known = find(scope, made.variable, made.path);
+    return (known ? known : add(scope, made, stem, false))->name;
+}
