@@ -15,12 +15,26 @@ static const struct yk_node *find_in(const struct yk_unit *unit, const char *nam
     return NULL;
 }
 
+static bool is_from_system(const struct yk_node *call)
+{
+    CXSourceLocation location = clang_getCursorLocation(clang_getCursorReferenced(call->cursor));
+    unsigned offset;
+    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
+    return yk_source_line(&call->unit->source, offset)->is_system ||
+           yk_cc_starts(yk_node_name(call), "__builtin");
+}
+
 static const struct yk_node *find_definition(const struct yk_kernel *kernel,
                                              const struct yk_node *call)
 {
     const struct yk_node *found = find_in(call->unit, yk_node_name(call), false);
-    for (const struct yk_unit *unit = kernel->units; unit && !found; unit = unit->next)
+    if (found || is_from_system(call))
+        return found;
+    for (struct yk_unit *unit = kernel->units; unit && !found; unit = unit->next) {
+        if (strstr(unit->preprocessed, yk_node_name(call)))
+            yk_unit_parse(unit);
         found = find_in(unit, yk_node_name(call), true);
+    }
     return found;
 }
 
@@ -145,17 +159,17 @@ static struct yk_function *find_function(struct yk_kernel *kernel, const struct 
 
 static const char *refuse_unknown(struct yk_kernel *kernel, const struct yk_node *call)
 {
-    CXSourceLocation location = clang_getCursorLocation(clang_getCursorReferenced(call->cursor));
-    unsigned offset;
-    clang_getExpansionLocation(location, NULL, NULL, NULL, &offset);
     const char *name = yk_node_name(call);
     if (yk_cc_equal(name, "__assert_fail"))
         return yk_refuse(kernel, call, "it has an assert, which -DNDEBUG would remove");
-    if (yk_source_line(&call->unit->source, offset)->is_system || yk_cc_starts(name, "__builtin"))
+    if (is_from_system(call))
         return yk_refuse(kernel, call, "it calls '%s', which a device does not have", name);
+    if (kernel->units)
+        return yk_refuse(kernel, call,
+                         "it calls '%s', which is in no source or object of 'yoke cc' here", name);
+    call->unit->is_pending = true;
     return yk_refuse(kernel, call,
-                     "it calls '%s', which is not in this file; define it in a header, or compile "
-                     "and link both files in one command",
+                     "it calls '%s' of another file; 'yoke cc' tries again when it links them",
                      name);
 }
 

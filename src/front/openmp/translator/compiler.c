@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -53,6 +54,19 @@ struct yk_strings yk_compiler_command(const struct yk_command_line *line)
         yk_strings_add(&command, "-idirafter");
         yk_strings_add(&command, installed("include"));
     }
+    return command;
+}
+
+struct yk_strings yk_compiler_line(const struct yk_strings *compiler,
+                                   const struct yk_command_line *line, unsigned kinds,
+                                   const char *const *more)
+{
+    struct yk_strings command = {0};
+    for (size_t i = 0; i < compiler->count; i++)
+        yk_strings_add(&command, compiler->items[i]);
+    yk_command_line_pick(line, kinds, &command);
+    while (*more)
+        yk_strings_add(&command, *more++);
     return command;
 }
 
@@ -123,25 +137,23 @@ int yk_compiler_run(const struct yk_strings *command, bool hides_messages)
     return yk_process_status(fate);
 }
 
-const char *yk_compiler_read(const char *path)
+struct yk_span yk_compiler_read(const char *path)
 {
-    FILE *file = fopen(path, "re");
-    struct yk_writer text = {0};
-    char piece[65536];
-    for (size_t size; file && (size = fread(piece, 1, sizeof piece, file)) > 0;)
-        yk_writer_put(&text, piece, size);
-    bool is_read = file && !ferror(file);
-    if (!is_read)
-        yk_warn("cannot read %s: %s; check TMPDIR", path, strerror(errno));
-    if (file)
-        fclose(file);
-    return is_read ? yk_writer_text(&text) : NULL;
+    struct stat facts;
+    FILE *file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return (struct yk_span){0};
+    size_t size = (size_t)facts.st_size;
+    uint8_t *bytes = yk_cc_take(size + 1, 1);
+    bool is_read = fread(bytes, 1, size, file) == size;
+    fclose(file);
+    return is_read ? (struct yk_span){bytes, size} : (struct yk_span){0};
 }
 
-bool yk_compiler_write(const char *path, const char *text)
+bool yk_compiler_write(const char *path, const char *mode, struct yk_span bytes)
 {
-    FILE *file = yk_cc_equal(path, "-") ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, "we");
-    bool is_written = file && fputs(text, file) >= 0;
+    FILE *file = yk_cc_equal(path, "-") ? fdopen(dup(STDOUT_FILENO), "w") : fopen(path, mode);
+    bool is_written = file && fwrite(bytes.data, 1, bytes.size, file) == bytes.size;
     is_written = file && fclose(file) == 0 && is_written;
     if (!is_written)
         yk_warn("cannot write %s: %s; check the folder and its room", path, strerror(errno));

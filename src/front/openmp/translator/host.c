@@ -65,17 +65,17 @@ static void describe(const struct yk_loop *loop, size_t argument_count)
 {
     static const char *const resources[] = {"ANY", "CPU", "GPU", "ALL"};
     struct yk_source *source = &loop->body->unit->source;
-    yk_writer_add(&source->prologue,
-                  "\nstatic struct yoke_omp_loop yoke_loop_%zu = {\n    %s, %s,\n    %s,\n"
-                  "    YOKE_OMP_%s, 0%s%s%s, %zu, %zu, %zu, %.3g, 0};\n",
-                  loop->construct.statement->start,
-                  yk_cc_quoted(yk_source_place(source, loop->construct.directives[0]->start)),
-                  yk_cc_quoted(loop->name), yk_cc_quoted(loop->source),
-                  resources[loop->construct.resource],
-                  loop->construct.words & YK_OMP_TARGET ? " | YOKE_OMP_IS_TARGET" : "",
-                  loop->kernel.has_atomics ? " | YOKE_OMP_HAS_ATOMICS" : "",
-                  loop->translation->is_fast_math ? " | YOKE_OMP_FAST_MATH" : "", loop->range_count,
-                  argument_count, loop->kernel.private_bytes, loop->scope.operations);
+    yk_writer_add(
+        &source->prologue,
+        "\nstatic struct yoke_omp_loop yoke_loop_%zu = {\n    %s, %s,\n    %s,\n"
+        "    YOKE_OMP_%s, 0%s%s%s, %zu, %zu, %zu, %.3g, 0};\n",
+        loop->construct.statement->start,
+        yk_cc_quoted(yk_source_place(source, loop->construct.directives[0]->start)),
+        yk_cc_quoted(loop->name), yk_cc_quoted(loop->source), resources[loop->construct.resource],
+        loop->construct.words & YK_OMP_TARGET ? " | YOKE_OMP_IS_TARGET" : "",
+        loop->kernel.has_atomics ? " | YOKE_OMP_HAS_ATOMICS" : "",
+        loop->body->unit->line.is_fast_math ? " | YOKE_OMP_FAST_MATH" : "", loop->range_count,
+        argument_count, loop->kernel.private_bytes, loop->scope.operations);
 }
 
 void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool gathers)

@@ -300,7 +300,7 @@ static void write_preamble(const struct yk_loop *loop, struct yk_writer *code)
     if (loop->kernel.has_wide_atomics)
         yk_writer_add(code, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
     yk_writer_add(code, "#pragma OPENCL FP_CONTRACT %s\n\n",
-                  loop->translation->contracts ? "ON" : "OFF");
+                  loop->body->unit->line.contracts ? "ON" : "OFF");
 }
 
 static const char *name_of(const struct yk_loop *loop)

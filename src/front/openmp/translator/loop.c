@@ -236,7 +236,7 @@ struct yk_loop *yk_loop_read(struct yk_translation *translation,
 {
     struct yk_loop *loop;
     *YK_CC_NEW(loop) = (struct yk_loop){.translation = translation, .construct = *construct};
-    loop->kernel.units = translation->links ? translation->units : NULL;
+    loop->kernel.units = translation->units;
     yk_read_clauses(&loop->kernel, construct, &loop->sharings);
     read_nest(loop);
     if (!loop->body)

@@ -8,11 +8,8 @@ enum { YK_MOST_RANGES = 3, YK_MOST_DIRECTIVES = 8 };
 
 /* What holds for all files of a command. */
 struct yk_translation {
-    struct yk_unit *units;
-    bool links;     /* so its files end up together, and may use one another's functions */
-    bool contracts; /* a multiplication and an addition may be rounded once */
-    bool is_fast_math, is_quiet;
-    unsigned names; /* that have been made */
+    struct yk_unit *units; /* that are linked together, and so may use one another's functions */
+    unsigned names;        /* that have been made */
 };
 
 /* Directives that together say one thing, as `target` does above `parallel for`. */

@@ -31,20 +31,18 @@ int yk_resource_of(const struct yk_directive *directive)
     return -1;
 }
 
-static void warn(const struct yk_translation *translation, const struct yk_unit *unit,
-                 const struct yk_directive *directive, const char *text)
+static void warn(const struct yk_unit *unit, const struct yk_directive *directive, const char *text)
 {
-    if (!translation->is_quiet)
+    if (!unit->line.is_quiet)
         fprintf(stderr, "%s: warning: %s\n", yk_source_place(&unit->source, directive->start),
                 text);
 }
 
 /* It runs on the host, and must see what the devices have made of mapped data. */
-static void leave(const struct yk_translation *translation, struct yk_unit *unit,
-                  const struct yk_directive *directive, const char *reason)
+static void leave(struct yk_unit *unit, const struct yk_directive *directive, const char *reason)
 {
     if (reason)
-        warn(translation, unit, directive,
+        warn(unit, directive,
              yk_cc_format("this region runs as ordinary OpenMP, because %s", reason));
     if (directive->words & YK_OMP_TARGET)
         yk_source_insert(&unit->source, directive->start, "if (yoke_omp_gather(), 0) {} else\n");
@@ -135,7 +133,7 @@ static void visit(struct context context, const struct yk_node *node,
         const char *reason = context.is_in_team ? NULL : translate(context, node, directive);
         if (!context.is_in_team && !reason)
             return;
-        leave(context.translation, node->unit, directive, reason);
+        leave(node->unit, directive, reason);
         context.is_in_team = true;
     } else if (directive->words & (YK_OMP_TEAMS | YK_OMP_FOR)) {
         context.is_in_team = true;
@@ -149,14 +147,13 @@ static void visit_lone_directive(struct yk_translation *translation, struct yk_u
                                  const struct yk_directive *directive)
 {
     if (directive->words == YK_OMP_YOKE) {
-        warn(translation, unit, directive,
-             "'#pragma yoke' is ignored, because no statement follows it");
+        warn(unit, directive, "'#pragma yoke' is ignored, because no statement follows it");
     } else if (directive->words & YK_OMP_TARGET && directive->words & YK_OMP_STANDS_ALONE) {
         struct yk_map_code maps = yk_host_maps(translation, &(struct yk_construct){{directive}, 1});
         yk_source_replace(&unit->source, directive->start, directive->end,
                           yk_cc_format("%s%s", maps.before, maps.after));
     } else if (directive->words & (YK_OMP_PARALLEL | YK_OMP_TARGET)) {
-        leave(translation, unit, directive,
+        leave(unit, directive,
               yk_cc_format("clang cannot read %s", unit->fault ? unit->fault : "its statement"));
     }
 }

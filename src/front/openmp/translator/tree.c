@@ -129,16 +129,19 @@ static void find_fault(struct yk_unit *unit)
     }
 }
 
-void yk_unit_parse(struct yk_unit *unit, const struct yk_strings *flags)
+void yk_unit_parse(struct yk_unit *unit)
 {
     static CXIndex index;
+    if (unit->parsed || unit->fault)
+        return;
+    if (!unit->source.text)
+        yk_source_read(&unit->source, unit->preprocessed);
     if (!index)
         index = clang_createIndex(0, 0);
     struct yk_strings all = {0};
     for (const char *const *flag = CLANG_FLAGS; *flag; flag++)
         yk_strings_add(&all, *flag);
-    for (size_t i = 0; i < flags->count; i++)
-        yk_strings_add(&all, flags->items[i]);
+    yk_command_line_pick(&unit->line, YK_WORD_LAYOUT, &all);
     struct CXUnsavedFile file = {"preprocessed.c", unit->source.parsed, unit->source.size};
     unit->parsed = clang_parseTranslationUnit(index, file.Filename, all.items, (int)all.count,
                                               &file, 1, CXTranslationUnit_KeepGoing);

@@ -2,13 +2,18 @@
 #ifndef YK_FRONT_OPENMP_TREE_H
 #define YK_FRONT_OPENMP_TREE_H
 
+#include "front/openmp/text/command_line.h"
 #include "front/openmp/text/source.h"
 
 #include <clang-c/Index.h>
 
 struct yk_unit {
     struct yk_unit *next;
-    const char *path;
+    size_t word; /* its place in the command */
+    const char *path, *preprocessed;
+    struct yk_command_line line; /* that it is compiled with */
+    bool is_object, is_rewritten;
+    bool is_pending; /* a loop calls a function that no file at hand defines */
     struct yk_source source;
     CXTranslationUnit parsed;
     const char *fault;           /* clang's first error outside the system's headers, or NULL */
@@ -25,7 +30,8 @@ struct yk_node {
     struct yk_directive *directive; /* the outermost before this statement */
 };
 
-void yk_unit_parse(struct yk_unit *unit, const struct yk_strings *flags);
+/* Only the first call does anything. */
+void yk_unit_parse(struct yk_unit *unit);
 
 /* The first node from `from` on, in the order of the text, that is within `root`. */
 struct yk_node *yk_node_after(const struct yk_node *root, const struct yk_node *from,
