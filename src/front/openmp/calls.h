@@ -53,7 +53,7 @@ struct yoke_omp_argument {
     int role;
     void *address;
     unsigned long size;
-    int number; /* the kind that a reduction works on */
+    int number; /* the kind that a reduction works on, or the levels of pointers in an array */
 };
 
 /* Returns 0 if the caller is to run the loop itself. Ranges begin with the outermost. */
@@ -82,5 +82,8 @@ void yoke_omp_update(const struct yoke_omp_map *maps, int count);
 /* Tells the extent of an array that lasts until it is forgotten. */
 void yoke_omp_note_array(const void *start, unsigned long size, int is_constant);
 void yoke_omp_forget_array(const void *start);
+
+/* For a program with arrays of pointers, whose rows may be short. */
+void yoke_omp_note_every_allocation(void);
 
 #endif

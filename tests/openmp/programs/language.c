@@ -99,6 +99,41 @@ static void variable_lengths(int rows, int columns, double (*from)[columns][2], 
     digest("scaled", scaled, sizeof scaled);
 }
 
+static int total_of(short **plane, int rows)
+{
+    return plane[rows - 1] ? plane[rows - 1][2] + **plane : -1;
+}
+
+static void tables(void)
+{
+    enum { PLANES = 9, ROWS = 4 };
+    static int storage[PLANES][3];
+    int *totals[PLANES];
+    short ***cube = malloc(PLANES * sizeof *cube);
+    for (int i = 0; i < PLANES; i++) {
+        totals[i] = storage[PLANES - 1 - i];
+        cube[i] = calloc(ROWS, sizeof **cube);
+        for (int j = 0; j < ROWS - i % 2; j++)
+            cube[i][j] = calloc(3, sizeof ***cube);
+    }
+#pragma omp parallel for
+    for (int i = 0; i < PLANES; i++) {
+        for (int j = 0; j < ROWS - i % 2; j++) {
+            short *row = cube[i][j];
+            row[0] = cube[i][j][2] = (short)(i * 10 + j);
+        }
+        totals[i][1] = total_of(cube[i], ROWS);
+    }
+    digest("storage", storage, sizeof storage);
+    for (int i = 0; i < PLANES; i++) {
+        digest("row", cube[i][1], 3 * sizeof ***cube);
+        for (int j = 0; j < ROWS; j++)
+            free(cube[i][j]);
+        free(cube[i]);
+    }
+    free(cube);
+}
+
 int main(void)
 {
     enum { POINTS = 700, ROWS = 37, COLUMNS = 5 };
@@ -111,6 +146,7 @@ int main(void)
     long out[ROWS];
     variable_lengths(ROWS, COLUMNS, (void *)norms, out);
     digest("out", out, sizeof out);
+    tables();
     free(all.points);
     free(norms);
     return 0;

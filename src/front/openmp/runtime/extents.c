@@ -7,12 +7,13 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Programs make smaller ones by the million, and loops seldom lose their way in them. */
-enum { SMALLEST_NOTED = 256 };
+static atomic_size_t smallest_noted = 256;
 
 struct extent {
     struct yk_run run;
@@ -129,11 +130,16 @@ void yoke_omp_forget_array(const void *start)
     forget(start);
 }
 
+void yoke_omp_note_every_allocation(void)
+{
+    smallest_noted = 1;
+}
+
 /* ---- The allocator ---- */
 
 static void *noted(void *memory, size_t size)
 {
-    if (memory && size >= SMALLEST_NOTED)
+    if (memory && size >= smallest_noted)
         note(memory, size, malloc_usable_size(memory), false);
     return memory;
 }
@@ -141,7 +147,7 @@ static void *noted(void *memory, size_t size)
 static void before_release(void *memory)
 {
     size_t usable = memory ? malloc_usable_size(memory) : 0;
-    if (usable >= SMALLEST_NOTED)
+    if (usable >= smallest_noted)
         forget(memory);
     yk_maps_release((struct yk_run){memory, yk_address_plus(memory, (ptrdiff_t)usable)});
 }

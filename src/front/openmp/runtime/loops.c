@@ -1,5 +1,6 @@
 /* The calls that run loops and regions. */
 #include "front/openmp/runtime/launch.h"
+#include "front/openmp/runtime/rows.h"
 
 #include "base/alloc.h"
 
@@ -135,6 +136,9 @@ static bool run_on_devices(struct yk_launch *launch, int resource)
             yk_blocks_download(
                 (struct yk_run){value->address, (uint8_t *)value->address + value->size});
     }
+    struct yk_packs *packs = yk_rows_pack(launch);
+    if (launch->refusal.text[0])
+        return false;
     launch->pointers = yk_alloc_array(launch->argument_count, sizeof *launch->pointers);
     bool has_run = plan(launch, resource);
     if (has_run && slabs_write_the_same(launch))
@@ -144,6 +148,8 @@ static bool run_on_devices(struct yk_launch *launch, int resource)
         rebalance(launch);
     free_slabs(launch);
     free(launch->pointers);
+    if (packs)
+        yk_rows_unpack(packs, has_run);
     return has_run;
 }
 

@@ -66,9 +66,14 @@ void yk_runs_remove(struct yk_runs *set, struct yk_run run)
     replace(set, first, last, rests, count);
 }
 
+size_t yk_runs_find(const struct yk_runs *set, const uint8_t *address)
+{
+    return first_that_reaches(set, yk_address_plus(address, 1));
+}
+
 bool yk_runs_meet(const struct yk_runs *set, struct yk_run run)
 {
-    size_t first = first_that_reaches(set, yk_address_plus(run.start, 1));
+    size_t first = yk_runs_find(set, run.start);
     return first < set->count && yk_run_size(yk_run_common(set->runs[first], run));
 }
 

@@ -41,6 +41,9 @@ struct yk_run yk_run_hull(struct yk_run a, struct yk_run b);
 
 void yk_runs_add(struct yk_runs *set, struct yk_run run);
 void yk_runs_remove(struct yk_runs *set, struct yk_run run);
+
+/* The index of the first run that ends after `address`, or the count. */
+size_t yk_runs_find(const struct yk_runs *set, const uint8_t *address);
 bool yk_runs_meet(const struct yk_runs *set, struct yk_run run);
 struct yk_run yk_runs_hull(const struct yk_runs *set);
 

@@ -177,11 +177,39 @@ static bool is_access(const struct yk_node *node)
            yk_node_is(node, CXCursor_UnaryOperator, "*");
 }
 
+/* An entry of an array of pointers. */
+static bool is_row(const struct yk_node *node)
+{
+    return node->type.kind == CXType_Pointer && is_access(node) &&
+           node->kind != CXCursor_MemberRefExpr && yk_node_use(node) == YK_USE_READ;
+}
+
+/* The runtime follows the pointers that a variable's type shows, and no others. */
+static bool hides_pointers(const struct yk_node *node)
+{
+    if (node->kind == CXCursor_CStyleCastExpr || yk_node_is_implicit(node))
+        return yk_type_points(yk_node_last(node)->type) && yk_type_points(node->type) &&
+               yk_type_row_depth(node->type) != yk_type_row_depth(yk_node_last(node)->type);
+    return is_access(node) &&
+           (node->type.kind == CXType_Pointer ? !is_row(node) : yk_type_row_depth(node->type) > 0);
+}
+
+static const char *code_of_entry(struct yk_scope *scope, const struct yk_node *entry)
+{
+    if (yk_origins_of_place(scope, entry) & YK_PRIVATE_ORIGIN ||
+        yk_type_element(entry->type).kind == CXType_VariableArray)
+        return yk_refuse(
+            scope->kernel, entry,
+            "it has an array of pointers that is private, or to rows of variable length");
+    return yk_cc_format("((%s)yoke_row(&%s))", yk_declare(scope->kernel, entry, entry->type, "", 0),
+                        kept_text(scope, entry));
+}
+
 static void check_type(struct yk_scope *scope, const struct yk_node *node)
 {
     bool has_variable_rows =
         yk_type_points(node->type) && yk_type_element(node->type).kind == CXType_VariableArray;
-    if (node->type.kind == CXType_Pointer && is_access(node))
+    if (hides_pointers(node))
         yk_refuse(scope->kernel, node, "it reads or stores the pointer '%.60s' in memory",
                   yk_node_text(node));
     else if (node != yk_node_bare(node) || node->kind == CXCursor_ArraySubscriptExpr ||
@@ -299,7 +327,7 @@ const char *yk_code_of(struct yk_scope *scope, const struct yk_node *node)
             check_list(scope, node);
         else if (!is_designation(node))
             check_type(scope, node);
-        return code_of_expression(scope, node);
+        return is_row(node) ? code_of_entry(scope, node) : code_of_expression(scope, node);
     }
     switch (node->kind) {
     case CXCursor_DeclStmt:

@@ -34,11 +34,12 @@ static const char *code_of_argument(const struct yk_loop *loop, const struct yk_
         size = "0";
     else if (capture->is_remote)
         size = yk_cc_format("%lld", clang_Type_getSizeOf(capture->type));
-    const char *number = capture->kind != YK_CAPTURE_REDUCTION ? "0"
-                         : capture->type.kind == CXType_Bool   ? "YOKE_OMP_BOOLEAN"
-                         : yk_type_is_floating(capture->type)  ? "YOKE_OMP_FLOATING"
-                         : yk_type_is_signed(capture->type)    ? "YOKE_OMP_SIGNED"
-                                                               : "YOKE_OMP_UNSIGNED";
+    const char *number = capture->kind != YK_CAPTURE_REDUCTION
+                             ? yk_cc_format("%d", yk_type_row_depth(capture->type))
+                         : capture->type.kind == CXType_Bool  ? "YOKE_OMP_BOOLEAN"
+                         : yk_type_is_floating(capture->type) ? "YOKE_OMP_FLOATING"
+                         : yk_type_is_signed(capture->type)   ? "YOKE_OMP_SIGNED"
+                                                              : "YOKE_OMP_UNSIGNED";
     return yk_cc_format("{%s, YOKE_OMP_%s, %s, %s, %s}", yk_cc_quoted(path), argument->role,
                         capture->is_remote ? through_accessor(loop, capture, address) : address,
                         size, number);
@@ -90,6 +91,11 @@ void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool g
             yk_writer_add(&list, "\n        %s,", code_of_argument(loop, &arguments[i]));
     }
     describe(loop, count);
+    if (loop->kernel.has_rows)
+        yk_writer_add(&source->epilogue,
+                      "\n__attribute__((constructor)) static void yoke_has_rows_%zu(void)\n{\n    "
+                      "yoke_omp_note_every_allocation();\n}\n",
+                      construct->statement->start);
     yk_writer_add(&code, "%s{\n    const struct yoke_omp_range yoke_ranges[] = {",
                   gathers ? "{ yoke_omp_gather(); " : "");
     for (size_t i = 0; i < loop->range_count; i++)

@@ -301,6 +301,9 @@ static void write_preamble(const struct yk_loop *loop, struct yk_writer *code)
         yk_writer_add(code, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
     yk_writer_add(code, "#pragma OPENCL FP_CONTRACT %s\n\n",
                   loop->body->unit->line.contracts ? "ON" : "OFF");
+    if (loop->kernel.has_rows)
+        yk_writer_add(code, "global char *yoke_row(global long *entry)\n{\nreturn *entry ? (global "
+                            "char *)entry + *entry : 0;\n}\n\n");
 }
 
 static const char *name_of(const struct yk_loop *loop)

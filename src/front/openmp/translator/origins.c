@@ -70,7 +70,7 @@ yk_origins yk_origins_of_pointer(struct yk_scope *scope, const struct yk_node *p
         return yk_origins_of_place(scope, pointer->first);
     if (pointer->kind == CXCursor_MemberRefExpr || pointer->kind == CXCursor_ArraySubscriptExpr ||
         yk_node_is(pointer, CXCursor_UnaryOperator, "*"))
-        return yk_origins_of_place(scope, pointer); /* an array; a stored pointer is refused */
+        return yk_origins_of_place(scope, pointer); /* an array, or a row of its table */
     if (pointer->kind == CXCursor_CStyleCastExpr ||
         yk_node_is(pointer, CXCursor_BinaryOperator, ","))
         return yk_origins_of_pointer(scope, yk_node_last(pointer));

@@ -7,8 +7,6 @@
 
 #include <stdio.h>
 
-enum { SMALLEST_NOTED_ARRAY = 256 };
-
 struct context {
     struct yk_translation *translation;
     int resource;
@@ -164,7 +162,7 @@ static void note_arrays(struct yk_unit *unit)
     struct yk_writer notes = {0}, forgettings = {0};
     for (const struct yk_node *it = unit->definitions; it; it = it->next) {
         if (it->kind != CXCursor_VarDecl || it->type.kind != CXType_ConstantArray ||
-            clang_Type_getSizeOf(it->type) < SMALLEST_NOTED_ARRAY ||
+
             clang_getCursorTLSKind(it->cursor) != CXTLS_None)
             continue;
         const char *name = yk_node_name(it);

@@ -84,7 +84,7 @@ struct yk_kernel {
     struct yk_function *functions;
     struct yk_strings fields_written; /* by any scope; "*" for whole structs */
     size_t private_bytes;
-    bool has_atomics, has_wide_atomics, has_double;
+    bool has_atomics, has_wide_atomics, has_double, has_rows;
     const char *refusal; /* a clause that follows "because" */
 };
 

@@ -358,6 +358,14 @@ CXType yk_type_element(CXType type)
                                                               : clang_getArrayElementType(type));
 }
 
+int yk_type_row_depth(CXType type)
+{
+    int depth = 0;
+    while (yk_type_points(type) && (type = yk_type_element(type)).kind == CXType_Pointer)
+        depth++;
+    return depth;
+}
+
 bool yk_variable_is_array(CXCursor variable)
 {
     return clang_getCursorKind(variable) == CXCursor_VarDecl &&

@@ -105,6 +105,9 @@ static inline bool yk_type_points(CXType type)
 /* Of a pointer or an array. */
 CXType yk_type_element(CXType type);
 
+/* The levels of pointers that a pointer or an array leads through: 1 for `double **`. */
+int yk_type_row_depth(CXType type);
+
 /* Whether the variable is an array itself, which a parameter never is. */
 bool yk_variable_is_array(CXCursor variable);
 

@@ -164,8 +164,11 @@ static struct yk_declaration declare_pointer(struct yk_kernel *kernel, const str
         element = yk_type_element(element);
     if (origins & YK_PRIVATE_ORIGIN && origins != YK_PRIVATE_ORIGIN)
         yk_refuse(kernel, node, "one pointer leads both to shared and to private memory");
-    if (element.kind == CXType_Pointer)
-        yk_refuse(kernel, node, "it uses a pointer to pointers; a flat array would do");
+    if (element.kind == CXType_Pointer && origins == YK_PRIVATE_ORIGIN)
+        yk_refuse(kernel, node, "it has a private array of pointers");
+    kernel->has_rows |= element.kind == CXType_Pointer;
+    if (element.kind == CXType_Pointer) /* distances: see runtime/rows.h */
+        return (struct yk_declaration){"global long", yk_cc_format("*%s", name)};
     struct yk_declaration declaration = yk_declaration_of(
         kernel, node, element, yk_cc_format(yk_type_is_array(element) ? "(*%s)" : "*%s", name), 0);
     if (origins != YK_PRIVATE_ORIGIN)
