@@ -8,7 +8,8 @@ enum { YOKE_OMP_ANY, YOKE_OMP_CPU, YOKE_OMP_GPU, YOKE_OMP_ALL, YOKE_OMP_HOST };
 enum {
     YOKE_OMP_IS_TARGET = 1, /* so it works on the devices' copies of mapped data */
     YOKE_OMP_HAS_ATOMICS = 2,
-    YOKE_OMP_FAST_MATH = 4
+    YOKE_OMP_FAST_MATH = 4,
+    YOKE_OMP_IS_ALONE = 8 /* no target, and in no region, so nothing is kept */
 };
 
 /* The kernel takes three longs for each range (first, step, count), the number of the outermost
@@ -67,6 +68,10 @@ void yoke_omp_end_region(void);
 
 /* Before host code that may use any memory. */
 void yoke_omp_gather(void);
+void yoke_omp_gather_bytes(const void *start, unsigned long size);
+
+/* Before the host follows a pointer that the loop might not have. */
+int yoke_omp_can_read(const void *address);
 
 enum { YOKE_OMP_TO = 1, YOKE_OMP_FROM = 2, YOKE_OMP_ALWAYS = 4, YOKE_OMP_DELETE = 8 };
 

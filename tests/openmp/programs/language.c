@@ -99,6 +99,9 @@ static void variable_lengths(int rows, int columns, double (*from)[columns][2], 
     digest("scaled", scaled, sizeof scaled);
 }
 
+enum { PLANES = 9, PLANE_ROWS = 4 };
+static int storage[PLANES][3];
+
 static int total_of(short **plane, int rows)
 {
     return plane[rows - 1] ? plane[rows - 1][2] + **plane : -1;
@@ -106,28 +109,26 @@ static int total_of(short **plane, int rows)
 
 static void tables(void)
 {
-    enum { PLANES = 9, ROWS = 4 };
-    static int storage[PLANES][3];
     int *totals[PLANES];
     short ***cube = malloc(PLANES * sizeof *cube);
     for (int i = 0; i < PLANES; i++) {
         totals[i] = storage[PLANES - 1 - i];
-        cube[i] = calloc(ROWS, sizeof **cube);
-        for (int j = 0; j < ROWS - i % 2; j++)
+        cube[i] = calloc(PLANE_ROWS, sizeof **cube);
+        for (int j = 0; j < PLANE_ROWS - i % 2; j++)
             cube[i][j] = calloc(3, sizeof ***cube);
     }
 #pragma omp parallel for
     for (int i = 0; i < PLANES; i++) {
-        for (int j = 0; j < ROWS - i % 2; j++) {
+        for (int j = 0; j < PLANE_ROWS - i % 2; j++) {
             short *row = cube[i][j];
             row[0] = cube[i][j][2] = (short)(i * 10 + j);
         }
-        totals[i][1] = total_of(cube[i], ROWS);
+        totals[i][1] = total_of(cube[i], PLANE_ROWS);
     }
     digest("storage", storage, sizeof storage);
     for (int i = 0; i < PLANES; i++) {
         digest("row", cube[i][1], 3 * sizeof ***cube);
-        for (int j = 0; j < ROWS; j++)
+        for (int j = 0; j < PLANE_ROWS; j++)
             free(cube[i][j]);
         free(cube[i]);
     }

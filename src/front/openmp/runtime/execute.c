@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { COMPARED_AT_ONCE = 256 };
+
 /* The bytes that a loose pointer may write, as they were. Only those that change are stored, since
  * the others may be a neighbour's, or the stack of this very code. */
 struct snapshot {
@@ -146,9 +148,13 @@ static void store_changes(const struct snapshot *snapshot)
     yk_omp_insist(clEnqueueReadBuffer(yk_omp_devices.latest, snapshot->block->buffer, CL_TRUE,
                                       offset_of(snapshot), size, after, 0, NULL, NULL),
                   "fetch results");
-    for (size_t i = 0; i < size; i++)
-        if (after[i] != before[i])
-            snapshot->run.start[i] = after[i];
+    for (size_t start = 0, end; start < size; start = end) {
+        end = YK_MIN(start + COMPARED_AT_ONCE, size);
+        if (memcmp(after + start, before + start, end - start) != 0)
+            for (size_t i = start; i < end; i++)
+                if (after[i] != before[i])
+                    snapshot->run.start[i] = after[i];
+    }
 }
 
 static void upload(struct execution *execution)
@@ -192,7 +198,6 @@ static cl_mem partials_for(struct execution *execution, size_t place, size_t siz
         own->capacity = own->buffer ? size : 0;
         note(execution, status);
     }
-    execution->must_wait = true;
     return own->buffer;
 }
 
@@ -211,15 +216,16 @@ static void start_slab(struct execution *execution, size_t number)
         const struct yoke_omp_argument *argument = &launch->arguments[i];
         struct yk_block *block = launch->pointers[i].block;
         if (yk_is_reduction(argument)) {
+            execution->must_wait = true;
             bindings[i].buffer = partials_for(execution, number * launch->argument_count + i,
                                               count_groups(launch, slab) * argument->size);
         } else if (block) {
             bindings[i] = (struct yk_binding){
                 block->buffer, (cl_long)((uintptr_t)argument->address - (uintptr_t)block->origin)};
             block->home = slab->device;
-        } else {
+        } else if (yk_is_pointer(argument) && argument->address) {
             /* A pointer that is never followed may still be compared with null. */
-            bindings[i].offset = (cl_long)(uintptr_t)argument->address;
+            bindings[i].buffer = partials_for(execution, number * launch->argument_count + i, 1);
         }
     }
     size_t global[YK_MOST_RANGES], local[YK_MOST_RANGES];

@@ -40,7 +40,7 @@ struct yk_slab {
 
 struct yk_pointer {
     struct yk_run extent;
-    /* Its object's bounds are not known, so it may be thought to write what belongs to others. */
+    /* It may be thought to write what belongs to other objects, or other threads. */
     bool is_loose;
     struct yk_block *block;
 };

@@ -235,10 +235,16 @@ void yoke_omp_end_region(void)
     yk_omp_unlock();
 }
 
-void yoke_omp_gather(void)
+void yoke_omp_gather_bytes(const void *start, unsigned long size)
 {
     if (!yk_omp_lock())
         return;
-    yk_blocks_settle(YK_EVERYWHERE);
+    yk_blocks_settle(
+        (struct yk_run){yk_address_plus(start, 0), yk_address_plus(start, (ptrdiff_t)size)});
     yk_omp_unlock();
+}
+
+void yoke_omp_gather(void)
+{
+    yoke_omp_gather_bytes(NULL, yk_run_size(YK_EVERYWHERE));
 }

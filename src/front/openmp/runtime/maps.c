@@ -22,8 +22,10 @@ static struct yk_run run_of(const struct yoke_omp_map *map)
     return (struct yk_run){yk_address_plus(map->start, 0), yk_address_plus(map->end, 0)};
 }
 
+/* An empty section stands for whichever holds its start. */
 static struct mapping *find(struct yk_run run)
 {
+    run.end = yk_run_size(run) ? run.end : yk_address_plus(run.start, 1);
     for (size_t i = mapping_count; i-- > 0;)
         if (yk_run_holds(mappings[i].run, run))
             return &mappings[i];
@@ -88,7 +90,7 @@ static void enter(const struct yoke_omp_map *map)
     struct mapping *mapping = find(run_of(map));
     if (mapping) {
         mapping->references++;
-    } else {
+    } else if (yk_run_size(run_of(map))) {
         mappings = yk_grow(mappings, &capacity, mapping_count + 1, sizeof *mappings);
         mappings[mapping_count++] = (struct mapping){run_of(map), map->base, 1};
     }
@@ -118,8 +120,7 @@ static void for_each(const struct yoke_omp_map *maps, int count,
     if (!yk_omp_lock())
         return;
     for (int i = 0; i < count; i++)
-        if (yk_run_size(run_of(&maps[i])))
-            act(&maps[i]);
+        act(&maps[i]);
     yk_omp_unlock();
 }
 

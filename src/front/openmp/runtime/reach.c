@@ -116,6 +116,20 @@ static uint8_t *anchor_of(uint8_t *pointer, struct yk_run hull)
                : yk_address_plus(hull.end, hull.start ? -1 - (ptrdiff_t)yk_run_size(hull) / 2 : -1);
 }
 
+/* A pointer to the end of one array is also one to the start of whatever follows. */
+static void allow_for_end(uint8_t *address, struct yk_pointer *pointer, bool *is_constant)
+{
+    struct yk_run before;
+    bool was_constant;
+    if (!yk_extent_find(yk_address_plus(address, -1), &before, &was_constant) ||
+        before.end != address)
+        return;
+    pointer->is_loose = yk_run_size(pointer->extent) && was_constant != *is_constant;
+    *is_constant =
+        was_constant && !pointer->is_loose && (*is_constant || !yk_run_size(pointer->extent));
+    pointer->extent = yk_run_hull(before, pointer->extent);
+}
+
 /* Returns false if it cannot be told. Otherwise the touches are to be cut to `bounds`. */
 static bool find_object(const struct yk_launch *launch, size_t index, struct yk_run *bounds,
                         bool *is_constant)
@@ -133,7 +147,11 @@ static bool find_object(const struct yk_launch *launch, size_t index, struct yk_
         pointer->extent = (struct yk_run){address, address + argument->size};
     else if (!yk_extent_find(is_map_a_bound ? mapped.start : anchor, &pointer->extent, is_constant))
         pointer->extent = is_map_a_bound ? mapped : (struct yk_run){0};
+    if (is_open && !argument->size && !is_map_a_bound)
+        allow_for_end(address, pointer, is_constant);
     if (yk_run_size(pointer->extent)) {
+        pointer->is_loose |=
+            is_open && !yk_is_only_read(argument) && launch->loop->traits & YOKE_OMP_IS_ALONE;
         *bounds = is_map_a_bound ? yk_run_common(mapped, pointer->extent) : pointer->extent;
         if (yk_run_size(pointer->extent) > yk_omp_devices.largest_buffer / 2)
             pointer->extent = yk_run_common(hull, *bounds);

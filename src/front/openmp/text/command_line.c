@@ -6,12 +6,15 @@
 enum { MOST_RESPONSE_MIB = 16, DEEPEST_RESPONSE = 16 };
 
 #define LINKER_VALUES "-l -L -Xlinker -T -u -z -e"
-#define OUTPUT_VALUES "-o -x -MF -MT -MQ"
+#define LINKER_FLAGS                                                                               \
+    "-shared -rdynamic -pie -no-pie -s -static -static-libgcc -nostdlib -nostartfiles "            \
+    "-nodefaultlibs"
+#define OUTPUT_VALUES "-o -x -MF -MT -MQ -MJ -dumpbase -dumpbase-ext -dumpdir -aux-info"
 #define OTHER_VALUES                                                                               \
     "-I -D -U -B -include -imacros -isystem -iquote -idirafter -iprefix -iwithprefix -isysroot "   \
-    "-Xassembler -Xpreprocessor --param --sysroot"
-#define LAYOUTS                                                                                    \
-    "-ansi -funsigned-char -fsigned-char -fshort-enums -fshort-wchar -fms-extensions -fwrapv"
+    "-Xassembler -Xpreprocessor -Xclang -mllvm -target -iwithprefixbefore -imultilib -specs "      \
+    "-wrapper --param --sysroot --include --imacros"
+#define LAYOUTS "-ansi -funsigned-char -fsigned-char -fshort-enums -fshort-wchar -fms-extensions"
 
 static yk_status add_word(struct yk_command_line *line, const char *word, unsigned depth,
                           struct yk_error *error)
@@ -43,15 +46,14 @@ static yk_status add_word(struct yk_command_line *line, const char *word, unsign
 
 static unsigned kind_of_flag(const char *flag)
 {
-    if (yk_cc_is_among(flag, LINKER_VALUES) || yk_cc_starts(flag, "-l") ||
-        yk_cc_starts(flag, "-L") || yk_cc_starts(flag, "-Wl,"))
+    if (yk_cc_is_among(flag, LINKER_VALUES " " LINKER_FLAGS) || yk_cc_starts(flag, "-fuse-ld") ||
+        yk_cc_starts(flag, "-l") || yk_cc_starts(flag, "-L") || yk_cc_starts(flag, "-Wl,"))
         return YK_WORD_INPUT;
-    if (yk_cc_is_among(flag, "-c -S -P") || yk_cc_starts(flag, "-o") || yk_cc_starts(flag, "-x") ||
-        yk_cc_starts(flag, "-M") || yk_cc_starts(flag, "-Wp,-M") ||
+    if (yk_cc_is_among(flag, "-c -S -P " OUTPUT_VALUES) || yk_cc_starts(flag, "-o") ||
+        yk_cc_starts(flag, "-x") || yk_cc_starts(flag, "-M") || yk_cc_starts(flag, "-Wp,-M") ||
         yk_cc_starts(flag, "-save-temps"))
         return YK_WORD_OUTPUT;
-    if (yk_cc_is_among(flag, LAYOUTS) || yk_cc_starts(flag, "-std=") ||
-        yk_cc_starts(flag, "-fpack-struct"))
+    if (yk_cc_is_among(flag, LAYOUTS) || yk_cc_starts(flag, "-std="))
         return YK_WORD_LAYOUT;
     return yk_cc_is_among(flag, "-pedantic-errors --pedantic-errors") ? YK_WORD_STRICT
                                                                       : YK_WORD_FLAG;
@@ -63,6 +65,8 @@ static void note_flag(struct yk_command_line *line, const char *flag)
         line->contracts = line->is_fast_math = !yk_cc_starts(flag, "-fno");
     if (yk_cc_starts(flag, "-ffp-contract="))
         line->contracts = !yk_cc_equal(flag, "-ffp-contract=off");
+    if (yk_cc_is_among(flag, "-fno-openmp -fwrapv") || yk_cc_starts(flag, "-fpack-struct"))
+        line->obstacle = flag;
     line->is_quiet |= yk_cc_equal(flag, "-w");
     line->compiles &= !yk_cc_is_among(flag, "-E -M -MM -fsyntax-only -###");
     line->links &= !yk_cc_is_among(flag, "-c -S -r");
@@ -84,12 +88,11 @@ yk_status yk_command_line_read(char *const *arguments, struct yk_command_line *l
         status = add_word(line, *arguments++, 0, error);
     line->kinds = yk_cc_take(line->words.count, sizeof *line->kinds);
     const char *language = "none";
-    bool has_file = false;
     for (size_t i = 0; i < line->words.count && status == YK_OK; i++) {
         const char *word = line->words.items[i], *value = *word && word[1] ? word + 2 : "";
         if (*word != '-' || !word[1]) {
             line->kinds[i] = is_c_file(word, language) ? YK_WORD_SOURCE : YK_WORD_INPUT;
-            has_file = true;
+            line->files_end = i + 1;
             continue;
         }
         line->kinds[i] = kind_of_flag(word);
@@ -103,7 +106,7 @@ yk_status yk_command_line_read(char *const *arguments, struct yk_command_line *l
         line->output = word[1] == 'o' ? value : line->output;
         language = word[1] == 'x' ? value : language;
     }
-    line->compiles &= has_file;
+    line->compiles &= line->files_end > 0;
     line->links &= line->compiles;
     return status;
 }

@@ -19,7 +19,9 @@ enum {
 struct yk_command_line {
     struct yk_strings words; /* without Yoke's own, and with response files read */
     unsigned *kinds;
-    const char *output; /* or NULL */
+    size_t files_end;     /* the place after the last file */
+    const char *output;   /* or NULL */
+    const char *obstacle; /* a flag that no kernel could honour, or NULL */
     bool uses_mpi, emits;
     bool compiles, links; /* neither, as with -E or with no file, leaves nothing to translate */
     bool contracts, is_fast_math, is_quiet;

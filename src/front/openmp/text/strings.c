@@ -79,8 +79,9 @@ const char *yk_cc_quoted(const char *text)
     for (; *text; text++) {
         if (*text == '\n')
             yk_writer_add(&quoted, text[1] ? "\\n\"\n    \"" : "\\n");
-        else if (*text == '"' || *text == '\\' || (*text == '?' && text[1] == '?'))
-            yk_writer_add(&quoted, *text == '?' ? "%c\"\"" : "\\%c", *text); /* no trigraph */
+        else if (*text == '"' || *text == '\\' ||
+                 (*text == '?' && quoted.text[quoted.size - 1] == '?')) /* no trigraph */
+            yk_writer_add(&quoted, "\\%c", *text);
         else if (*text < ' ' || *text > '~')
             yk_writer_add(&quoted, "\\%03o", (unsigned char)*text);
         else

@@ -7,11 +7,6 @@ struct update {
     const struct yk_node *operand; /* NULL if there is none, or it is not set apart */
 };
 
-static bool is_same(const struct yk_node *a, const struct yk_node *b)
-{
-    return yk_cc_equal(yk_node_text(yk_node_bare(a)), yk_node_text(yk_node_bare(b)));
-}
-
 /* The statement of a capture that changes the variable. */
 static const struct yk_node *change_within(const struct yk_node *statement)
 {
@@ -23,7 +18,7 @@ static const struct yk_node *change_within(const struct yk_node *statement)
         return statement;
     const struct yk_node *target = yk_node_target(yk_node_bare(second));
     bool reads_first = target && yk_node_is(yk_node_bare(first), CXCursor_BinaryOperator, "=") &&
-                       is_same(yk_node_last(yk_node_bare(first)), target);
+                       yk_node_reads_like(yk_node_last(yk_node_bare(first)), target);
     return yk_node_bare(reads_first ? second : first);
 }
 
@@ -37,9 +32,10 @@ static struct update find_update(const struct yk_node *statement, bool captures)
     const struct yk_node *value = update.change->first->next, *sum = yk_node_bare(value);
     if (update.change->kind == CXCursor_CompoundAssignOperator)
         update.operand = value;
-    else if (sum->kind == CXCursor_BinaryOperator && is_same(sum->first, update.target))
+    else if (sum->kind == CXCursor_BinaryOperator && yk_node_reads_like(sum->first, update.target))
         update.operand = sum->first->next;
-    else if (sum->kind == CXCursor_BinaryOperator && is_same(sum->first->next, update.target))
+    else if (sum->kind == CXCursor_BinaryOperator &&
+             yk_node_reads_like(sum->first->next, update.target))
         update.operand = sum->first;
     return update;
 }

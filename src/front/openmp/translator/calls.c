@@ -91,6 +91,11 @@ static yk_origins origins_of_result(struct yk_scope *scope, const struct yk_node
     YK_EACH_NODE(node, definition)
     if (node->kind == CXCursor_ReturnStmt && node->first && yk_type_points(node->first->type))
         origins |= yk_origins_of_pointer(scope, node->first);
+    YK_EACH_NODE(node, origins & YK_PRIVATE_ORIGIN ? definition : NULL)
+    if (node->kind == CXCursor_VarDecl &&
+        clang_Cursor_getStorageClass(node->cursor) == CX_SC_Static)
+        yk_refuse(scope->kernel, node, "'%s' may return a pointer to its static variable",
+                  yk_node_name(definition));
     for (const struct yk_capture *it = scope->captures; it; it = it->next)
         if (it->origin & origins && it->kind != YK_CAPTURE_PARAMETER)
             yk_refuse(scope->kernel, definition, "'%s' returns a pointer to a global",
@@ -121,6 +126,8 @@ static void write_function(struct yk_function *function)
                              : yk_declare(kernel, parameter, parameter->type, name, 0));
         if (points)
             define_strides(scope, parameter, &strides);
+        else
+            kernel->private_bytes += (size_t)clang_Type_getSizeOf(parameter->type);
     }
     const char *body = yk_code_of(scope, yk_node_last(definition));
     for (const struct yk_capture *it = scope->captures; it; it = it->next)
@@ -211,6 +218,18 @@ static const char *code_of_own_call(struct yk_scope *scope, const struct yk_node
     return yk_cc_format("%s(%s)", function->name, yk_writer_text(&arguments));
 }
 
+/* libclang shows this attribute only in print. */
+static bool is_weak(const struct yk_node *definition)
+{
+    CXPrintingPolicy policy = clang_getCursorPrintingPolicy(definition->cursor);
+    clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+    const char *head = yk_cc_format(
+        "%s%s", yk_cc_string(clang_getCursorPrettyPrinted(definition->cursor, policy)),
+        yk_cc_string(clang_getCursorPrettyPrinted(yk_node_declaration(definition), policy)));
+    clang_PrintingPolicy_dispose(policy);
+    return strstr(head, "((weak))");
+}
+
 const char *yk_code_of_call(struct yk_scope *scope, const struct yk_node *call)
 {
     if (clang_getCursorKind(clang_getCursorReferenced(call->cursor)) != CXCursor_FunctionDecl)
@@ -218,6 +237,9 @@ const char *yk_code_of_call(struct yk_scope *scope, const struct yk_node *call)
     const struct yk_node *definition = find_definition(scope->kernel, call);
     if (definition && definition->unit->fault)
         return yk_refuse(scope->kernel, call, "clang cannot read %s", definition->unit->fault);
+    if (definition && is_weak(definition))
+        return yk_refuse(scope->kernel, call, "'%s' is weak, so the linker may choose another",
+                         yk_node_name(call));
     if (definition)
         return code_of_own_call(scope, call, definition);
     const char *code = yk_code_of_library_call(scope, call);

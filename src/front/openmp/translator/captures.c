@@ -118,25 +118,37 @@ static bool is_per_thread(const struct yk_node *reference)
     return clang_getCursorTLSKind(yk_node_declaration(reference)) != CXTLS_None;
 }
 
-static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, struct yk_capture *capture,
+static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, const struct yk_capture *capture,
                                            struct usage usage)
 {
-    static const struct yk_sharing on_target = {.is_private = true, .is_first = true};
     bool is_pointer = !capture->is_array && yk_type_points(capture->type);
     if (!is_pointer && !yk_type_is_number(capture->type))
         return YK_CAPTURE_OBJECT;
-    if (usage.is_changed_plainly && (usage.is_read || is_pointer))
+    bool is_changed =
+        usage.is_changed || usage.has_address_taken ||
+        (is_global(capture->variable) &&
+         yk_strings_have(&scope->kernel->changed, yk_cc_format("::%s", capture->path)));
+    if (is_pointer ? is_changed : usage.is_changed_plainly && usage.is_read)
         yk_refuse(scope->kernel, capture->reference,
                   "'%s' is shared, and its iterations both change and read it; make it private, or "
                   "a reduction",
                   capture->path);
-    if (!usage.is_changed && !usage.has_address_taken)
-        return is_pointer ? YK_CAPTURE_POINTER : YK_CAPTURE_VALUE;
-    if (!scope->is_target || (capture->sharing && capture->sharing->is_mapped) ||
-        !usage.is_changed_plainly || is_global(capture->variable))
-        return YK_CAPTURE_OBJECT;
-    capture->sharing = &on_target; /* the host never sees what is stored in it */
-    return YK_CAPTURE_PRIVATE;
+    return is_pointer ? YK_CAPTURE_POINTER : is_changed ? YK_CAPTURE_OBJECT : YK_CAPTURE_VALUE;
+}
+
+/* A target region has a copy of its own of a number that is not mapped. */
+static bool is_copied(struct yk_scope *scope, const struct yk_capture *capture, struct usage usage)
+{
+    const struct yk_sharing *sharing = capture->sharing;
+    bool is_number = yk_type_is_number(capture->type);
+    if (sharing && sharing->is_copied && capture->kind == YK_CAPTURE_OBJECT && !is_number &&
+        (usage.is_changed || usage.has_address_taken))
+        yk_refuse(scope->kernel, capture->reference, "it changes the region's own copy of '%s'",
+                  capture->path);
+    return is_number && capture->kind != YK_CAPTURE_VALUE &&
+           (sharing && sharing->is_copied ? true
+                                          : scope->is_target && !(sharing && sharing->is_mapped) &&
+                                                !is_global(capture->variable));
 }
 
 static struct yk_capture *capture_variable(struct yk_scope *scope, const struct yk_node *reference)
@@ -172,6 +184,13 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
         (made.kind != YK_CAPTURE_PRIVATE || made.sharing->is_last))
         yk_refuse(scope->kernel, reference, "the result for '%s' cannot be stored in a register",
                   name);
+    if (sharing && sharing->is_first && sharing->is_last && !sharing->is_index && !is_constant)
+        yk_refuse(scope->kernel, reference,
+                  "'%s' is both firstprivate and lastprivate, so it may pass from one iteration to "
+                  "the next",
+                  name);
+    made.is_temporary |= is_copied(scope, &made, usage) &&
+                         (made.kind != YK_CAPTURE_PRIVATE || (sharing && sharing->is_last));
     struct yk_capture *capture = add(scope, made, name, true);
     if (!capture->is_array && yk_type_points(capture->type))
         yk_origins_give(scope, variable, capture->origin);
@@ -195,7 +214,7 @@ static bool is_constant_member(const struct yk_scope *scope, const struct yk_nod
     if (member->kind != CXCursor_MemberRefExpr || !is_outer(scope, root) ||
         !(member->type.kind == CXType_Pointer || yk_type_is_number(member->type)) ||
         clang_Cursor_isBitField(clang_getCursorReferenced(member->cursor)) ||
-        yk_strings_have(&scope->fields_written, yk_node_name(member)))
+        yk_strings_have(&scope->kernel->changed, yk_node_name(member)))
         return false;
     const struct yk_sharing *sharing = yk_sharing_find(scope->sharings, yk_node_name(root));
     if (!sharing || !sharing->is_private)
@@ -212,8 +231,8 @@ static struct yk_capture *capture_member(struct yk_scope *scope, const struct yk
         path = yk_cc_format("%s%s%s", yk_node_operator(it), yk_node_name(it), path);
         stem = yk_cc_format("_%s%s", yk_node_name(it), stem);
         if (yk_cc_equal(yk_node_operator(it), "->"))
-            guard = yk_cc_format("%s%s%s", yk_node_text(it->first), guard ? " && " : "",
-                                 guard ? guard : "");
+            guard = yk_cc_format("yoke_omp_can_read((const void *)%s)%s%s", yk_node_text(it->first),
+                                 guard ? " && " : "", guard ? guard : "");
     }
     struct yk_capture made = {.kind = member->type.kind == CXType_Pointer ? YK_CAPTURE_POINTER
                                                                           : YK_CAPTURE_VALUE,
@@ -235,16 +254,17 @@ struct yk_capture *yk_capture_at(struct yk_scope *scope, const struct yk_node *n
     return is_constant_member(scope, node) ? capture_member(scope, node) : NULL;
 }
 
-static void note_fields_written(struct yk_scope *scope)
+static void note_changes(struct yk_scope *scope)
 {
     YK_EACH_NODE(node, scope->root)
     {
-        const struct yk_node *target = yk_node_target(node);
-        bool is_changed = node->kind == CXCursor_MemberRefExpr && yk_node_use(node) != YK_USE_READ;
-        if (is_changed)
-            yk_strings_add(&scope->fields_written, yk_node_name(node));
-        if (is_changed || (target && target->type.kind == CXType_Record))
-            yk_strings_add(&scope->kernel->fields_written, is_changed ? yk_node_name(node) : "*");
+        bool is_global_variable = is_outer(scope, node) && is_global(yk_node_declaration(node)) &&
+                                  !yk_sharing_find(scope->sharings, yk_node_name(node));
+        if ((node->kind == CXCursor_MemberRefExpr || is_global_variable) &&
+            yk_node_use(node) != YK_USE_READ)
+            yk_strings_add(
+                &scope->kernel->changed,
+                yk_cc_format("%s%s", is_global_variable ? "::" : "", yk_node_name(node)));
     }
 }
 
@@ -285,7 +305,7 @@ static void check_array_reduction(struct yk_scope *scope, const struct yk_node *
 
 void yk_scope_capture(struct yk_scope *scope)
 {
-    note_fields_written(scope);
+    note_changes(scope);
     for (const struct yk_node *node = scope->root; node;) {
         if (is_reduced_array(scope, node))
             check_array_reduction(scope, node);

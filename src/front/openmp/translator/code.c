@@ -2,6 +2,7 @@
  * it, so a kernel reads like its source. */
 #include "front/openmp/translator/scope.h"
 
+#include <ctype.h>
 #include <math.h>
 
 enum { GUESSED_REPEATS = 100 };
@@ -16,7 +17,8 @@ static const char *kept_text(struct yk_scope *scope, const struct yk_node *node)
             return yk_refuse(scope->kernel, child, "it uses an extension of C");
         yk_writer_put(&code, text + at, child->start - at);
         bool is_statement = yk_node_is_statement(child);
-        yk_writer_add(&code, "%s",
+        bool follows_word = code.size && isalpha((unsigned char)code.text[code.size - 1]);
+        yk_writer_add(&code, follows_word ? " %s" : "%s",
                       is_statement ? yk_code_of_statement(scope, child) : yk_code_of(scope, child));
         at = is_statement ? yk_statement_end(child) : child->end;
     }
@@ -221,11 +223,6 @@ static void check_type(struct yk_scope *scope, const struct yk_node *node)
         yk_declare(scope->kernel, node, node->type, "", 0);
 }
 
-static bool is_designation(const struct yk_node *node)
-{
-    return node->parent->kind == CXCursor_InitListExpr && strchr(".[", *yk_node_text(node));
-}
-
 static const char *code_of_expression(struct yk_scope *scope, const struct yk_node *node)
 {
     switch (node->kind) {
@@ -262,9 +259,9 @@ static const char *code_of_expression(struct yk_scope *scope, const struct yk_no
     case CXCursor_CallExpr:
         return yk_code_of_call(scope, node);
     case CXCursor_UnexposedExpr:
-        return yk_node_is_implicit(node) ? yk_code_of(scope, node->first)
-               : is_designation(node)    ? kept_text(scope, node)
-                                         : demand_constant(scope, node);
+        return yk_node_is_implicit(node)      ? yk_code_of(scope, node->first)
+               : yk_node_is_designation(node) ? kept_text(scope, node)
+                                              : demand_constant(scope, node);
     case CXCursor_ParenExpr: {
         const char *code = kept_text(scope, node);
         return yk_cc_equal(code, "(0)") ? "0" : code;
@@ -293,7 +290,7 @@ static void check_list(struct yk_scope *scope, const struct yk_node *list)
     for (const struct yk_node *item = list->first; item; item = item->next)
         if (yk_node_last(item) &&
             (item->type.kind == CXType_Pointer ||
-             (is_designation(item) && yk_node_last(item)->type.kind == CXType_Pointer)))
+             (yk_node_is_designation(item) && yk_node_last(item)->type.kind == CXType_Pointer)))
             yk_refuse(scope->kernel, item, "it stores a pointer in memory");
 }
 
@@ -314,8 +311,7 @@ const char *yk_code_of(struct yk_scope *scope, const struct yk_node *node)
         return "0";
     if (node == scope->atomic_operand)
         return "yoke_operand";
-    if (scope->atomic_target && node->kind == scope->atomic_target->kind &&
-        yk_cc_equal(yk_node_text(node), yk_node_text(scope->atomic_target)))
+    if (scope->atomic_target && yk_node_reads_like(node, scope->atomic_target))
         return "yoke_value";
     if (clang_isExpression(node->kind)) {
         const struct yk_capture *capture = yk_capture_at(scope, node);
@@ -325,7 +321,7 @@ const char *yk_code_of(struct yk_scope *scope, const struct yk_node *node)
             return code_of_constant(scope, node);
         if (node->kind == CXCursor_InitListExpr)
             check_list(scope, node);
-        else if (!is_designation(node))
+        else if (!yk_node_is_designation(node))
             check_type(scope, node);
         return is_row(node) ? code_of_entry(scope, node) : code_of_expression(scope, node);
     }
@@ -357,6 +353,8 @@ static const char *declare_inner_privates(struct yk_scope *scope, const struct y
         for (size_t i = 0; yk_cc_equal(clause->name, "private") && i < items.count; i++)
             yk_strings_add(&names, items.items[i]);
     }
+    if (directive->words & YK_OMP_PARALLEL && statement->first && yk_node_target(statement->first))
+        yk_strings_add(&names, yk_node_name(yk_node_target(statement->first)));
     YK_EACH_NODE(node, statement)
     {
         if (!yk_node_is_variable(node) || yk_node_declares(statement, yk_node_declaration(node)) ||

@@ -54,12 +54,17 @@ static const char *code_of_range(const struct yk_range *range)
     if (range->step && clang_Type_getSizeOf(range->index->type) == 4 &&
         !yk_type_is_signed(range->step->type))
         step = yk_cc_format("(long)(int)(%s)", yk_node_text(range->step));
-    return yk_cc_format("{(long)(%s)(%s), (long)(%s)(%s)%s, %s%s}", type,
-                        yk_node_text(range->first), type, yk_node_text(range->bound),
+    step = yk_cc_format("%s%s", range->descends ? "-" : "", step);
+    /* With no step there is no iteration, and the host has the loop to itself. */
+    if (clang_Type_getSizeOf(range->index->type) == 8 && !yk_type_is_signed(range->index->type))
+        step = yk_cc_format("((long)(%s) | (long)(%s)) < 0 ? 0 : %s", yk_node_text(range->first),
+                            yk_node_text(range->bound), step);
+    return yk_cc_format("{(long)(%s)(%s), (long)(%s)(%s)%s, %s}", type, yk_node_text(range->first),
+                        type, yk_node_text(range->bound),
                         range->past_bound > 0   ? " + 1"
                         : range->past_bound < 0 ? " - 1"
                                                 : "",
-                        range->descends ? "-" : "", step);
+                        step);
 }
 
 static void describe(const struct yk_loop *loop, size_t argument_count)
@@ -73,13 +78,68 @@ static void describe(const struct yk_loop *loop, size_t argument_count)
         loop->construct.statement->start,
         yk_cc_quoted(yk_source_place(source, loop->construct.directives[0]->start)),
         yk_cc_quoted(loop->name), yk_cc_quoted(loop->source), resources[loop->construct.resource],
-        loop->construct.words & YK_OMP_TARGET ? " | YOKE_OMP_IS_TARGET" : "",
+        loop->construct.words & YK_OMP_TARGET     ? " | YOKE_OMP_IS_TARGET"
+        : loop->construct.words & YK_OMP_PARALLEL ? " | YOKE_OMP_IS_ALONE"
+                                                  : "",
         loop->kernel.has_atomics ? " | YOKE_OMP_HAS_ATOMICS" : "",
         loop->body->unit->line.is_fast_math ? " | YOKE_OMP_FAST_MATH" : "", loop->range_count,
         argument_count, loop->kernel.private_bytes, loop->scope.operations);
 }
 
-void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool gathers)
+static bool is_changed_within(const struct yk_node *code, const struct yk_node *reference)
+{
+    YK_EACH_NODE(node, code)
+    if (yk_node_is_variable(node) && yk_node_use(node) != YK_USE_READ &&
+        yk_node_reads_like(node, reference))
+        return true;
+    return yk_node_declares(code, yk_node_declaration(reference));
+}
+
+static bool may_use_any_memory(const struct yk_node *node)
+{
+    if (node->kind == CXCursor_CallExpr)
+        return !yk_is_pure_library_call(node);
+    if (yk_node_is_variable(node))
+        return node->type.kind == CXType_Record &&
+               clang_Type_getSizeOf(node->type) > YK_LARGEST_SMALL_VARIABLE;
+    return (node->kind == CXCursor_ArraySubscriptExpr ||
+            yk_node_is(node, CXCursor_UnaryOperator, "*")) &&
+           !yk_type_is_array(node->type) &&
+           !yk_node_is(yk_node_user(node), CXCursor_UnaryOperator, "&");
+}
+
+/* A member, such as the count of steps, is not worth the return of all arrays. */
+const char *yk_host_gathering(const struct yk_node *code)
+{
+    struct yk_writer calls = {0};
+    YK_EACH_NODE(node, code)
+    {
+        const struct yk_node *base =
+            yk_node_is(node, CXCursor_MemberRefExpr, "->") ? yk_node_bare(node->first) : NULL;
+        if (may_use_any_memory(node) ||
+            (base && (!yk_node_is_variable(base) || is_changed_within(code, base))))
+            return "yoke_omp_gather(), ";
+        if (base)
+            yk_writer_add(&calls, "yoke_omp_gather_bytes((const void *)%s, sizeof *%s), ",
+                          yk_node_name(base), yk_node_name(base));
+    }
+    return yk_writer_text(&calls);
+}
+
+/* Only there do devices keep anything that is newer than the host's. */
+static const char *gathering_for_ranges(const struct yk_loop *loop)
+{
+    struct yk_writer calls = {0};
+    bool may_keep =
+        loop->construct.words & YK_OMP_TARGET || !(loop->construct.words & YK_OMP_PARALLEL);
+    for (const struct yk_range *it = loop->ranges;
+         may_keep && it < loop->ranges + loop->range_count; it++)
+        yk_writer_add(&calls, "%s%s%s", yk_host_gathering(it->first), yk_host_gathering(it->bound),
+                      yk_host_gathering(it->step));
+    return calls.size ? yk_cc_format("if (%s1) ", calls.text) : "";
+}
+
+void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition)
 {
     const struct yk_construct *construct = &loop->construct;
     struct yk_source *source = &loop->body->unit->source;
@@ -96,8 +156,8 @@ void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool g
                       "\n__attribute__((constructor)) static void yoke_has_rows_%zu(void)\n{\n    "
                       "yoke_omp_note_every_allocation();\n}\n",
                       construct->statement->start);
-    yk_writer_add(&code, "%s{\n    const struct yoke_omp_range yoke_ranges[] = {",
-                  gathers ? "{ yoke_omp_gather(); " : "");
+    yk_writer_add(&code, "{ %s{\n    const struct yoke_omp_range yoke_ranges[] = {",
+                  gathering_for_ranges(loop));
     for (size_t i = 0; i < loop->range_count; i++)
         yk_writer_add(&code, "\n        %s,", code_of_range(&loop->ranges[i]));
     yk_writer_add(&code,
@@ -114,7 +174,7 @@ void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool g
     const struct yk_node *whole = construct->statement;
     while (whole->parent->start > construct->directives[0]->start)
         whole = whole->parent;
-    yk_source_insert(source, yk_statement_end(whole), gathers ? " }}}" : " }}");
+    yk_source_insert(source, yk_statement_end(whole), " }}}");
 }
 
 /* ---- Maps ---- */

@@ -7,7 +7,6 @@ enum {
     /* The least that OpenCL promises. */
     MOST_ARGUMENT_BYTES = 1024,
     MOST_PRIVATE_BYTES = 64 * 1024,
-    LARGEST_SMALL_VARIABLE = 4096,
 };
 
 static const struct reduction {
@@ -42,13 +41,17 @@ CXType yk_capture_element(const struct yk_capture *capture)
     return yk_type_points(capture->type) ? yk_type_element(capture->type) : capture->type;
 }
 
+/* Nor do they keep a thread's own array, which the host may make anew in one place. */
 static const char *role_of_memory(const struct yk_capture *capture)
 {
-    bool is_small = !yk_type_points(capture->type) &&
-                    clang_Type_getSizeOf(capture->type) <= LARGEST_SMALL_VARIABLE;
-    if (is_small)
-        return capture->is_written ? "RESULT" : "INPUT";
-    return capture->is_written ? "WRITES" : "READS";
+    bool is_object = capture->kind == YK_CAPTURE_OBJECT;
+    bool is_written =
+        capture->is_written && !(is_object && clang_isConstQualifiedType(capture->type));
+    if (is_object &&
+        ((capture->sharing && capture->sharing->is_private) ||
+         (!capture->is_array && clang_Type_getSizeOf(capture->type) <= YK_LARGEST_SMALL_VARIABLE)))
+        return is_written ? "RESULT" : "INPUT";
+    return is_written ? "WRITES" : "READS";
 }
 
 size_t yk_arguments_of(const struct yk_capture *capture, struct yk_argument arguments[2])
@@ -324,12 +327,11 @@ static bool maps_scalars(const struct yk_construct *construct)
     return false;
 }
 
-void yk_loop_write_kernel(struct yk_loop *loop)
+static const char *code_of_body(struct yk_loop *loop)
 {
     struct yk_kernel *kernel = &loop->kernel;
-    if (kernel->refusal)
-        return;
-    loop->name = name_of(loop);
+    *kernel = (struct yk_kernel){
+        .units = kernel->units, .changed = kernel->changed, .refusal = kernel->refusal};
     loop->scope = (struct yk_scope){.kernel = kernel,
                                     .root = loop->body,
                                     .sharings = loop->sharings,
@@ -340,7 +342,17 @@ void yk_loop_write_kernel(struct yk_loop *loop)
     for (size_t i = 0; i < loop->range_count; i++)
         yk_capture_at(&loop->scope, loop->ranges[i].index);
     yk_scope_capture(&loop->scope);
-    const char *body = yk_code_of_statement(&loop->scope, loop->body);
+    return yk_code_of_statement(&loop->scope, loop->body);
+}
+
+void yk_loop_write_kernel(struct yk_loop *loop)
+{
+    struct yk_kernel *kernel = &loop->kernel;
+    if (kernel->refusal)
+        return;
+    loop->name = name_of(loop);
+    code_of_body(loop); /* only to learn what its functions change */
+    const char *body = code_of_body(loop);
     struct parts parts = {.loop = loop, .argument_bytes = 8 * (3 * loop->range_count + 1)};
     for (const struct yk_capture *it = loop->scope.captures; it; it = it->next)
         add_capture(&parts, it);

@@ -76,8 +76,30 @@ static const char *code_of_argument(struct yk_scope *scope, const struct yk_node
     return code;
 }
 
+static const char *bytes_of(struct yk_scope *scope, const struct yk_node *pointer)
+{
+    return yk_origins_of_pointer(scope, pointer) == YK_PRIVATE_ORIGIN ? "char *" : "global char *";
+}
+
+/* Only as a statement, which may then be a loop. */
+static const char *code_of_bytewise(struct yk_scope *scope, const struct yk_node *call, bool copies)
+{
+    const struct yk_node *to = call->first->next, *from = to->next;
+    const char *type = copies ? bytes_of(scope, from) : "char ";
+    yk_origins_mark_written(scope, yk_origins_of_pointer(scope, to));
+    return yk_cc_format(
+        "do {\n%syoke_to = (%s)(%s);\n%syoke_from = (%s)(%s);\n"
+        "for (ulong yoke_byte = 0, yoke_size = %s; yoke_byte < yoke_size; yoke_byte++)\n"
+        "yoke_to[yoke_byte] = yoke_from%s;\n} while (0)",
+        bytes_of(scope, to), bytes_of(scope, to), yk_code_of(scope, to), type, type,
+        yk_code_of(scope, from), yk_code_of(scope, from->next), copies ? "[yoke_byte]" : "");
+}
+
 const char *yk_code_of_library_call(struct yk_scope *scope, const struct yk_node *call)
 {
+    if (yk_cc_is_among(name_of(call), "memset memcpy") && yk_node_child(call, 3) &&
+        yk_node_is_statement(call))
+        return code_of_bytewise(scope, call, yk_cc_equal(name_of(call), "memcpy"));
     const char *name = name_of(call), *pattern = find_pattern(name);
     const struct yk_node *first = call->first->next;
     if (first && yk_cc_equal(name, "expect"))

@@ -19,13 +19,18 @@ struct yk_sharing *yk_sharing_of(struct yk_sharing **sharings, const char *name)
     return *sharings;
 }
 
-static bool read_clause(const struct yk_clause *clause, struct yk_sharing **sharings)
+static bool read_clause(const struct yk_clause *clause, unsigned words,
+                        struct yk_sharing **sharings)
 {
     struct yk_operands operands = yk_operands_of(clause);
     const char *modifier = operands.modifiers.count ? operands.modifiers.items[0] : "";
     bool is_reduction = yk_cc_equal(clause->name, "reduction");
     bool is_private = yk_cc_is_among(clause->name, "private firstprivate lastprivate");
-    if (is_reduction ? !yk_cc_is_among(modifier, REDUCTIONS) : is_private && *modifier)
+    bool is_one_thread =
+        yk_cc_equal(clause->name, "num_threads") && yk_cc_equal(clause->argument, "1");
+    /* GCC spells a letter outside ASCII with a backslash here. */
+    if (is_one_thread || strchr(clause->argument, '\\') ||
+        (is_reduction ? !yk_cc_is_among(modifier, REDUCTIONS) : is_private && *modifier))
         return false;
     if (!is_reduction && !is_private && !yk_cc_equal(clause->name, "map"))
         return yk_cc_is_among(clause->name, PASSED_CLAUSES) ||
@@ -34,10 +39,15 @@ static bool read_clause(const struct yk_clause *clause, struct yk_sharing **shar
     for (size_t i = 0; i < operands.items.count; i++) {
         struct yk_sharing *sharing =
             yk_sharing_of(sharings, yk_section_of(operands.items.items[i]).variable);
+        if (is_private &&
+            !(words & (YK_OMP_PARALLEL | YK_OMP_FOR | YK_OMP_DISTRIBUTE | YK_OMP_SIMD))) {
+            sharing->is_copied = true;
+            continue;
+        }
         sharing->is_private |= is_private;
         sharing->is_first |= yk_cc_equal(clause->name, "firstprivate");
         sharing->is_last |= yk_cc_equal(clause->name, "lastprivate");
-        sharing->is_mapped |= !is_private;
+        sharing->is_mapped |= words & YK_OMP_TARGET && (!is_private || sharing->is_last);
         sharing->reduction = is_reduction ? modifier : sharing->reduction;
     }
     return true;
@@ -50,7 +60,7 @@ void yk_read_clauses(struct yk_kernel *kernel, const struct yk_construct *constr
         if (construct->directives[i]->is_malformed)
             yk_refuse(kernel, construct->statement, "its directive cannot be read");
         for (const struct yk_clause *it = construct->directives[i]->clauses; it; it = it->next)
-            if (!read_clause(it, sharings))
+            if (!read_clause(it, construct->directives[i]->words, sharings))
                 yk_refuse(kernel, construct->statement, "it has the clause '%s%s%.40s%s'", it->name,
                           *it->argument ? "(" : "", it->argument, *it->argument ? ")" : "");
     }
@@ -173,6 +183,9 @@ static void read_nest(struct yk_loop *loop)
         struct yk_sharing *sharing = yk_sharing_of(&loop->sharings, yk_node_name(range.index));
         sharing->is_private = true;
         sharing->is_index = spreads;
+        /* That is what `simd` does with an index that was declared before. */
+        sharing->is_last |= loop->construct.words & YK_OMP_SIMD && !joins &&
+                            !yk_node_declares(statement, yk_node_declaration(range.index));
         if (spreads) {
             loop->ranges[loop->range_count++] = range;
             loop->body = yk_node_last(statement);
@@ -216,7 +229,7 @@ static void share_inner_privates(struct yk_loop *loop)
         struct yk_sharing *inner = NULL;
         for (const struct yk_clause *it = node->directive->clauses; it; it = it->next)
             if (yk_cc_equal(it->name, "private"))
-                read_clause(it, &inner);
+                read_clause(it, node->directive->words, &inner);
         const struct yk_node *statement = node;
         struct yk_range range;
         for (size_t i = collapse_of(node->directive); i > 0 && read_range(statement, &range); i--) {

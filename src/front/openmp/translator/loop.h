@@ -6,6 +6,9 @@
 
 enum { YK_MOST_RANGES = 3, YK_MOST_DIRECTIVES = 8 };
 
+/* Devices do not keep a variable up to this size, so host code can use it freely. */
+enum { YK_LARGEST_SMALL_VARIABLE = 4096 };
+
 /* What holds for all files of a command. */
 struct yk_translation {
     struct yk_unit *units; /* that are linked together, and so may use one another's functions */
@@ -86,7 +89,10 @@ const char *yk_declare_capture(struct yk_kernel *kernel, const struct yk_capture
 /* ---- host.c ---- */
 
 /* Has the loop's statement run only if no device has. `condition` may be NULL. */
-void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition, bool gathers);
+void yk_host_wrap_loop(const struct yk_loop *loop, const char *condition);
+
+/* Calls, each with a comma after it, that let host code use memory which devices may keep. */
+const char *yk_host_gathering(const struct yk_node *code);
 
 /* Code that begins and ends the maps of a construct. Both are empty if it has none. */
 struct yk_map_code {
@@ -101,9 +107,6 @@ struct yk_map_code yk_host_maps(struct yk_translation *translation,
 /* A `parallel` with loops in it. Returns the reason if it cannot be translated, or else NULL. */
 const char *yk_region_translate(struct yk_translation *translation,
                                 const struct yk_construct *region);
-
-/* Whether host code may use memory that a device has changed, or will go on using. */
-bool yk_uses_memory(const struct yk_node *code, const struct yk_strings *fields_written);
 
 /* ---- rewrite.c ---- */
 

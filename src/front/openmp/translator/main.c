@@ -58,7 +58,11 @@ static int add_generated(const struct yk_job *job, struct yk_unit *unit, const c
     if (!yk_compiler_write(path, "we", yk_span_of_text(yk_source_write(&unit->source, false))))
         return EXIT_FAILURE;
     const char *const *words =
-        unit->is_object ? YK_WORDS(object) : YK_WORDS("-x", "cpp-output", path, "-x", language);
+        unit->is_object ? YK_WORDS(object)
+        : yk_cc_equal(language, "none")
+            ? YK_WORDS(path)
+            : YK_WORDS("-x", "cpp-output", path, unit->word + 1 < job->line.files_end ? "-x" : NULL,
+                       language);
     while (*words)
         yk_strings_add(command, *words++);
     struct yk_strings own =
@@ -105,7 +109,11 @@ static int run(struct yk_job *job)
         yk_warn("--emit has no C file to translate; name one, and leave out -E");
         return EXIT_USAGE;
     }
-    if (!job->line.compiles || (is_read && !job->line.emits && !yk_units_have_work(job)))
+    bool has_work = is_read && yk_units_have_work(job);
+    if (has_work && job->line.obstacle && !job->line.is_quiet &&
+        !yk_cc_equal(job->line.obstacle, "-fno-openmp"))
+        yk_warn("warning: all regions run as ordinary OpenMP, because of %s", job->line.obstacle);
+    if (!job->line.compiles || (is_read && !job->line.emits && (!has_work || job->line.obstacle)))
         return finish(job, yk_compiler_line(&job->compiler, &job->line, ~0u, YK_WORDS(NULL)));
     int status = check_sources(job);
     if (status == EXIT_SUCCESS && !is_read)

@@ -8,7 +8,7 @@ struct region {
     const struct yk_construct *construct;
     struct yk_sharing *sharings;
     struct yk_loop *loops;
-    struct yk_kernel verdict; /* for its refusal, and the fields that all loops write */
+    struct yk_kernel verdict; /* only for its refusal */
 };
 
 static const struct yk_directive *directive_with(const struct yk_node *node, unsigned words)
@@ -184,8 +184,6 @@ static void write_kernels(struct region *region)
         }
         yk_loop_write_kernel(loop);
         region->verdict.refusal = loop->kernel.refusal;
-        for (size_t i = 0; i < loop->kernel.fields_written.count; i++)
-            yk_strings_add(&region->verdict.fields_written, loop->kernel.fields_written.items[i]);
     }
 }
 
@@ -227,69 +225,27 @@ static void check_host_code(struct region *region)
     }
 }
 
-static bool is_memory_access(const struct yk_node *node, const struct yk_strings *fields_written)
-{
-    if (node->kind == CXCursor_MemberRefExpr)
-        return yk_strings_have(fields_written, "*") ||
-               yk_strings_have(fields_written, yk_node_name(node)) ||
-               (node->type.kind == CXType_Record && fields_written->count);
-    return (node->kind == CXCursor_ArraySubscriptExpr ||
-            yk_node_is(node, CXCursor_UnaryOperator, "*")) &&
-           !yk_type_is_array(node->type) &&
-           !yk_node_is(yk_node_user(node), CXCursor_UnaryOperator, "&");
-}
-
-bool yk_uses_memory(const struct yk_node *code, const struct yk_strings *fields_written)
-{
-    YK_EACH_NODE(node, code)
-    {
-        const struct yk_node *target = yk_node_target(node);
-        if (is_memory_access(node, fields_written) ||
-            (node->kind == CXCursor_CallExpr && !yk_is_pure_library_call(node)) ||
-            (target && target->type.kind != CXType_Pointer &&
-             (target->kind != CXCursor_DeclRefExpr || target->type.kind == CXType_Record)))
-            return true;
-    }
-    return false;
-}
-
-static bool bounds_use_memory(const struct yk_loop *loop, const struct yk_strings *fields_written)
-{
-    bool uses = false;
-    for (size_t i = 0; i < loop->range_count; i++)
-        uses |= yk_uses_memory(loop->ranges[i].first, fields_written) ||
-                yk_uses_memory(loop->ranges[i].bound, fields_written) ||
-                yk_uses_memory(loop->ranges[i].step, fields_written);
-    return uses;
-}
-
-/* Whether it is an expression whose value is wanted, and not a part of a larger place. */
+/* Whether it is a whole expression, of which a comma can be put in front. */
 static bool is_value(const struct yk_node *node)
 {
     return clang_isExpression(node->kind) && node->kind != CXCursor_InitListExpr &&
-           !yk_node_is_implicit(node) &&
-           (!clang_isExpression(yk_node_user(node)->kind) ||
-            yk_node_user(node)->kind == CXCursor_InitListExpr);
+           !yk_node_is_designation(node);
 }
 
 static void edit(const struct region *region, const struct yk_node *node)
 {
     struct yk_source *source = &node->unit->source;
-    const struct yk_strings *fields = &region->verdict.fields_written;
     const struct yk_loop *loop = loop_around(region, node);
     const struct yk_directive *single = directive_with(node, YK_OMP_SINGLE);
+    const char *gathering = !loop && (single || is_value(node)) ? yk_host_gathering(node) : "";
     if (loop) {
-        yk_host_wrap_loop(loop, "yoke_offloads", bounds_use_memory(loop, fields));
-    } else if (single) {
-        if (yk_uses_memory(node, fields))
-            yk_source_insert(source, single->start, "if (yoke_omp_gather(), 0) {} else\n");
-    } else if (is_value(node) ||
-               (yk_node_is_implicit(node) && !clang_isExpression(node->parent->kind))) {
-        if (yk_uses_memory(node, fields)) {
-            yk_source_insert(source, node->start, "(yoke_omp_gather(), ");
-            yk_source_insert(source, node->end, ")");
-        }
-    } else {
+        yk_host_wrap_loop(loop, "yoke_offloads");
+    } else if (*gathering && single) {
+        yk_source_insert(source, single->start, yk_cc_format("if (%s0) {} else\n", gathering));
+    } else if (*gathering) {
+        yk_source_insert(source, node->start, yk_cc_format("(%s", gathering));
+        yk_source_insert(source, node->end, ")");
+    } else if (!single && !is_value(node)) {
         for (const struct yk_node *child = node->first; child; child = child->next)
             edit(region, child);
     }

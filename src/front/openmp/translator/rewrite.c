@@ -48,7 +48,7 @@ static void leave(struct yk_unit *unit, const struct yk_directive *directive, co
 
 static bool is_loop(unsigned words)
 {
-    return words & YK_OMP_TARGET ? words & (YK_OMP_FOR | YK_OMP_DISTRIBUTE | YK_OMP_SIMD)
+    return words & YK_OMP_TARGET ? words & (YK_OMP_FOR | YK_OMP_DISTRIBUTE)
                                  : words & YK_OMP_PARALLEL && words & YK_OMP_FOR;
 }
 
@@ -70,14 +70,6 @@ static bool combine(const struct yk_directive *directive, struct yk_construct *c
     return false;
 }
 
-static bool reads_arrays(const struct yk_node *expression)
-{
-    YK_EACH_NODE(node, expression)
-    if (node->kind == CXCursor_ArraySubscriptExpr || yk_node_is(node, CXCursor_UnaryOperator, "*"))
-        return true;
-    return false;
-}
-
 static const char *translate_loop(struct yk_translation *translation,
                                   const struct yk_construct *construct, const struct yk_node *whole)
 {
@@ -85,12 +77,9 @@ static const char *translate_loop(struct yk_translation *translation,
     yk_loop_write_kernel(loop);
     if (loop->kernel.refusal)
         return loop->kernel.refusal;
-    bool gathers = false;
-    for (size_t i = 0; construct->words & YK_OMP_TARGET && i < loop->range_count; i++)
-        gathers |= reads_arrays(loop->ranges[i].first) || reads_arrays(loop->ranges[i].bound);
     struct yk_map_code maps = yk_host_maps(translation, construct);
     yk_source_insert(&whole->unit->source, construct->directives[0]->start, maps.before);
-    yk_host_wrap_loop(loop, yk_construct_condition(construct), gathers);
+    yk_host_wrap_loop(loop, yk_construct_condition(construct));
     yk_source_insert(&whole->unit->source, yk_statement_end(whole), maps.after);
     return NULL;
 }
@@ -125,7 +114,12 @@ static void visit(struct context context, const struct yk_node *node,
     } else if (directive->words & YK_OMP_DATA) {
         struct yk_map_code maps =
             yk_host_maps(context.translation, &(struct yk_construct){{directive}, 1});
-        yk_source_replace(source, directive->start, directive->end, maps.before);
+        /* There a device's address is the host's, so the host's bytes must be right. */
+        bool lends = yk_clause_find(directive->clauses, "use_device_ptr") ||
+                     yk_clause_find(directive->clauses, "use_device_addr");
+        yk_source_replace(
+            source, directive->start, directive->end,
+            yk_cc_format("%s%s", maps.before, lends ? "if (yoke_omp_gather(), 0) {} else" : ""));
         after = maps.after;
     } else if (directive->words & (YK_OMP_PARALLEL | YK_OMP_TARGET)) {
         const char *reason = context.is_in_team ? NULL : translate(context, node, directive);
@@ -133,7 +127,8 @@ static void visit(struct context context, const struct yk_node *node,
             return;
         leave(node->unit, directive, reason);
         context.is_in_team = true;
-    } else if (directive->words & (YK_OMP_TEAMS | YK_OMP_FOR)) {
+    } else if (directive->words & (YK_OMP_TEAMS | YK_OMP_FOR) ||
+               yk_clause_find(directive->clauses, "default")) {
         context.is_in_team = true;
     }
     visit(context, node, directive->inner);

@@ -20,6 +20,7 @@ struct yk_sharing {
     const char *name;
     bool is_private, is_first, is_last, is_index;
     bool is_mapped;
+    bool is_copied;        /* once, for a target or a team */
     const char *reduction; /* its operator */
 };
 
@@ -63,7 +64,6 @@ struct yk_scope {
     struct yk_capture *captures;
     unsigned origin_count;
     struct yk_pointer_variable *pointers;
-    struct yk_strings fields_written;
     double operations, repeats;
     /* Within an atomic statement: what stands for its variable, and for its operand. */
     const struct yk_node *atomic_statement, *atomic_target, *atomic_operand;
@@ -82,7 +82,7 @@ struct yk_kernel {
     struct yk_writer types, functions_text;
     struct yk_strings record_bodies, record_names;
     struct yk_function *functions;
-    struct yk_strings fields_written; /* by any scope; "*" for whole structs */
+    struct yk_strings changed; /* the names of the members and globals that any scope changes */
     size_t private_bytes;
     bool has_atomics, has_wide_atomics, has_double, has_rows;
     const char *refusal; /* a clause that follows "because" */

@@ -230,6 +230,26 @@ const char *yk_node_text(const struct yk_node *node)
     return text_between(node, node->start, node->end);
 }
 
+bool yk_node_is_designation(const struct yk_node *node)
+{
+    return node->parent->kind == CXCursor_InitListExpr && node->kind == CXCursor_UnexposedExpr &&
+           !yk_node_is_implicit(node) && strchr(".[", *yk_node_text(node));
+}
+
+bool yk_node_reads_like(const struct yk_node *a, const struct yk_node *b)
+{
+    a = yk_node_bare(a);
+    b = yk_node_bare(b);
+    if (a->kind != b->kind || !yk_cc_equal(yk_node_operator(a), yk_node_operator(b)) ||
+        !yk_cc_equal(yk_node_name(a), yk_node_name(b)))
+        return false;
+    if (!a->first)
+        return yk_cc_equal(yk_node_text(a), yk_node_text(b));
+    for (a = a->first, b = b->first; a && b && yk_node_reads_like(a, b); a = a->next)
+        b = b->next;
+    return !a && !b;
+}
+
 const char *yk_node_name(const struct yk_node *node)
 {
     return yk_cc_string(clang_getCursorSpelling(node->cursor));

@@ -48,6 +48,12 @@ struct yk_node *yk_node_last(const struct yk_node *node);
 
 bool yk_node_is_implicit(const struct yk_node *node);
 
+/* As `.x = 1` in an initializer. */
+bool yk_node_is_designation(const struct yk_node *node);
+
+/* But for spaces and parentheses. */
+bool yk_node_reads_like(const struct yk_node *a, const struct yk_node *b);
+
 /* Downwards and upwards, past parentheses and implicit conversions. */
 const struct yk_node *yk_node_bare(const struct yk_node *node);
 const struct yk_node *yk_node_user(const struct yk_node *node);

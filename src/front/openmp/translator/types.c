@@ -131,9 +131,8 @@ static const char *name_of_record(struct yk_kernel *kernel, const struct yk_node
     if (layout.is_odd || !layout.fields.size ||
         round_up(layout.size, layout.most_alignment) != clang_Type_getSizeOf(type))
         return yk_refuse(kernel, node,
-                         "'%s' has a bit-field, a member without a name or size, or a layout that "
-                         "OpenCL cannot have",
-                         yk_cc_string(clang_getTypeSpelling(type)));
+                         "a struct has a bit-field, a member without a name or size, or a layout "
+                         "that OpenCL cannot have");
     const char *keyword = layout.is_union ? "union" : "struct";
     const char *body =
         yk_cc_format("{\n%s}%s%s", yk_writer_text(&layout.fields),

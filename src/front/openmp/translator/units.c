@@ -55,7 +55,7 @@ static bool read_object(const struct yk_job *job, struct yk_unit *unit)
                              .is_pending = trailer.is_pending};
     char *const *flags =
         trailer.flags.items ? (char *const *)trailer.flags.items : (char *[]){NULL};
-    return yk_command_line_read(flags, &unit->line, NULL) == YK_OK;
+    return yk_command_line_read(flags, &unit->line, NULL) == YK_OK && !unit->line.obstacle;
 }
 
 bool yk_units_read(struct yk_job *job)
