@@ -7,6 +7,7 @@
 #   faults/test_X.sh   the same, with the programs that are listed below            label cluster
 #   generated/         the generator of kernels, and scripts like those               label cluster
 #   cuda/              scripts like those, which need nvcc, and the translator's test
+#   openmp/            scripts like those, for yoke cc, and their programs
 #   kernel/            the access analysis, which needs LLVM                        label core
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
@@ -179,7 +180,7 @@ target_include_directories(generated PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 add_dependencies(generated quarantine)
 target_link_libraries(generated PRIVATE yoke_study yoke_footprint OpenCL::OpenCL ${CMAKE_DL_LIBS})
 
-foreach(folder cluster cuda faults generated)
+foreach(folder cluster cuda faults generated openmp)
   file(GLOB scripts CONFIGURE_DEPENDS ${folder}/test_*.sh)
   foreach(script ${scripts})
     cmake_path(GET script STEM name)
@@ -230,7 +231,7 @@ foreach(source ${fuzz_targets})
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzz_tests ${name})
     set(runs ${YOKE_FUZZ_RUNS})
-    if(name MATCHES "fuzz_(node|study|footprint|ptx)") # each of their inputs is a whole session, or many steps
+    if(name MATCHES "fuzz_(node|study|footprint|pragmas|ptx)") # each of their inputs is a whole session, or many steps
       math(EXPR runs "${runs} / 10")
     endif()
     yoke_test(${name} fuzz ${name} -seed=1 -runs=${runs} -timeout=20
@@ -250,6 +251,14 @@ endif()
 add_subdirectory(mirror)
 target_sources(fuzz_elf PRIVATE ${CMAKE_SOURCE_DIR}/src/cli/elf_file.c)
 target_sources(fuzz_mirror PRIVATE ${CMAKE_SOURCE_DIR}/src/mirror/record.c)
+
+target_link_libraries(fuzz_pragmas PRIVATE yoke_pragmas)
+target_sources(test_spans PRIVATE ${CMAKE_SOURCE_DIR}/src/front/openmp/runtime/spans.c)
+
+# Never built. It tells clang-tidy how to read them.
+file(GLOB openmp_programs CONFIGURE_DEPENDS openmp/programs/*.c)
+add_library(openmp_programs OBJECT EXCLUDE_FROM_ALL ${openmp_programs})
+target_compile_options(openmp_programs PRIVATE -w)
 
 if(TARGET yoke_ptx)
   yoke_core_test(test_ptx cuda/test_ptx.c)

@@ -3,8 +3,6 @@
 #include "front/openmp/runtime/exports.h"
 #include "front/openmp/runtime/maps.h"
 
-#include "base/text.h"
-
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -13,8 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Programs make smaller ones by the million, and loops seldom lose their way in them. */
@@ -98,16 +95,26 @@ bool yk_extent_find(const uint8_t *address, struct yk_run *extent, bool *is_cons
     return is_found;
 }
 
-/* Pages past the end of a mapped file cannot be read. */
-static void *end_within_file(char *line, uint8_t *start, uint8_t *end, const char *offset)
+/* The kernel reads a signal mask before it sees that the request is nonsense. */
+int yoke_omp_can_read(const void *address)
 {
-    struct stat facts;
-    char *path = strchr(line, '/');
-    if (!path || stat(yk_text_trim(path), &facts) != 0 || !S_ISREG(facts.st_mode))
-        return end;
-    ptrdiff_t page = getpagesize(),
-              size = (facts.st_size - strtol(offset, NULL, 16) + page - 1) / page * page;
-    return size < end - start ? start + (size > 0 ? size : 0) : end;
+    int saved = errno;
+    const void *word = yk_address_plus(address, -(ptrdiff_t)((uintptr_t)address % 8));
+    bool can_read = word && syscall(SYS_rt_sigprocmask, -1, word, NULL, 8) != 0 && errno != EFAULT;
+    errno = saved;
+    return can_read;
+}
+
+/* A mapping may be longer than its file, and those pages cannot be read. */
+static uint8_t *readable_end(const uint8_t *start, const uint8_t *end)
+{
+    ptrdiff_t page = getpagesize(), low = 0, high = (end - start) / page;
+    for (ptrdiff_t middle = high - 1; low < high; middle = low + (high - low) / 2)
+        if (yoke_omp_can_read(start + middle * page))
+            low = middle + 1;
+        else
+            high = middle;
+    return yk_address_plus(start, low * page);
 }
 
 /* An array can lie across mappings: a program's data goes on in anonymous pages, and advice about
@@ -116,14 +123,14 @@ struct yk_run yk_extent_of_mapping(const uint8_t *address)
 {
     FILE *list = fopen("/proc/self/maps", "re");
     struct yk_run around = {0};
-    char *line = NULL, rights[8], offset[32], file[32], previous_file[32] = "";
+    char *line = NULL, rights[8], file[32], previous_file[32] = "";
     size_t capacity = 0;
     while (list && getline(&line, &capacity, list) > 0) {
         void *start, *end;
-        if (sscanf(line, "%p-%p %7s %31s %*s %31s", &start, &end, rights, offset, file) != 5)
+        if (sscanf(line, "%p-%p %7s %*s %*s %31s", &start, &end, rights, file) != 4)
             continue;
-        if ((uint8_t *)end > address)
-            end = end_within_file(line, start, end, offset);
+        if ((uint8_t *)end > address && rights[0] == 'r' && strcmp(file, "0") != 0)
+            end = readable_end(start, end);
         bool is_readable = rights[0] == 'r' && !strstr(line, " [v");
         bool goes_on = is_readable && start == around.end &&
                        (strcmp(file, "0") == 0 || strcmp(file, previous_file) == 0);
@@ -137,15 +144,6 @@ struct yk_run yk_extent_of_mapping(const uint8_t *address)
     if (list)
         fclose(list);
     return around.start <= address && address < around.end ? around : (struct yk_run){0};
-}
-
-int yoke_omp_can_read(const void *address)
-{
-    int saved = errno;
-    ptrdiff_t within_page = (ptrdiff_t)((uintptr_t)address % (uintptr_t)getpagesize());
-    bool is_mapped = address && msync(yk_address_plus(address, -within_page), 1, MS_ASYNC) == 0;
-    errno = saved;
-    return is_mapped;
 }
 
 void yoke_omp_note_array(const void *start, unsigned long size, int is_constant)
