@@ -44,6 +44,16 @@ static void keep(int global, double value)
     norms[global] = value;
 }
 
+static double step_of(cloud some)
+{
+    return some.inner.step;
+}
+
+static void shift(const cloud *some, int index)
+{
+    some->points[index].x += step_of((cloud){.inner.step = 1}) * some->size;
+}
+
 static void structs(const cloud *all)
 {
 #pragma omp parallel for
@@ -63,6 +73,7 @@ static void structs(const cloud *all)
         *second(point->weights) = *second(own) + (float)(both.bits % 1000) / 7;
         if (all->absent != NULL)
             all->absent[i] = 1;
+        shift(all, i);
         copy = *point;
         keep(i, norm(point) + norm(&copy));
     }
@@ -70,7 +81,7 @@ static void structs(const cloud *all)
 
 static double corner(int rows, int columns, double plane[rows][columns][2], int row)
 {
-    return plane[row][columns - 1][1];
+    return plane[row][columns - 1][1] + (*plane)[0][0];
 }
 
 static void variable_lengths(int rows, int columns, double (*from)[columns][2], long *out)

@@ -98,7 +98,7 @@ static yk_origins origins_of_result(struct yk_scope *scope, const struct yk_node
                   yk_node_name(definition));
     for (const struct yk_capture *it = scope->captures; it; it = it->next)
         if (it->origin & origins && it->kind != YK_CAPTURE_PARAMETER)
-            yk_refuse(scope->kernel, definition, "'%s' returns a pointer to a global",
+            yk_refuse(scope->kernel, definition, "'%s' returns a pointer that it was not given",
                       yk_node_name(definition));
     return origins;
 }
@@ -143,22 +143,23 @@ static void write_function(struct yk_function *function)
     function->is_done = true;
 }
 
-static struct yk_function *find_function(struct yk_kernel *kernel, const struct yk_node *definition,
-                                         uint64_t private_parameters)
+static struct yk_function *find_function(const struct yk_function *wanted)
 {
+    struct yk_kernel *kernel = wanted->scope.kernel;
+    const struct yk_node *definition = wanted->scope.root;
     unsigned number = 1;
     struct yk_function *function;
     for (function = kernel->functions; function; function = function->next) {
         if (function->scope.root == definition &&
-            (function->private_parameters == private_parameters || !function->is_done))
+            ((function->private_parameters == wanted->private_parameters &&
+              yk_cc_equal(function->bound, wanted->bound)) ||
+             !function->is_done))
             return function;
         number += yk_cc_equal(yk_node_name(function->scope.root), yk_node_name(definition));
     }
-    *YK_CC_NEW(function) =
-        (struct yk_function){.next = kernel->functions,
-                             .scope = {.kernel = kernel, .root = definition, .repeats = 1},
-                             .private_parameters = private_parameters,
-                             .name = yk_cc_format("%s_f%u", yk_node_name(definition), number)};
+    *YK_CC_NEW(function) = *wanted;
+    function->next = kernel->functions;
+    function->name = yk_cc_format("%s_f%u", yk_node_name(definition), number);
     kernel->functions = function;
     write_function(function);
     return function;
@@ -180,10 +181,32 @@ static const char *refuse_unknown(struct yk_kernel *kernel, const struct yk_node
                      name);
 }
 
+static void bind(const struct yk_scope *caller, const struct yk_node *argument,
+                 const struct yk_node *parameter, struct yk_function *function)
+{
+    CXType type =
+        yk_type_points(parameter->type) ? yk_type_element(parameter->type) : parameter->type;
+    const struct yk_node *bare = yk_node_bare(argument);
+    CXType given = yk_type_points(bare->type) ? yk_type_element(bare->type) : bare->type;
+    struct yk_binding *binding;
+    struct yk_path path;
+    if (type.kind != CXType_Record || given.kind != CXType_Record ||
+        !yk_cc_equal(yk_cc_string(clang_getTypeSpelling(clang_getUnqualifiedType(type))),
+                     yk_cc_string(clang_getTypeSpelling(clang_getUnqualifiedType(given)))) ||
+        !yk_path_find(caller, argument, &path))
+        return;
+    *YK_CC_NEW(binding) =
+        (struct yk_binding){function->scope.bindings, yk_node_declaration(parameter), path};
+    function->scope.bindings = binding;
+    function->bound = yk_cc_format("%s %zu=%u:%s", function->bound, parameter->start,
+                                   clang_hashCursor(path.variable), path.text);
+}
+
 static const char *code_of_own_call(struct yk_scope *scope, const struct yk_node *call,
                                     const struct yk_node *definition)
 {
-    uint64_t private_parameters = 0;
+    struct yk_function wanted = {
+        .scope = {.kernel = scope->kernel, .root = definition, .repeats = 1}, .bound = ""};
     size_t count = 0;
     struct yk_writer arguments = {0};
     for (const struct yk_node *it = call->first->next; it; it = it->next, count++) {
@@ -197,10 +220,11 @@ static const char *code_of_own_call(struct yk_scope *scope, const struct yk_node
         if (origins & YK_PRIVATE_ORIGIN && origins != YK_PRIVATE_ORIGIN)
             return yk_refuse(scope->kernel, it,
                              "one pointer leads both to shared and to private memory");
-        private_parameters |= (uint64_t)(origins == YK_PRIVATE_ORIGIN) << count;
+        wanted.private_parameters |= (uint64_t)(origins == YK_PRIVATE_ORIGIN) << count;
+        bind(scope, it, parameter, &wanted);
         yk_writer_add(&arguments, "%s%s", count ? ", " : "", yk_code_of(scope, it));
     }
-    struct yk_function *function = find_function(scope->kernel, definition, private_parameters);
+    struct yk_function *function = find_function(&wanted);
     if (!function->is_done || parameter_of(definition, count))
         return yk_refuse(scope->kernel, call,
                          function->is_done ? "'%s' lacks arguments" : "'%s' is recursive",

@@ -10,7 +10,7 @@ const struct yk_sharing *yk_sharing_find(const struct yk_sharing *sharings, cons
     return sharings;
 }
 
-static bool is_outer(const struct yk_scope *scope, const struct yk_node *node)
+bool yk_is_outer(const struct yk_scope *scope, const struct yk_node *node)
 {
     return yk_node_is_variable(node) && !yk_node_declares(scope->root, yk_node_declaration(node));
 }
@@ -24,13 +24,9 @@ static bool is_in_atomic(const struct yk_scope *scope, const struct yk_node *nod
     return false;
 }
 
-struct usage {
-    bool is_read, is_changed, is_changed_plainly, has_address_taken;
-};
-
-static struct usage usage_of(const struct yk_scope *scope, CXCursor variable)
+struct yk_usage yk_usage_of(const struct yk_scope *scope, CXCursor variable)
 {
-    struct usage usage = {0};
+    struct yk_usage usage = {0};
     YK_EACH_NODE(node, scope->root)
     {
         if (node->kind != CXCursor_DeclRefExpr ||
@@ -106,7 +102,7 @@ static struct yk_capture *find(const struct yk_scope *scope, CXCursor variable, 
 
 /* ---- Variables ---- */
 
-static bool is_per_thread(const struct yk_node *reference)
+bool yk_is_per_thread(const struct yk_node *reference)
 {
     for (const struct yk_directive *it = reference->unit->source.directives; it; it = it->next) {
         const struct yk_clause *list = yk_clause_find(it->clauses, "threadprivate");
@@ -119,7 +115,7 @@ static bool is_per_thread(const struct yk_node *reference)
 }
 
 static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, const struct yk_capture *capture,
-                                           struct usage usage)
+                                           struct yk_usage usage)
 {
     bool is_pointer = !capture->is_array && yk_type_points(capture->type);
     if (!is_pointer && !yk_type_is_number(capture->type))
@@ -137,7 +133,8 @@ static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, const struct 
 }
 
 /* A target region has a copy of its own of a number that is not mapped. */
-static bool is_copied(struct yk_scope *scope, const struct yk_capture *capture, struct usage usage)
+static bool is_copied(struct yk_scope *scope, const struct yk_capture *capture,
+                      struct yk_usage usage)
 {
     const struct yk_sharing *sharing = capture->sharing;
     bool is_number = yk_type_is_number(capture->type);
@@ -159,6 +156,7 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
     if (known)
         return known;
     struct yk_capture made = {.reference = reference,
+                              .unit = reference->unit,
                               .variable = variable,
                               .type = reference->type,
                               .path = name,
@@ -167,9 +165,9 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
                               .is_temporary =
                                   clang_Cursor_getStorageClass(variable) == CX_SC_Register};
     const struct yk_sharing *sharing = made.sharing;
-    struct usage usage = usage_of(scope, variable);
+    struct yk_usage usage = yk_usage_of(scope, variable);
     bool is_constant = !usage.is_changed && !usage.has_address_taken;
-    if (is_per_thread(reference))
+    if (yk_is_per_thread(reference))
         yk_refuse(scope->kernel, reference, "'%s' has a copy for each thread", name);
     if (sharing && sharing->reduction)
         made.kind = yk_type_points(made.type)
@@ -197,68 +195,33 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
     return capture;
 }
 
-/* ---- Chains of members ---- */
-
-static const struct yk_node *root_of(const struct yk_node *member)
-{
-    while (member->kind == CXCursor_MemberRefExpr && member->first)
-        member = yk_node_bare(member->first);
-    return member;
-}
-
-/* The host reads such a member once. So the analysis knows the bounds that it gives, and a pointer
- * in a struct becomes an array like any other. */
-static bool is_constant_member(const struct yk_scope *scope, const struct yk_node *member)
-{
-    const struct yk_node *root = root_of(member);
-    if (member->kind != CXCursor_MemberRefExpr || !is_outer(scope, root) ||
-        !(member->type.kind == CXType_Pointer || yk_type_is_number(member->type)) ||
-        clang_Cursor_isBitField(clang_getCursorReferenced(member->cursor)) ||
-        yk_strings_have(&scope->kernel->changed, yk_node_name(member)))
-        return false;
-    const struct yk_sharing *sharing = yk_sharing_find(scope->sharings, yk_node_name(root));
-    if (!sharing || !sharing->is_private)
-        return true;
-    struct usage usage = usage_of(scope, yk_node_declaration(root));
-    return sharing->is_first && !usage.is_changed && !usage.has_address_taken;
-}
-
-static struct yk_capture *capture_member(struct yk_scope *scope, const struct yk_node *member)
-{
-    const struct yk_node *root = root_of(member);
-    const char *path = "", *stem = "", *guard = NULL;
-    for (const struct yk_node *it = member; it != root; it = yk_node_bare(it->first)) {
-        path = yk_cc_format("%s%s%s", yk_node_operator(it), yk_node_name(it), path);
-        stem = yk_cc_format("_%s%s", yk_node_name(it), stem);
-        if (yk_cc_equal(yk_node_operator(it), "->"))
-            guard = yk_cc_format("yoke_omp_can_read((const void *)%s)%s%s", yk_node_text(it->first),
-                                 guard ? " && " : "", guard ? guard : "");
-    }
-    struct yk_capture made = {.kind = member->type.kind == CXType_Pointer ? YK_CAPTURE_POINTER
-                                                                          : YK_CAPTURE_VALUE,
-                              .reference = member,
-                              .variable = yk_node_declaration(root),
-                              .type = member->type,
-                              .path = yk_cc_format("%s%s", yk_node_name(root), path),
-                              .guard = guard};
-    struct yk_capture *known = find(scope, made.variable, made.path);
-    if (is_per_thread(root))
-        yk_refuse(scope->kernel, root, "'%s' has a copy for each thread", yk_node_name(root));
-    return known ? known : add(scope, made, yk_cc_format("%s%s", yk_node_name(root), stem), false);
-}
-
 struct yk_capture *yk_capture_at(struct yk_scope *scope, const struct yk_node *node)
 {
-    if (is_outer(scope, node))
+    struct yk_path path;
+    if (yk_is_outer(scope, node))
         return capture_variable(scope, node);
-    return is_constant_member(scope, node) ? capture_member(scope, node) : NULL;
+    if (node->kind != CXCursor_MemberRefExpr ||
+        !(node->type.kind == CXType_Pointer || yk_type_is_number(node->type)) ||
+        !yk_path_find(scope, node, &path))
+        return NULL;
+    struct yk_capture made = {.kind = node->type.kind == CXType_Pointer ? YK_CAPTURE_POINTER
+                                                                        : YK_CAPTURE_VALUE,
+                              .reference = node,
+                              .unit = path.unit,
+                              .variable = path.variable,
+                              .type = node->type,
+                              .path = path.text,
+                              .guard = path.guard};
+    struct yk_capture *known = find(scope, made.variable, made.path);
+    return known ? known : add(scope, made, path.stem, false);
 }
 
 static void note_changes(struct yk_scope *scope)
 {
     YK_EACH_NODE(node, scope->root)
     {
-        bool is_global_variable = is_outer(scope, node) && is_global(yk_node_declaration(node)) &&
+        bool is_global_variable = yk_is_outer(scope, node) &&
+                                  is_global(yk_node_declaration(node)) &&
                                   !yk_sharing_find(scope->sharings, yk_node_name(node));
         if ((node->kind == CXCursor_MemberRefExpr || is_global_variable) &&
             yk_node_use(node) != YK_USE_READ)
@@ -279,7 +242,7 @@ static const struct yk_node *array_of(const struct yk_node *element)
 
 static bool is_reduced_array(const struct yk_scope *scope, const struct yk_node *node)
 {
-    const struct yk_sharing *sharing = is_outer(scope, node) && yk_type_points(node->type)
+    const struct yk_sharing *sharing = yk_is_outer(scope, node) && yk_type_points(node->type)
                                            ? yk_sharing_find(scope->sharings, yk_node_name(node))
                                            : NULL;
     return sharing && sharing->reduction;
@@ -326,7 +289,7 @@ struct yk_capture *yk_capture_for_callee(struct yk_scope *scope, const struct yk
     if (!capture) {
         const char *stem = yk_cc_trimmed(wanted->name, strrchr(wanted->name, '_'));
         capture = add(scope, *wanted, stem, false);
-        capture->is_remote = true;
+        capture->is_remote = is_global(wanted->variable);
     }
     capture->is_written |= wanted->is_written;
     return capture;
@@ -346,7 +309,7 @@ const char *yk_capture_stride(struct yk_scope *scope, const struct yk_node *arra
 {
     const char *name = yk_node_name(array), *row = name, *element;
     const char *stem = yk_cc_format("%s_stride%u", name, depth);
-    if (!is_outer(scope, array))
+    if (!yk_is_outer(scope, array))
         return stem; /* a parameter's, which its function works out */
     CXType type = array->type;
     for (unsigned i = 0; i < depth; i++, type = yk_type_element(type))

@@ -122,7 +122,9 @@ static const char *code_of_row(struct yk_scope *scope, const struct yk_node *sub
 {
     const struct yk_node *array = subscript;
     unsigned depth = 0;
-    for (; array->kind == CXCursor_ArraySubscriptExpr; array = yk_node_bare(array->first))
+    for (; array->kind == CXCursor_ArraySubscriptExpr ||
+           yk_node_is(array, CXCursor_UnaryOperator, "*");
+         array = yk_node_bare(array->first))
         depth++;
     if (!yk_node_is_variable(array) || !yk_type_points(array->type))
         return yk_refuse(scope->kernel, subscript, "the length of the rows of '%.60s' is not known",
@@ -214,7 +216,7 @@ static void check_type(struct yk_scope *scope, const struct yk_node *node)
     if (hides_pointers(node))
         yk_refuse(scope->kernel, node, "it reads or stores the pointer '%.60s' in memory",
                   yk_node_text(node));
-    else if (node != yk_node_bare(node) || node->kind == CXCursor_ArraySubscriptExpr ||
+    else if (node != yk_node_bare(node) || (is_access(node) && yk_type_points(node->type)) ||
              node->kind == CXCursor_DeclRefExpr)
         return;
     else if (has_variable_rows || node->type.kind == CXType_VariableArray)
@@ -242,6 +244,8 @@ static const char *code_of_expression(struct yk_scope *scope, const struct yk_no
         return node->type.kind == CXType_VariableArray ? code_of_row(scope, node)
                                                        : code_of_operator(scope, node);
     case CXCursor_UnaryOperator:
+        return node->type.kind == CXType_VariableArray ? yk_code_of(scope, node->first)
+                                                       : code_of_operator(scope, node);
     case CXCursor_BinaryOperator:
     case CXCursor_CompoundAssignOperator:
         return code_of_operator(scope, node);

@@ -8,7 +8,7 @@
 static const char *through_accessor(const struct yk_loop *loop, const struct yk_capture *capture,
                                     const char *address)
 {
-    struct yk_unit *owner = capture->reference->unit, *user = loop->body->unit;
+    struct yk_unit *owner = capture->unit, *user = loop->body->unit;
     const char *name = yk_cc_format("yoke_global_%u", ++loop->translation->names);
     const char *head =
         yk_cc_format("%s void *%s(void)",

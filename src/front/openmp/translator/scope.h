@@ -33,11 +33,27 @@ enum yk_capture_kind {
     YK_CAPTURE_PARAMETER, /* a function's pointer to the device's memory */
 };
 
+/* How the host names something that is the same for all iterations. */
+struct yk_path {
+    struct yk_unit *unit; /* in which it has that name */
+    CXCursor variable;    /* at which it begins */
+    const char *text, *stem;
+    const char *guard; /* true if it can be followed; or NULL */
+};
+
+/* A function's parameter that is such a thing. */
+struct yk_binding {
+    const struct yk_binding *next;
+    CXCursor parameter;
+    struct yk_path path;
+};
+
 /* Something from outside a scope: a variable, or a chain of members such as `grid->size`. */
 struct yk_capture {
     struct yk_capture *next;
     enum yk_capture_kind kind;
     const struct yk_node *reference; /* its first use */
+    struct yk_unit *unit;
     CXCursor variable;
     CXType type;
     const char *path;  /* in C, for the host */
@@ -60,6 +76,7 @@ struct yk_scope {
     struct yk_kernel *kernel;
     const struct yk_node *root;
     const struct yk_sharing *sharings;
+    const struct yk_binding *bindings;
     bool is_target;
     struct yk_capture *captures;
     unsigned origin_count;
@@ -73,6 +90,7 @@ struct yk_function {
     struct yk_function *next;
     struct yk_scope scope;
     uint64_t private_parameters;
+    const char *bound; /* tells its bindings from others */
     const char *name;
     bool is_done;
 };
@@ -118,6 +136,17 @@ bool yk_type_is_floating(CXType type);
 
 const struct yk_sharing *yk_sharing_find(const struct yk_sharing *sharings, const char *name);
 
+struct yk_usage {
+    bool is_read, is_changed, has_address_taken;
+    bool is_changed_plainly; /* not atomically */
+};
+
+struct yk_usage yk_usage_of(const struct yk_scope *scope, CXCursor variable);
+
+/* Of a node that may name a variable. */
+bool yk_is_outer(const struct yk_scope *scope, const struct yk_node *node);
+bool yk_is_per_thread(const struct yk_node *reference);
+
 /* Finds all that the scope's own text captures. */
 void yk_scope_capture(struct yk_scope *scope);
 
@@ -134,6 +163,10 @@ void yk_capture_parameter(struct yk_scope *scope, const struct yk_node *paramete
 
 /* Whether the use is an update that must be atomic, of an array that is reduced. */
 bool yk_is_array_reduction(const struct yk_scope *scope, const struct yk_node *statement);
+
+/* ---- members.c ---- */
+
+bool yk_path_find(const struct yk_scope *scope, const struct yk_node *node, struct yk_path *path);
 
 /* ---- origins.c ---- */
 
