@@ -46,13 +46,13 @@ stage_documents() {
 
 dependencies() {
     local libraries
-    libraries=$(binaries | grep -zv '/yoke-analyser$' | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
+    libraries=$(binaries | grep -zvE '/yoke-(analyser|cc)$' | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
     echo -n "${libraries#shlibs:Depends=}, adduser"
     # mpirun comes apart from the library.
     [[ $libraries != *libopenmpi* ]] || echo -n ", openmpi-bin"
 }
 
-# A node has no use for the analyser, whose libraries come with clang-16.
+# A node has no use for the analyser or for yoke cc, whose libraries come with clang-16.
 recommendations() {
     echo -n "pocl-opencl-icd | opencl-icd"
     [[ ! -e usr/libexec/yoke/yoke-analyser ]] || echo -n ", clang-16"

@@ -101,6 +101,7 @@ static void variable_lengths(int rows, int columns, double (*from)[columns][2], 
                 x = (double)(lround(x / 4) + (1LL << 40)) + (isnan(x) || isinf(x) || x > DBL_MAX);
                 break;
             default:
+                // NOLINTNEXTLINE(performance-type-promotion-in-math-fn): a kernel must do so too
                 x = x ? fmin(sqrt((float)x), HUGE_VAL) + (double)sizeof from[0][0] : M_PI;
             }
             scaled[i][j - 1] = x;

@@ -96,7 +96,7 @@ void yk_omp_learn_time(const struct yk_launch *launch, double seconds);
 struct yk_loop_state *yk_omp_state_of(struct yoke_omp_loop *loop);
 
 /* Returns NULL and gives the reason if it does not build. */
-cl_kernel yk_omp_kernel(struct yk_launch *launch, size_t build, bool has_aliases);
+cl_kernel yk_omp_kernel(struct yk_launch *launch, size_t index, bool has_aliases);
 
 void yk_omp_choose_group(struct yk_launch *launch);
 

@@ -19,8 +19,8 @@ struct yk_runs {
 /* Addresses that a loop is thought to touch may lie in no object, where C has no arithmetic. */
 static inline uint8_t *yk_address_plus(const void *address, ptrdiff_t distance)
 {
-    return (uint8_t *)((uintptr_t)address +
-                       (uintptr_t)distance); // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (uint8_t *)((uintptr_t)address + (uintptr_t)distance);
 }
 
 #define YK_EVERYWHERE ((struct yk_run){NULL, yk_address_plus(NULL, PTRDIFF_MAX)})

@@ -179,7 +179,7 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
     else
         made.kind = kind_of_shared(scope, &made, usage);
     if (made.is_temporary && made.kind != YK_CAPTURE_VALUE && made.kind != YK_CAPTURE_POINTER &&
-        (made.kind != YK_CAPTURE_PRIVATE || made.sharing->is_last))
+        (made.kind != YK_CAPTURE_PRIVATE || (sharing && sharing->is_last)))
         yk_refuse(scope->kernel, reference, "the result for '%s' cannot be stored in a register",
                   name);
     if (sharing && sharing->is_first && sharing->is_last && !sharing->is_index && !is_constant)

@@ -15,9 +15,7 @@
 
 /* Set for the compiler, which tells a wrapper that leads back here. */
 #define STARTED "YOKE_CC_STARTED"
-#define WRAPPED                                                                                    \
-    "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray,--wrap=aligned_alloc,"     \
-    "--wrap=memalign,--wrap=posix_memalign,--wrap=free"
+#define WRAPPED "malloc calloc realloc reallocarray aligned_alloc memalign posix_memalign free"
 
 static volatile sig_atomic_t running, interruption;
 
@@ -82,10 +80,12 @@ bool yk_compiler_add_libraries(const struct yk_command_line *line, struct yk_str
         yk_warn("cannot read %s: %s; build or install Yoke again", runtime, strerror(errno));
         return false;
     }
-    const char *const words[] = {"-x",       "none",   runtime,    WRAPPED,
-                                 "-Xlinker", "-rpath", "-Xlinker", installed("lib/yoke")};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        yk_strings_add(command, words[i]);
+    for (const char *const *word = YK_WORDS("-x", "none", runtime, "-Xlinker", "-rpath", "-Xlinker",
+                                            installed("lib/yoke"));
+         *word; word++)
+        yk_strings_add(command, *word);
+    for (const char *name = WRAPPED; *name; name += strcspn(name, " "), name += *name == ' ')
+        yk_strings_add(command, yk_cc_format("-Wl,--wrap=%.*s", (int)strcspn(name, " "), name));
     if (line->uses_mpi && access(partition, R_OK) == 0)
         yk_strings_add(command, partition);
     return true;

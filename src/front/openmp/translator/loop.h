@@ -106,7 +106,7 @@ struct yk_map_code yk_host_maps(struct yk_translation *translation,
 
 /* A `parallel` with loops in it. Returns the reason if it cannot be translated, or else NULL. */
 const char *yk_region_translate(struct yk_translation *translation,
-                                const struct yk_construct *region);
+                                const struct yk_construct *construct);
 
 /* ---- rewrite.c ---- */
 
