@@ -31,15 +31,12 @@ set_target_properties(ocean_parallel PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(ocean_parallel PUBLIC ocean_models)
 target_link_options(ocean_parallel INTERFACE -fopenmp)
 
-# Gives a program correct_pixels(). CMake has one link command for a whole folder, so the program
-# must be alone in its own.
-macro(ocean_link_correction program)
-  target_link_libraries(${program} PRIVATE ocean_parallel)
-  if(TARGET yoke-cc)
-    string(REPLACE "<CMAKE_C_COMPILER>" "\"${CMAKE_BINARY_DIR}/bin/yoke\" cc"
-                   CMAKE_C_LINK_EXECUTABLE "${CMAKE_C_LINK_EXECUTABLE}")
-  endif()
-endmacro()
+# Gives a program correct_pixels(). It is linked as `yoke cc` would, but with a run path that holds
+# wherever it is installed.
+function(ocean_link_correction program)
+  target_link_libraries(${program} PRIVATE ocean_parallel $<TARGET_NAME_IF_EXISTS:yoke_omp>)
+  set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/yoke")
+endfunction()
 
 pkg_check_modules(NETCDF QUIET IMPORTED_TARGET netcdf)
 pkg_check_modules(PNG QUIET IMPORTED_TARGET libpng)

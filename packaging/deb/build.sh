@@ -30,8 +30,9 @@ stage_product() {
     install -D -m 644 "$here/../config" etc/yoke/config
     binaries | xargs -0 strip --strip-unneeded --remove-section=.comment
     strip --strip-debug --enable-deterministic-archives --remove-section=.comment usr/lib/*.a
-    # The libraries that the package depends on are in the system's folders.
-    binaries | xargs -0 -n 1 chrpath --delete
+    # The libraries that the package depends on are in the system's folders. The ocean programs
+    # need Yoke's own OpenMP runtime.
+    binaries | grep -zv 'ocean$' | xargs -0 -n 1 chrpath --delete
 }
 
 stage_documents() {

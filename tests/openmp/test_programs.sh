@@ -53,7 +53,9 @@ test_data_stays_on_the_device() {
 }
 
 test_a_program_runs_on_a_native_driver_and_without_any() {
-    prints "$(<data.expected)" ./data
+    exits 0 ./data # where a mapping of unknown extent may be too large, with a warning
+    equal "$(<out)" "$(<data.expected)"
+    prints "$(YOKE_OMP_DEVICE=host ./data kept)" ./data kept
     mkdir -p none
     exits 0 env OCL_ICD_VENDORS="$PWD/none" OCL_ICD_FILENAMES= ./edges
     equal "$(<out)" "$(<edges.expected)"

@@ -15,7 +15,6 @@
 
 /* Set for the compiler, which tells a wrapper that leads back here. */
 #define STARTED "YOKE_CC_STARTED"
-#define WRAPPED "malloc calloc realloc reallocarray aligned_alloc memalign posix_memalign free"
 
 static volatile sig_atomic_t running, interruption;
 
@@ -84,8 +83,7 @@ bool yk_compiler_add_libraries(const struct yk_command_line *line, struct yk_str
                                             installed("lib/yoke"));
          *word; word++)
         yk_strings_add(command, *word);
-    for (const char *name = WRAPPED; *name; name += strcspn(name, " "), name += *name == ' ')
-        yk_strings_add(command, yk_cc_format("-Wl,--wrap=%.*s", (int)strcspn(name, " "), name));
+    yk_strings_add(command, YK_WRAPPING);
     if (line->uses_mpi && access(partition, R_OK) == 0)
         yk_strings_add(command, partition);
     return true;
