@@ -63,8 +63,10 @@ static bool signal_children(int number, const pid_t *spared, size_t spared_count
         pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
         if (!is_child(process) || is_among(process, spared, spared_count))
             continue;
-        reached |= kill(process, number) == 0;
-        waitpid(process, NULL, WNOHANG);
+        bool is_signalled = kill(process, number) == 0;
+        /* Signal 0 asks who still lives. One that was killed may have left orphans. */
+        bool has_ended = waitpid(process, NULL, WNOHANG) == process;
+        reached |= is_signalled && (number || !has_ended);
     }
     closedir(listing);
     return reached;
@@ -154,6 +156,13 @@ void yk_process_end_children(bool is_patient)
     }
     /* Each round's orphans are the next round's children. */
     while (signal_children(SIGKILL, NULL, 0) && !await_children(KILL_ROUND_MS))
+        continue;
+}
+
+void yk_process_await_children_but(const pid_t *spared, size_t count)
+{
+    uint64_t deadline = yk_clock_now() + LINGER_MS * UINT64_C(1000000);
+    while (signal_children(0, spared, count) && sleep_until_child_ends(deadline))
         continue;
 }
 

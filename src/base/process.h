@@ -25,6 +25,9 @@ char *yk_process_output(char **command);
  * SIGCHLD must be blocked. */
 void yk_process_end_children(bool is_patient);
 
+/* Gives all but these children a moment to end by themselves. SIGCHLD must be blocked. */
+void yk_process_await_children_but(const pid_t *spared, size_t count);
+
 /* Makes this process a subreaper, unless it has children: `exec` hands down those of a shell,
  * which are not its to end. Returns whether it did. */
 bool yk_process_adopt_orphans(void);

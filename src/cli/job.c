@@ -266,6 +266,10 @@ static int keep(struct job *job)
                                      : run_program(job);
     yk_mpi_job_stop(&job->ranks);
     yk_oversight_close(&job->copies);
+    /* The daemon of an MPI program that started without mpirun is a client, through hwloc, and
+     * would tell of the nodes' loss. */
+    if (job->options->local_count && job->nodes[0] && !job->is_orphaned)
+        yk_process_await_children_but(job->nodes, job->options->local_count);
     for (size_t i = 0; i < job->options->local_count; i++)
         if (job->nodes[i])
             kill(job->nodes[i], SIGTERM);

@@ -61,6 +61,13 @@ test_sigkill_of_the_keeper_ends_the_run_and_all_that_still_writes_in_its_folder(
     has_no_temporary_files || fail "a folder is left"
 }
 
+# They have half a second, so a look that a busy machine has delayed does not count.
+test_a_process_that_outlasts_the_program_by_a_moment_still_has_its_nodes() {
+    prints '' yoke run bash -c 'node=$(pgrep -P $PPID -x yoke-node) end=${EPOCHREALTIME/./}
+        (sleep 0.1; grep -qs "^State:.[^Z]" /proc/$node/status ||
+            ((${EPOCHREALTIME/./} - end > 400000)) || echo "the node has gone") &'
+}
+
 test_a_child_that_yoke_got_from_its_shell_outlives_the_run() {
     exits 0 sh -c 'sleep 100 >/dev/null 2>&1 & echo $!; exec yoke run true'
     kill "$(<out)" || fail "yoke ended a process that was not its own"

@@ -82,6 +82,47 @@ test_the_ranks_of_a_host_share_out_its_devices() {
     done
 }
 
+# The first node's driver is made to look like a GPU's.
+test_the_pragma_picks_the_kind_of_device() {
+    prints '' yoke keygen key
+    LD_PRELOAD=$build/tests/libdiscrete.so serve gpu --key key
+    local gpu=$node gpu_address=$address
+    serve cpu --key key
+    cat >kinds.c <<'END'
+int numbers[1 << 16];
+int main(int count, char **words)
+{
+    int size = count > 2 ? 1 << 16 : 4;
+    if (count > 1) {
+#pragma yoke device(gpu)
+#pragma omp parallel for
+        for (int i = 0; i < size; i++) numbers[i] = i;
+    } else {
+#pragma yoke device(cpu)
+#pragma omp parallel for
+        for (int i = 0; i < size; i++) numbers[i] = i;
+    }
+    return numbers[3] != 3;
+}
+END
+    prints '' yoke cc kinds.c -o kinds
+    local run=(yoke run --nodes "$address,$gpu_address" --key key --stats stats.json ./kinds)
+    prints '' "${run[@]}"
+    stats_say '1 0' '.nodes[].launches'
+    prints '' "${run[@]}" gpu
+    stats_say '0 1' '.nodes[].launches'
+    YOKE_OMP_DEVICE=cpu prints '' "${run[@]}" gpu
+    stats_say '1 0' '.nodes[].launches'
+    # A GPU has many lanes, but slow ones.
+    YOKE_OMP_DEVICE=any prints '' "${run[@]}" gpu
+    stats_say '1 0' '.nodes[].launches'
+    YOKE_OMP_DEVICE=any prints '' "${run[@]}" gpu large
+    stats_say '0 1' '.nodes[].launches'
+    kill "$gpu" "$node"
+    ends_with 0 "$gpu"
+    ends_with 0 "$node"
+}
+
 test_a_loop_whose_data_has_no_room_runs_on_the_host() {
     exits 0 yoke run --memory-limit 64K ./data
     equal "$(<out)" "$(<data.expected)"
