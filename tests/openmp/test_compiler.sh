@@ -77,6 +77,7 @@ test_a_region_that_cannot_be_translated_is_warned_of_with_its_reason() {
         "$loop puts(\"\");" "calls 'puts', which a device does not have"
         "$loop a[i] = depth(i);" "'depth' is recursive"
         "$loop a[i] = hook(i);" 'through a pointer'
+        "$loop a[i] = popcount(i);" "'popcount' of another file"
         "$loop a[i] = soft();" "'soft' is weak"
         "$loop a[i] = *table();" 'pointer to its static variable'
         "$loop for (j = 0; j < 9; j++) a[i] += j;" "'j' is shared"
@@ -102,7 +103,7 @@ test_a_region_that_cannot_be_translated_is_warned_of_with_its_reason() {
         cat <<'END'
 #include <stdio.h>
 #include <stdlib.h>
-int *a, *b, j, (*hook)(int); _Thread_local int own; long double wide;
+int *a, *b, j, (*hook)(int), popcount(int); _Thread_local int own; long double wide;
 struct { int *inside; } *boxes; struct { int few : 3; } *bits;
 int depth(int i) { return i ? depth(i - 1) : 0; }
 __attribute__((weak)) int soft(void) { return 1; }

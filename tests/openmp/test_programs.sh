@@ -22,7 +22,7 @@ test_every_loop_runs_on_a_device() {
     agrees language
     stats_say 'structs tables variable_lengths' "$functions"
     agrees edges
-    stats_say 'deleted host_code indirection statements' "$functions"
+    stats_say 'deleted host_code indirection moved_pointers statements' "$functions"
 }
 
 test_loops_are_divided_by_the_spanning_device() {
@@ -53,7 +53,7 @@ test_data_stays_on_the_device() {
 }
 
 test_a_program_runs_on_a_native_driver_and_without_any() {
-    exits 0 ./data # where a mapping of unknown extent may be too large, with a warning
+    exits 0 ./data # where some loops run on the host, with a warning
     equal "$(<out)" "$(<data.expected)"
     prints "$(YOKE_OMP_DEVICE=host ./data kept)" ./data kept
     mkdir -p none

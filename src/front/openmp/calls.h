@@ -70,8 +70,8 @@ void yoke_omp_end_region(void);
 void yoke_omp_gather(void);
 void yoke_omp_gather_bytes(const void *start, unsigned long size);
 
-/* Before the host follows a pointer that the loop might not have. */
-int yoke_omp_can_read(const void *address);
+/* Before the host follows a pointer that the loop might not have. Returns 0 if it must not. */
+int yoke_omp_follow(const void *start, unsigned long size);
 
 enum { YOKE_OMP_TO = 1, YOKE_OMP_FROM = 2, YOKE_OMP_ALWAYS = 4, YOKE_OMP_DELETE = 8 };
 

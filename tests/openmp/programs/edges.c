@@ -99,6 +99,38 @@ static void host_code(struct state *state)
     printf("steps %d\n", steps);
 }
 
+struct view {
+    int *numbers;
+};
+
+static struct view views[2], *chosen = &views[0];
+static struct {
+    int flags[8];
+} after_an_array;
+
+static void mark(const struct view *view, int index)
+{
+    view->numbers[index] += 5;
+}
+
+static void moved_pointers(int *a, int *b)
+{
+    int *flags = after_an_array.flags;
+    views[0].numbers = a;
+    views[1].numbers = b;
+#pragma omp parallel firstprivate(chosen)
+    {
+        chosen = &views[1];
+#pragma omp for
+        for (int i = 0; i < 8; i++) {
+            mark(chosen, i);
+            flags[places[i] % 8] = i + 1;
+        }
+    }
+    digest("flags", flags, sizeof after_an_array);
+    digest("marked", b, COUNT * sizeof *b);
+}
+
 static void deleted(int *a)
 {
     for (int round = 0; round < 2; round++) {
@@ -131,6 +163,7 @@ int main(void)
     digest("indirection", a, COUNT * sizeof *a);
     host_code(state);
     digest("host code", state->a, COUNT * sizeof *a);
+    moved_pointers(a, b);
     deleted(a);
     digest("deleted", a, COUNT * sizeof *a);
     free(state);

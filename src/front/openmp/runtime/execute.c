@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-enum { COMPARED_AT_ONCE = 256 };
-
 /* The bytes that a loose pointer may write, as they were. Only those that change are stored, since
  * the others may be a neighbour's, or the stack of this very code. */
 struct snapshot {
@@ -148,13 +146,7 @@ static void store_changes(const struct snapshot *snapshot)
     yk_omp_insist(clEnqueueReadBuffer(yk_omp_devices.latest, snapshot->block->buffer, CL_TRUE,
                                       offset_of(snapshot), size, after, 0, NULL, NULL),
                   "fetch results");
-    for (size_t start = 0, end; start < size; start = end) {
-        end = YK_MIN(start + COMPARED_AT_ONCE, size);
-        if (memcmp(after + start, before + start, end - start) != 0)
-            for (size_t i = start; i < end; i++)
-                if (after[i] != before[i])
-                    snapshot->run.start[i] = after[i];
-    }
+    yk_run_store_changes(snapshot->run, before, after);
 }
 
 static void upload(struct execution *execution)

@@ -95,8 +95,23 @@ bool yk_extent_find(const uint8_t *address, struct yk_run *extent, bool *is_cons
     return is_found;
 }
 
+bool yk_extent_find_before(const uint8_t *address, struct yk_run *extent, bool *is_constant)
+{
+    return yk_extent_find(yk_address_plus(address, -1), extent, is_constant) &&
+           extent->end == address;
+}
+
+bool yk_extent_is_allocation(struct yk_run extent)
+{
+    take_lock();
+    struct extent *const *node = tfind(&extent, &tree, compare);
+    bool is_allocation = node && (*node)->usable;
+    drop_lock();
+    return is_allocation;
+}
+
 /* The kernel reads a signal mask before it sees that the request is nonsense. */
-int yoke_omp_can_read(const void *address)
+bool yk_extent_can_read(const void *address)
 {
     int saved = errno;
     const void *word = yk_address_plus(address, -(ptrdiff_t)((uintptr_t)address % 8));
@@ -110,7 +125,7 @@ static uint8_t *readable_end(const uint8_t *start, const uint8_t *end)
 {
     ptrdiff_t page = getpagesize(), low = 0, high = (end - start) / page;
     for (ptrdiff_t middle = high - 1; low < high; middle = low + (high - low) / 2)
-        if (yoke_omp_can_read(start + middle * page))
+        if (yk_extent_can_read(start + middle * page))
             low = middle + 1;
         else
             high = middle;

@@ -1,4 +1,5 @@
 /* The calls that run loops and regions. */
+#include "front/openmp/runtime/extents.h"
 #include "front/openmp/runtime/launch.h"
 #include "front/openmp/runtime/rows.h"
 
@@ -242,6 +243,16 @@ void yoke_omp_gather_bytes(const void *start, unsigned long size)
     yk_blocks_settle(
         (struct yk_run){yk_address_plus(start, 0), yk_address_plus(start, (ptrdiff_t)size)});
     yk_omp_unlock();
+}
+
+int yoke_omp_follow(const void *start, unsigned long size)
+{
+    if (yk_omp_lock()) {
+        yk_blocks_download(
+            (struct yk_run){yk_address_plus(start, 0), yk_address_plus(start, (ptrdiff_t)size)});
+        yk_omp_unlock();
+    }
+    return yk_extent_can_read(start);
 }
 
 void yoke_omp_gather(void)

@@ -9,6 +9,8 @@
 
 /* Of a mapping that stands in for an object, and that moves whole at every launch. */
 enum { LARGEST_STAND_IN = 64 << 20 };
+/* As the translator has it. */
+enum { LARGEST_SMALL_VARIABLE = 4096 };
 
 static cl_mem probe;
 
@@ -121,8 +123,8 @@ static void allow_for_end(uint8_t *address, struct yk_pointer *pointer, bool *is
 {
     struct yk_run before;
     bool was_constant;
-    if (!yk_extent_find(yk_address_plus(address, -1), &before, &was_constant) ||
-        before.end != address)
+    if (!yk_extent_find_before(address, &before, &was_constant) ||
+        !(yk_run_size(pointer->extent) || yk_extent_is_allocation(before)))
         return;
     pointer->is_loose = yk_run_size(pointer->extent) && was_constant != *is_constant;
     *is_constant =
@@ -147,6 +149,15 @@ static bool find_object(const struct yk_launch *launch, size_t index, struct yk_
         pointer->extent = (struct yk_run){address, address + argument->size};
     else if (!yk_extent_find(is_map_a_bound ? mapped.start : anchor, &pointer->extent, is_constant))
         pointer->extent = is_map_a_bound ? mapped : (struct yk_run){0};
+    /* It may be a variable that host code names, with no sign that it is memory. */
+    pointer->is_loose = !argument->size && pointer->extent.start == mapped.start &&
+                        yk_run_size(pointer->extent) <= LARGEST_SMALL_VARIABLE &&
+                        !yk_extent_is_allocation(pointer->extent);
+    /* It may have been moved out of its own array and into this one, which only the analysis shows.
+     */
+    if (!yk_omp_devices.get_touches && !is_map_a_bound && yk_run_size(pointer->extent) &&
+        pointer->extent.start != address)
+        return false;
     if (is_open && !argument->size && !is_map_a_bound)
         allow_for_end(address, pointer, is_constant);
     if (yk_run_size(pointer->extent)) {

@@ -6,12 +6,14 @@
 
 #include <string.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, DEEPEST = 8 };
 
 struct pack {
     struct yk_runs tables, rows, all;
     size_t *places; /* of each of all, in the bytes */
-    uint8_t *bytes;
+    uint8_t *bytes; /* and after them, if they may be written, the same again */
+    size_t size;
+    struct yk_runs levels[DEEPEST];
     bool is_written;
 };
 
@@ -36,8 +38,9 @@ static uint8_t *entry_at(const uint8_t *place)
 /* `depth` counts the tables from this one on. */
 static bool collect(struct pack *pack, struct yk_run table, int depth)
 {
-    if (yk_runs_meet(&pack->tables, table))
-        return true;
+    if (depth > DEEPEST || yk_runs_meet(&pack->tables, table))
+        return depth <= DEEPEST && yk_runs_meet(&pack->levels[depth - 1], table);
+    yk_runs_add(&pack->levels[depth - 1], table);
     yk_runs_add(&pack->tables, table);
     for (const uint8_t *at = table.start; at + sizeof(void *) <= table.end; at += sizeof(void *)) {
         struct yk_run row;
@@ -50,6 +53,12 @@ static bool collect(struct pack *pack, struct yk_run table, int depth)
         yk_runs_add(&pack->all, row);
         if (depth == 1 && !is_constant)
             yk_runs_add(&pack->rows, row);
+        /* The entry may mean the end of the array before. */
+        if (depth == 1 && yk_extent_find_before(entry_at(at), &row, &is_constant) &&
+            !yk_runs_meet(&pack->tables, row)) {
+            yk_runs_add(&pack->all, row);
+            yk_runs_add(&pack->rows, row);
+        }
     }
     return true;
 }
@@ -68,7 +77,7 @@ static bool fill(struct pack *pack)
         pack->places[i] = size + ((uintptr_t)pack->all.runs[i].start - size) % ALIGNMENT;
         size = pack->places[i] + yk_run_size(pack->all.runs[i]);
     }
-    if (posix_memalign((void **)&pack->bytes, ALIGNMENT, size) != 0)
+    if (posix_memalign((void **)&pack->bytes, ALIGNMENT, pack->is_written ? 2 * size : size) != 0)
         return false;
     for (size_t i = 0; i < pack->all.count; i++) {
         yk_blocks_settle(pack->all.runs[i]);
@@ -83,6 +92,9 @@ static bool fill(struct pack *pack)
             memcpy(packed(pack, at), &distance, sizeof distance);
         }
     }
+    pack->size = size;
+    if (pack->is_written)
+        memcpy(pack->bytes + size, pack->bytes, size);
     yoke_omp_note_array(pack->bytes, size, false);
     return true;
 }
@@ -94,14 +106,14 @@ static const char *make_pack(struct pack *pack, struct yoke_omp_argument *argume
     bool is_constant;
     if (!(argument->size || yk_extent_find(address, &table, &is_constant)) ||
         !collect(pack, table, argument->number))
-        return "it or one of its entries leads to memory of unknown extent";
+        return "it leads to memory of unknown extent, or has two levels in one allocation";
     for (size_t i = 0; i < pack->rows.count; i++)
         if (yk_runs_meet(&pack->tables, pack->rows.runs[i]))
             return "its pointers and its rows are in one allocation";
     yk_runs_add(&pack->all, table);
+    pack->is_written = !yk_is_only_read(argument);
     if (!fill(pack))
         return "there is no memory to pack its rows";
-    pack->is_written = !yk_is_only_read(argument);
     *argument = (struct yoke_omp_argument){argument->name,
                                            pack->is_written ? YOKE_OMP_RESULT : YOKE_OMP_INPUT,
                                            packed(pack, address), 0, 0};
@@ -117,8 +129,11 @@ static bool has_alias(const struct yk_launch *launch, const struct yk_packs *pac
         const struct yoke_omp_argument *other = &launch->arguments[i];
         if (i == index || !yk_is_pointer(other) || (!pack->is_written && yk_is_only_read(other)))
             continue;
-        has |= yk_runs_meet(&pack->rows,
-                            (struct yk_run){other->address, yk_address_plus(other->address, 1)});
+        has |= yk_runs_meet(
+            &pack->rows,
+            (struct yk_run){
+                yk_address_plus(other->address, other->size || !other->address ? 0 : -1),
+                yk_address_plus(other->address, (ptrdiff_t)YK_MAX(other->size, 1))});
         for (size_t r = 0; r < packs->packs[i].rows.count; r++)
             has |= yk_runs_meet(&pack->rows, packs->packs[i].rows.runs[r]);
     }
@@ -158,12 +173,15 @@ void yk_rows_unpack(struct yk_packs *packs, bool has_run)
         struct pack *pack = &packs->packs[i];
         for (size_t r = 0; has_run && pack->is_written && r < pack->rows.count; r++) {
             struct yk_run row = pack->rows.runs[r];
-            memcpy(row.start, packed(pack, row.start), yk_run_size(row));
+            yk_run_store_changes(row, packed(pack, row.start) + pack->size,
+                                 packed(pack, row.start));
         }
         if (pack->bytes)
             yoke_omp_forget_array(pack->bytes);
         free(pack->bytes);
         free(pack->places);
+        for (size_t level = 0; level < DEEPEST; level++)
+            yk_runs_free(&pack->levels[level]);
         yk_runs_free(&pack->tables);
         yk_runs_free(&pack->rows);
         yk_runs_free(&pack->all);

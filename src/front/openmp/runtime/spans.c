@@ -16,6 +16,18 @@ struct yk_run yk_run_hull(struct yk_run a, struct yk_run b)
     return (struct yk_run){YK_MIN(a.start, b.start), YK_MAX(a.end, b.end)};
 }
 
+void yk_run_store_changes(struct yk_run run, const uint8_t *before, const uint8_t *after)
+{
+    enum { COMPARED_AT_ONCE = 256 };
+    for (size_t start = 0, end, size = yk_run_size(run); start < size; start = end) {
+        end = YK_MIN(start + COMPARED_AT_ONCE, size);
+        if (memcmp(after + start, before + start, end - start) != 0)
+            for (size_t i = start; i < end; i++)
+                if (after[i] != before[i])
+                    run.start[i] = after[i];
+    }
+}
+
 /* Puts `count` runs in the place of those from `first` up to `last`. */
 static void replace(struct yk_runs *set, size_t first, size_t last, const struct yk_run *runs,
                     size_t count)

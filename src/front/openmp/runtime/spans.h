@@ -39,6 +39,9 @@ static inline bool yk_run_holds(struct yk_run outer, struct yk_run inner)
 struct yk_run yk_run_common(struct yk_run a, struct yk_run b);
 struct yk_run yk_run_hull(struct yk_run a, struct yk_run b);
 
+/* Stores in `run` the bytes of `after` that differ from `before`. */
+void yk_run_store_changes(struct yk_run run, const uint8_t *before, const uint8_t *after);
+
 void yk_runs_add(struct yk_runs *set, struct yk_run run);
 void yk_runs_remove(struct yk_runs *set, struct yk_run run);
 

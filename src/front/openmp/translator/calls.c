@@ -114,6 +114,8 @@ static void write_function(struct yk_function *function)
             yk_origins_give(scope, yk_node_declaration(parameter), YK_PRIVATE_ORIGIN);
         else if (yk_type_points(parameter->type))
             yk_capture_parameter(scope, parameter);
+    kernel->is_strict |= !definition->unit->line.is_fast_math;
+    kernel->is_uncontracted |= !definition->unit->line.contracts;
     yk_check_inner_directives(kernel, definition, definition->start);
     yk_scope_capture(scope);
     for (size_t i = 0; (parameter = parameter_of(definition, i)); i++) {
@@ -170,6 +172,8 @@ static const char *refuse_unknown(struct yk_kernel *kernel, const struct yk_node
     const char *name = yk_node_name(call);
     if (yk_cc_equal(name, "__assert_fail"))
         return yk_refuse(kernel, call, "it has an assert, which -DNDEBUG would remove");
+    if (yk_cc_is_among(name, "memset memcpy"))
+        return yk_refuse(kernel, call, "it uses the result of '%s'", name);
     if (is_from_system(call))
         return yk_refuse(kernel, call, "it calls '%s', which a device does not have", name);
     if (kernel->units)

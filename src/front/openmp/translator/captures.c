@@ -132,6 +132,14 @@ static enum yk_capture_kind kind_of_shared(struct yk_scope *scope, const struct 
     return is_pointer ? YK_CAPTURE_POINTER : is_changed ? YK_CAPTURE_OBJECT : YK_CAPTURE_VALUE;
 }
 
+static bool declares_targets(const struct yk_unit *unit)
+{
+    const struct yk_directive *it = unit->source.directives;
+    while (it && !(yk_cc_equal(it->name, "declare") && yk_clause_find(it->clauses, "target")))
+        it = it->next;
+    return it;
+}
+
 /* A target region has a copy of its own of a number that is not mapped. */
 static bool is_copied(struct yk_scope *scope, const struct yk_capture *capture,
                       struct yk_usage usage)
@@ -143,9 +151,11 @@ static bool is_copied(struct yk_scope *scope, const struct yk_capture *capture,
         yk_refuse(scope->kernel, capture->reference, "it changes the region's own copy of '%s'",
                   capture->path);
     return is_number && capture->kind != YK_CAPTURE_VALUE &&
-           (sharing && sharing->is_copied ? true
-                                          : scope->is_target && !(sharing && sharing->is_mapped) &&
-                                                !is_global(capture->variable));
+           (sharing && sharing->is_copied
+                ? true
+                : scope->is_target && !(sharing && sharing->is_mapped) &&
+                      (!is_global(capture->variable) ||
+                       (usage.is_changed && !declares_targets(capture->unit))));
 }
 
 static struct yk_capture *capture_variable(struct yk_scope *scope, const struct yk_node *reference)
@@ -157,6 +167,7 @@ static struct yk_capture *capture_variable(struct yk_scope *scope, const struct 
         return known;
     struct yk_capture made = {.reference = reference,
                               .unit = reference->unit,
+                              .is_at_loop = scope->root->kind != CXCursor_FunctionDecl,
                               .variable = variable,
                               .type = reference->type,
                               .path = name,
@@ -211,15 +222,37 @@ struct yk_capture *yk_capture_at(struct yk_scope *scope, const struct yk_node *n
                               .variable = path.variable,
                               .type = node->type,
                               .path = path.text,
-                              .guard = path.guard};
+                              .guard = path.guard,
+                              .is_at_loop = path.is_at_loop};
     struct yk_capture *known = find(scope, made.variable, made.path);
+    if (known && known->is_at_loop != made.is_at_loop)
+        yk_refuse(scope->kernel, node,
+                  "a function uses '%s' both as a global and through a parameter", made.path);
     return known ? known : add(scope, made, path.stem, false);
+}
+
+static enum CXVisitorResult note_member(CXCursor member, CXClientData changed)
+{
+    yk_strings_add(changed, yk_cc_string(clang_getCursorSpelling(member)));
+    return CXVisit_Continue;
+}
+
+/* The type of what a node overwrites as a whole in memory; or an invalid one. */
+static CXType overwritten_by(const struct yk_node *node)
+{
+    const struct yk_node *target = yk_node_target(node);
+    if (node->kind == CXCursor_CallExpr && node->first->next &&
+        yk_cc_is_among(yk_node_name(node), "memcpy memset"))
+        return yk_type_element(yk_node_bare(node->first->next)->type);
+    return target && !yk_node_is_variable(target) ? target->type : (CXType){0};
 }
 
 static void note_changes(struct yk_scope *scope)
 {
     YK_EACH_NODE(node, scope->root)
     {
+        if (overwritten_by(node).kind == CXType_Record)
+            clang_Type_visitFields(overwritten_by(node), note_member, &scope->kernel->changed);
         bool is_global_variable = yk_is_outer(scope, node) &&
                                   is_global(yk_node_declaration(node)) &&
                                   !yk_sharing_find(scope->sharings, yk_node_name(node));
@@ -284,12 +317,15 @@ struct yk_capture *yk_capture_for_callee(struct yk_scope *scope, const struct yk
 {
     struct yk_capture *capture = scope->captures;
     while (capture && !(clang_equalCursors(capture->variable, wanted->variable) &&
-                        yk_cc_equal(capture->path, wanted->path) && capture->kind == wanted->kind))
+                        yk_cc_equal(capture->path, wanted->path) && capture->kind == wanted->kind &&
+                        (capture->is_at_loop == wanted->is_at_loop ||
+                         !yk_sharing_find(scope->sharings, yk_cc_string(clang_getCursorSpelling(
+                                                               wanted->variable))))))
         capture = capture->next;
     if (!capture) {
         const char *stem = yk_cc_trimmed(wanted->name, strrchr(wanted->name, '_'));
         capture = add(scope, *wanted, stem, false);
-        capture->is_remote = is_global(wanted->variable);
+        capture->is_remote = !wanted->is_at_loop;
     }
     capture->is_written |= wanted->is_written;
     return capture;

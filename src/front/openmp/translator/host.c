@@ -82,8 +82,9 @@ static void describe(const struct yk_loop *loop, size_t argument_count)
         : loop->construct.words & YK_OMP_PARALLEL ? " | YOKE_OMP_IS_ALONE"
                                                   : "",
         loop->kernel.has_atomics ? " | YOKE_OMP_HAS_ATOMICS" : "",
-        loop->body->unit->line.is_fast_math ? " | YOKE_OMP_FAST_MATH" : "", loop->range_count,
-        argument_count, loop->kernel.private_bytes, loop->scope.operations);
+        loop->body->unit->line.is_fast_math && !loop->kernel.is_strict ? " | YOKE_OMP_FAST_MATH"
+                                                                       : "",
+        loop->range_count, argument_count, loop->kernel.private_bytes, loop->scope.operations);
 }
 
 static bool is_changed_within(const struct yk_node *code, const struct yk_node *reference)

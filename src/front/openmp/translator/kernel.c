@@ -303,7 +303,7 @@ static void write_preamble(const struct yk_loop *loop, struct yk_writer *code)
     if (loop->kernel.has_wide_atomics)
         yk_writer_add(code, "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n");
     yk_writer_add(code, "#pragma OPENCL FP_CONTRACT %s\n\n",
-                  loop->body->unit->line.contracts ? "ON" : "OFF");
+                  loop->body->unit->line.contracts && !loop->kernel.is_uncontracted ? "ON" : "OFF");
     if (loop->kernel.has_rows)
         yk_writer_add(code, "global char *yoke_row(global long *entry)\n{\nreturn *entry ? (global "
                             "char *)entry + *entry : 0;\n}\n\n");
@@ -322,8 +322,9 @@ static const char *name_of(const struct yk_loop *loop)
 static bool maps_scalars(const struct yk_construct *construct)
 {
     for (size_t i = 0; i < construct->count; i++)
-        if (yk_clause_find(construct->directives[i]->clauses, "defaultmap"))
-            return true;
+        for (const struct yk_clause *it = construct->directives[i]->clauses; it; it = it->next)
+            if (yk_cc_equal(it->name, "defaultmap") && strstr(it->argument, "scalar"))
+                return true;
     return false;
 }
 

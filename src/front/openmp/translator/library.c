@@ -13,6 +13,10 @@
     "isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan isnormal "     \
     "isunordered signbit"
 
+/* Without __builtin_ before them, these names are the user's. */
+#define ONLY_BUILT_IN                                                                              \
+    "popcount popcountl popcountll clz clzl clzll inf inff huge_val huge_valf expect isinf_sign"
+
 /* The arguments take the place of the dollar. */
 static const struct {
     const char *names, *code;
@@ -35,7 +39,9 @@ static const struct {
 static const char *name_of(const struct yk_node *call)
 {
     const char *name = yk_node_name(call);
-    return yk_cc_starts(name, "__builtin_") ? name + strlen("__builtin_") : name;
+    if (yk_cc_starts(name, "__builtin_"))
+        return name + strlen("__builtin_");
+    return yk_cc_is_among(name, ONLY_BUILT_IN) ? "" : name;
 }
 
 static const char *find_among(const char *name, const char *names)
@@ -78,7 +84,10 @@ static const char *code_of_argument(struct yk_scope *scope, const struct yk_node
 
 static const char *bytes_of(struct yk_scope *scope, const struct yk_node *pointer)
 {
-    return yk_origins_of_pointer(scope, pointer) == YK_PRIVATE_ORIGIN ? "char *" : "global char *";
+    yk_origins origins = yk_origins_of_pointer(scope, pointer);
+    if (origins & YK_PRIVATE_ORIGIN && origins != YK_PRIVATE_ORIGIN)
+        yk_refuse(scope->kernel, pointer, "one pointer leads both to shared and to private memory");
+    return origins == YK_PRIVATE_ORIGIN ? "char *" : "global char *";
 }
 
 /* Only as a statement, which may then be a loop. */

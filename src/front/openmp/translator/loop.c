@@ -6,8 +6,7 @@
 /* They only advise, or are dealt with elsewhere. */
 #define PASSED_CLAUSES                                                                             \
     "shared schedule dist_schedule nowait num_threads num_teams thread_limit proc_bind if device " \
-    "collapse simdlen safelen aligned nontemporal order bind is_device_ptr has_device_addr "       \
-    "defaultmap"
+    "collapse simdlen safelen aligned nontemporal order bind is_device_ptr has_device_addr"
 #define REDUCTIONS "+ - * & | ^ && || min max"
 
 struct yk_sharing *yk_sharing_of(struct yk_sharing **sharings, const char *name)
@@ -34,6 +33,7 @@ static bool read_clause(const struct yk_clause *clause, unsigned words,
         return false;
     if (!is_reduction && !is_private && !yk_cc_equal(clause->name, "map"))
         return yk_cc_is_among(clause->name, PASSED_CLAUSES) ||
+               (yk_cc_equal(clause->name, "defaultmap") && yk_cc_equal(modifier, "tofrom")) ||
                (yk_cc_equal(clause->name, "default") &&
                 yk_cc_is_among(clause->argument, "shared none"));
     for (size_t i = 0; i < operands.items.count; i++) {
@@ -186,6 +186,7 @@ static void read_nest(struct yk_loop *loop)
         /* That is what `simd` does with an index that was declared before. */
         sharing->is_last |= loop->construct.words & YK_OMP_SIMD && !joins &&
                             !yk_node_declares(statement, yk_node_declaration(range.index));
+        sharing->is_mapped |= sharing->is_last && loop->construct.count == 1;
         if (spreads) {
             loop->ranges[loop->range_count++] = range;
             loop->body = yk_node_last(statement);

@@ -21,7 +21,14 @@ static bool find_root(const struct yk_scope *scope, const struct yk_node *root,
         }
     }
     const struct yk_sharing *sharing = yk_sharing_find(scope->sharings, name);
-    *path = (struct yk_path){.unit = root->unit, .variable = variable, .text = name, .stem = name};
+    *path = (struct yk_path){.unit = root->unit,
+                             .variable = variable,
+                             .text = name,
+                             .stem = name,
+                             .is_at_loop = scope->root->kind != CXCursor_FunctionDecl};
+    if (clang_Cursor_getStorageClass(variable) == CX_SC_Register &&
+        root->type.kind == CXType_Record)
+        return false;
     return yk_is_outer(scope, root) && !yk_is_per_thread(root) &&
            (!sharing || !sharing->is_private ||
             (sharing->is_first && is_constant(scope, variable)));
@@ -42,9 +49,9 @@ bool yk_path_find(const struct yk_scope *scope, const struct yk_node *node, stru
         !yk_path_find(scope, node->first, path))
         return false;
     if (yk_cc_equal(yk_node_operator(node), "->"))
-        path->guard =
-            yk_cc_format("%s%syoke_omp_can_read((const void *)%s)", path->guard ? path->guard : "",
-                         path->guard ? " && " : "", path->text);
+        path->guard = yk_cc_format("%s%syoke_omp_follow((const void *)%s, sizeof *%s)",
+                                   path->guard ? path->guard : "", path->guard ? " && " : "",
+                                   path->text, path->text);
     path->text = yk_cc_format("%s%s%s", path->text, yk_node_operator(node), yk_node_name(node));
     path->stem = yk_cc_format("%s_%s", path->stem, yk_node_name(node));
     return true;

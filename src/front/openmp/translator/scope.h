@@ -39,6 +39,7 @@ struct yk_path {
     CXCursor variable;    /* at which it begins */
     const char *text, *stem;
     const char *guard; /* true if it can be followed; or NULL */
+    bool is_at_loop;   /* the loop itself has named the variable */
 };
 
 /* A function's parameter that is such a thing. */
@@ -61,7 +62,7 @@ struct yk_capture {
     const char *name;  /* in OpenCL C */
     const struct yk_sharing *sharing;
     yk_origins origin;
-    bool is_written, is_array;
+    bool is_written, is_array, is_at_loop;
     bool is_temporary; /* so the host cannot take its address */
     bool is_remote;    /* a function uses it, so it may be hidden where the loop is */
 };
@@ -102,6 +103,7 @@ struct yk_kernel {
     struct yk_function *functions;
     struct yk_strings changed; /* the names of the members and globals that any scope changes */
     size_t private_bytes;
+    bool is_strict, is_uncontracted; /* as a file with one of its functions was compiled */
     bool has_atomics, has_wide_atomics, has_double, has_rows;
     const char *refusal; /* a clause that follows "because" */
 };
