@@ -145,6 +145,19 @@ test_a_synthetic_scene_says_so_and_strips_change_nothing() {
     grep -qF ':synthetic = "true"' out || fail "the product has lost the label"
 }
 
+test_a_classic_scene_that_lacks_its_last_value_is_rejected() {
+    local kind change
+    for kind in classic 64-bit-offset cdf5; do
+        for change in '' 's/y = 2/y = UNLIMITED/; s/float (solz)/short \1/' \
+            's/x = 3;/& t = UNLIMITED;/; s/:title/short t(t); byte b(x); &/; s/^data:/& t = 1, 2, 3;/'; do
+            variant "$kind" "$change"
+            corrects variant.nc whole.nc
+            truncate -s -3 variant.nc
+            rejects 1 'cut short' correct variant.nc new.nc
+        done
+    done
+}
+
 test_unusable_scenes_are_rejected() {
     rejects 1 'No such file' correct absent.nc new.nc
     rejects 1 'no plain file' correct tmp new.nc
@@ -152,9 +165,6 @@ test_unusable_scenes_are_rejected() {
     rejects 1 'no variable rhot_412' correct product.nc new.nc
     head -c 2000 product.nc >cut.nc
     rejects 1 'whole NetCDF file' correct cut.nc new.nc
-    variant classic 's/y = 2/y = 200/'
-    truncate -s 20000 variant.nc
-    rejects 1 'cut short' correct variant.nc new.nc
 
     rejects_variant 'no variable sena' 's/sena/azimuth/'
     rejects_variant "solz .* 'radians'" 's/degrees/radians/'

@@ -2,6 +2,7 @@
 
 #include "atmosphere.h"
 #include "fail.h"
+#include "files/classic.h"
 #include "packing.h"
 
 #include <errno.h>
@@ -13,23 +14,6 @@
 #include <sys/stat.h>
 
 enum { MAX_TEXT = 64 };
-
-/* The bytes of a classic file's values, without its header. */
-static double classic_data_bytes(int file)
-{
-    double total = 0;
-    int rank, dimensions[NC_MAX_VAR_DIMS];
-    nc_type type;
-    for (int id = 0; nc_inq_var(file, id, NULL, &type, &rank, dimensions, NULL) == NC_NOERR; id++) {
-        size_t size = 0;
-        nc_inq_type(file, type, NULL, &size);
-        double bytes = (double)size;
-        for (int i = 0; i < rank && nc_inq_dimlen(file, dimensions[i], &size) == NC_NOERR; i++)
-            bytes *= (double)size;
-        total += bytes;
-    }
-    return total;
-}
 
 static int open_file(const char *path)
 {
@@ -47,7 +31,7 @@ static int open_file(const char *path)
         fail(EXIT_FAILURE, "cannot open '%s': %s; check that it is a whole NetCDF file", path,
              nc_strerror(status));
     /* Past the end of a classic file, the library reads zeros and reports nothing. */
-    if (format == NC_FORMATX_NC3 && classic_data_bytes(file) > (double)facts.st_size)
+    if (format == NC_FORMATX_NC3 && classic_least_bytes(file) > (double)facts.st_size)
         fail(EXIT_FAILURE, "'%s' is cut short; fetch it again", path);
     return file;
 }
