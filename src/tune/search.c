@@ -18,7 +18,10 @@ enum {
     CPU_OPERATIONS_PER_NS = 2,
     GPU_OPERATIONS_PER_NS = 64,
 
-    BRIEF_ROUNDS = 9,
+    /* A race goes on beyond its steady rounds while its times scatter, and time is left. */
+    STEADY_ROUNDS = 9,
+    MOST_ROUNDS = 45,
+    STEADY_PERCENT = 103,
     BRIEF_NS = 500 * MS,
     /* After so many rounds, sizes that were always clearly slower than the best leave the race. */
     QUALIFYING_ROUNDS = 3,
@@ -31,7 +34,8 @@ enum {
     SWEEP_RUNS = 3,
     HOPELESS_FACTOR = 2,
     FINALISTS = 5,
-    MOST_ROUNDS = 15,
+    FINAL_ROUNDS = 15,
+    FINAL_NS = 1500 * MS,
     MOST_RUNNERS = FINALISTS + 2,
 };
 
@@ -106,6 +110,21 @@ static bool drop_stragglers(struct race *race)
         has_any |= !race->has_left[i];
     }
     return has_any;
+}
+
+/* The ratio that two rounds in three have kept to. */
+static uint64_t usual_ratio(const struct race *race, size_t index)
+{
+    return race->ratios[index][(2 * race->rounds - 1) / 3];
+}
+
+static bool is_over(const struct race *race, size_t least_rounds)
+{
+    bool is_steady = race->rounds >= least_rounds;
+    for (size_t i = 1; is_steady && i < race->count; i++)
+        is_steady = race->has_left[i] || usual_ratio(race, i) * 100 <=
+                                             race->ratios[i][race->rounds / 3] * STEADY_PERCENT;
+    return is_steady || race->rounds == MOST_ROUNDS;
 }
 
 /* ---- The brief search */
@@ -196,13 +215,14 @@ bool yk_search_briefly(const struct yk_tune_request *request, const struct yk_sh
     do {
         if (!run_round(&race))
             return false;
-    } while (race.rounds < BRIEF_ROUNDS &&
+    } while (!is_over(&race, STEADY_ROUNDS) &&
              (race.rounds < QUALIFYING_ROUNDS ? race.spent < QUALIFYING_ROUNDS * (uint64_t)BRIEF_NS
                                               : race.spent < BRIEF_NS && drop_stragglers(&race)));
     size_t leader = find_leader(&race);
     bool is_short = verdict->trials[0].time < SHORT_FACTOR * shortest;
     uint64_t bar = is_short ? WORTHWHILE_IF_SHORT : WORTHWHILE;
-    verdict->chosen = verdict->trials[leader].ratio <= bar ? leader : 0;
+    bool is_clear = verdict->trials[leader].ratio <= bar && usual_ratio(&race, leader) < YK_EVEN;
+    verdict->chosen = is_clear ? leader : 0;
     return true;
 }
 
@@ -251,7 +271,8 @@ struct yk_trial yk_search_compare(const struct yk_tune_request *request,
         if (memcmp(&sorted[i].group, &chosen->group, sizeof chosen->group) != 0)
             runners[race.count++].group = sorted[i].group;
     free(sorted);
-    while (race.rounds < MOST_ROUNDS && run_round(&race))
+    while (run_round(&race) && !is_over(&race, FINAL_ROUNDS) &&
+           (race.rounds < FINAL_ROUNDS || race.spent < FINAL_NS))
         continue;
     *chosen = runners[place];
     return runners[find_leader(&race)];

@@ -20,14 +20,25 @@ static const double LIKE_DOUBLINGS = 4, LIKENESS_FACTOR = 1.25;
 /* A GPU's unit holds some groups at once, and needs many warps to hide its latencies. */
 static const double GPU_GROUPS_PER_UNIT = 16, GPU_ITEMS_PER_UNIT = 2048, GPU_LINE_COST = 32;
 
+enum {
+    FREE_PLACES = 2,    /* of the shortlist, which go by cost alone */
+    FOLLOWED_RUNS = 40, /* a prefetcher follows about so many at once */
+    FEWEST_ROWS = 4,
+};
+
 struct model {
     const struct yk_tune_request *request;
     struct yk_working_sets *sets;
     double operations; /* of a work-item */
 };
 
+/* Whether a CPU prefers rows, small tiles or columns can hang on what the model cannot see, such as
+ * where buffers lie. So the shortlist's last places go to the shapes that it lacks. */
+enum shape { OTHER_SHAPE, TILE, COLUMN, SHAPE_COUNT };
+
 struct estimate {
     struct yk_candidate_size size;
+    enum shape shape;
     double cost;
 };
 
@@ -132,8 +143,11 @@ static struct estimate estimate(const struct model *model, struct yk_group group
     }
     it.cost *= imbalance_of(model, groups) * (1 + COST_OF_DOUBLING * log2(items));
     uint64_t box[] = {group.sizes[0], group.sizes[1], group.sizes[2]};
-    it.size.working_set =
-        (uint64_t)yk_working_set_of(model->sets, box).lines * request->device.caches.line;
+    struct yk_working_set set = yk_working_set_of(model->sets, box);
+    it.size.working_set = (uint64_t)set.lines * request->device.caches.line;
+    if (!request->device.is_gpu && !group.is_masked && box[0] <= request->device.lanes &&
+        box[1] * box[2] >= FEWEST_ROWS && set.runs <= FOLLOWED_RUNS)
+        it.shape = box[0] == 1 ? COLUMN : TILE;
     return it;
 }
 
@@ -146,6 +160,16 @@ static void discourage_likes(struct estimate *estimates, size_t count, const uin
             doublings += fabs(log2(estimates[i].size.group.sizes[d] / (double)YK_MAX(1, sizes[d])));
         estimates[i].cost *= pow(LIKENESS_FACTOR, fmax(0, 1 - doublings / LIKE_DOUBLINGS));
     }
+}
+
+static struct estimate *find_best(struct estimate *estimates, size_t count, const bool *is_wanted)
+{
+    struct estimate *best = estimates;
+    for (struct estimate *it = estimates; it < estimates + count; it++) {
+        int lead = is_wanted ? is_wanted[it->shape] - is_wanted[best->shape] : 0;
+        best = lead > 0 || (lead == 0 && it->cost < best->cost) ? it : best;
+    }
+    return best;
 }
 
 struct yk_shortlist yk_model_shortlist(const struct yk_tune_request *request)
@@ -162,10 +186,11 @@ struct yk_shortlist yk_model_shortlist(const struct yk_tune_request *request)
     struct yk_shortlist shortlist = {.space = count + 1};
     if (launch->local[0] != 0)
         discourage_likes(estimates, count, launch->local);
+    bool lacks[SHAPE_COUNT] = {[TILE] = true, [COLUMN] = true};
     while (count > 0 && shortlist.count < YK_MOST_CANDIDATES) {
-        struct estimate *best = estimates;
-        for (struct estimate *it = estimates; it < estimates + count; it++)
-            best = it->cost < best->cost ? it : best;
+        struct estimate *best =
+            find_best(estimates, count, shortlist.count < FREE_PLACES ? NULL : lacks);
+        lacks[best->shape] = false;
         struct yk_candidate_size size = shortlist.candidates[shortlist.count++] = best->size;
         *best = estimates[--count];
         const uint32_t *sides = size.group.sizes;

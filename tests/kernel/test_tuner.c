@@ -84,6 +84,22 @@ static void groups_follow_the_order_of_the_bytes(void **state)
     assert_true(across.sizes[0] <= 8 && across.sizes[1] >= 64);
 }
 
+static void a_cpu_also_tries_a_small_tile_and_a_column(void **state)
+{
+    (void)state;
+    struct yk_tune_request request = request_for("out[y * n + x] = in[y * n + x];", SIDE, SIDE);
+    struct yk_shortlist shortlist = yk_model_shortlist(&request);
+    int tiles = 0, columns = 0;
+    for (size_t i = 0; i < shortlist.count; i++) {
+        const uint32_t *sizes = shortlist.candidates[i].group.sizes;
+        bool is_small = sizes[0] <= request.device.lanes && sizes[1] >= 4 && sizes[1] <= 16;
+        tiles += is_small && sizes[0] > 1;
+        columns += is_small && sizes[0] == 1;
+    }
+    assert_int_equal(tiles, 1);
+    assert_int_equal(columns, 1);
+}
+
 static void every_core_gets_several_groups(void **state)
 {
     (void)state;
@@ -119,6 +135,7 @@ int main(void)
         cmocka_unit_test(lines_that_accesses_share_count_once),
         cmocka_unit_test(rows_a_power_of_two_apart_crowd_a_cache),
         cmocka_unit_test(groups_follow_the_order_of_the_bytes),
+        cmocka_unit_test(a_cpu_also_tries_a_small_tile_and_a_column),
         cmocka_unit_test(every_core_gets_several_groups),
         cmocka_unit_test(a_prime_range_is_masked_where_that_is_allowed),
         cmocka_unit_test(a_gpu_gets_whole_warps_within_its_limit),

@@ -71,6 +71,7 @@ struct simulation {
     uint32_t percents[13]; /* of the own size's time, by the row's doublings; 0 fails */
     uint64_t item_ns, dice, runs, items, spell;
     bool is_noisy;
+    uint32_t scatter; /* each run takes up to so many percent more */
 };
 
 static uint64_t simulate(void *owner, const struct yk_group *group, const uint64_t range[3])
@@ -83,6 +84,7 @@ static uint64_t simulate(void *owner, const struct yk_group *group, const uint64
         it->spell = it->is_noisy ? 100 + 70 * below(&it->dice, 2) : 100;
     uint64_t time = range[0] * it->item_ns * (row ? it->percents[__builtin_ctz(row)] : 100) / 100;
     it->items += range[0];
+    time += it->scatter ? time * below(&it->dice, it->scatter) / 100 : 0;
     return time * it->spell / 100 * (it->is_noisy && below(&it->dice, 16) == 0 ? 3 : 1);
 }
 
@@ -138,6 +140,20 @@ static void a_slight_gain_changes_nothing(void **state)
     (void)state;
     struct simulation it = {.percents = {[3] = 120, [6] = 98, [8] = 99, [10] = 101}, .item_ns = 2};
     assert_int_equal(search(&it, &plain).chosen, 0);
+}
+
+static void scatter_seldom_passes_for_a_gain(void **state)
+{
+    (void)state;
+    int mistakes = 0;
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        struct simulation it = {.percents = {[3] = 106, [6] = 106, [8] = 106, [10] = 106},
+                                .item_ns = 1,
+                                .dice = seed,
+                                .scatter = 60};
+        mistakes += search(&it, &plain).chosen != 0;
+    }
+    assert_in_range(mistakes, 0, 10);
 }
 
 static void a_kernel_that_asks_for_its_range_gets_all_of_it(void **state)
@@ -216,6 +232,7 @@ int main(void)
         cmocka_unit_test(a_part_gets_as_much_of_the_size_as_divides_it),
         cmocka_unit_test(a_search_finds_the_fastest_through_noise_on_a_small_sample),
         cmocka_unit_test(a_slight_gain_changes_nothing),
+        cmocka_unit_test(scatter_seldom_passes_for_a_gain),
         cmocka_unit_test(a_kernel_that_asks_for_its_range_gets_all_of_it),
         cmocka_unit_test(an_exhaustive_search_shows_what_the_choice_misses),
         cmocka_unit_test(a_store_of_the_first_version_is_read_however_it_was_saved),
