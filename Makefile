@@ -8,13 +8,14 @@ BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-ope
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 ANALYSER_PACKAGES := clang-16 llvm-16-dev libclang-16-dev libisl-dev libhwloc-dev
 CUDA_PACKAGES := libzstd-dev liblz4-dev
-OCEAN_PACKAGES := libnetcdf-dev libpng-dev
-OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(OCEAN_PACKAGES)
+APP_PACKAGES := libnetcdf-dev libpng-dev libopenblas-dev
+OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(APP_PACKAGES)
 DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
                  iproute2 jq groff-base netcdf-bin $(DEB_PACKAGES)
 CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
-LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev clang-format clang-tidy shellcheck binutils
+LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev libomp-dev clang-format clang-tidy shellcheck \
+                 binutils
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
@@ -88,7 +89,7 @@ fuzz:
 	@scripts/fuzz.sh "$(BUILD)/fuzz" $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint:
-	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(OCEAN_PACKAGES) \
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(APP_PACKAGES) \
 	    $(LINT_PACKAGES)
 	@scripts/lint.sh "$(BUILD)"
 

@@ -35,12 +35,9 @@ yoke_bench_program(socket programs/timing.c)
 
 # Each application's kernels become the text SOURCE, in NAME.cl.h.
 file(GLOB kernel_files CONFIGURE_DEPENDS apps/*.cl openmp/twins/*.cl)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_files})
 foreach(path ${kernel_files})
   cmake_path(GET path FILENAME name)
-  file(READ ${path} digits HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes ${digits})
-  file(CONFIGURE OUTPUT kernels/${name}.h CONTENT "static const char SOURCE[] = {${bytes}0};\n")
+  yoke_embed_texts(kernels/${name}.h ${path})
 endforeach()
 file(GLOB application_sources CONFIGURE_DEPENDS apps/*.c)
 add_library(bench_applications OBJECT ${application_sources} programs/cl_setup.c)

@@ -77,12 +77,11 @@ yoke_man_page(yoke 1 yoke)
 yoke_man_page(yoke-demo 1 yoke-demo)
 yoke_man_page(yoke-config 5 yoke)
 yoke_man_page(yoke-hostfile 5 yoke)
-if(TARGET yoke-bench)
-  yoke_man_page(yoke-bench 1 yoke-bench)
-endif()
-if(TARGET yoke-ocean)
-  yoke_man_page(yoke-ocean 1 yoke-ocean)
-endif()
+foreach(program yoke-bench yoke-linpack yoke-ocean)
+  if(TARGET ${program})
+    yoke_man_page(${program} 1 ${program})
+  endif()
+endforeach()
 
 # Each function that a page of section 3 lists under NAME gets a page that leads there.
 function(yoke_man_aliases name)
@@ -116,7 +115,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION share/doc/yoke)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/yoke)
 file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
-install(FILES config ${examples} DESTINATION share/doc/yoke/examples)
+install(FILES config ${examples} ${PROJECT_SOURCE_DIR}/examples/HPL.dat
+        DESTINATION share/doc/yoke/examples)
 
 install(SCRIPT install-located.cmake)
 

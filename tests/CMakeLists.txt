@@ -12,6 +12,7 @@
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
+#   linpack/           scripts for yoke-linpack and its benchmark                   label linpack
 #   mirror/            the preloaded library, on a switchboard without MPI
 #   mock/              a driver and links for the node of test_node and fuzz_node
 #   ocean/             yoke-ocean and its benchmark                                 label ocean
@@ -255,6 +256,15 @@ endforeach()
 if(TARGET ocean_models)
   add_subdirectory(ocean)
 endif()
+
+if(TARGET yoke-linpack)
+  foreach(name input runs)
+    yoke_test(linpack_${name} linpack bash ${CMAKE_CURRENT_SOURCE_DIR}/linpack/test_${name}.sh
+              ${CMAKE_BINARY_DIR})
+  endforeach()
+endif()
+target_sources(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps/linpack/input.c)
+target_include_directories(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps)
 
 add_subdirectory(mirror)
 target_sources(fuzz_elf PRIVATE ${CMAKE_SOURCE_DIR}/src/cli/elf_file.c)
