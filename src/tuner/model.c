@@ -12,6 +12,8 @@ static const double MISS_COSTS[] = {8, 16};
 static const double RUN_COST = 400;
 /* The part of a kernel without loops that stays as slow in vectors. */
 static const double SCALAR_PART = 0.3;
+/* A vector of neighbouring doubles touches so many lines for each of one work-item's. */
+static const double VECTOR_LINES = 3;
 static const double MASK_COST = 3, MASKED_PART = 0.2;
 /* All else being equal, smaller groups even out better. */
 static const double COST_OF_DOUBLING = 0.002;
@@ -30,6 +32,7 @@ struct model {
     const struct yk_tune_request *request;
     struct yk_working_sets *sets;
     double operations; /* of a work-item */
+    bool gains_from_vectors;
 };
 
 /* Whether a CPU prefers rows, small tiles or columns can hang on what the model cannot see, such as
@@ -77,10 +80,20 @@ static double misses_of(const struct model *model, uint64_t boxes[BOXES][3], siz
     return misses;
 }
 
+/* A driver does not vectorize across a kernel's own loops, and a vector that gathers its lanes from
+ * many lines is no faster. */
+static bool gains_from_vectors(const struct model *model)
+{
+    uint64_t item[] = {1, 1, 1}, vector[] = {model->request->device.lanes, 1, 1};
+    return !yk_footprint_has_loops(model->request->footprint) &&
+           yk_working_set_of(model->sets, vector).lines <=
+               VECTOR_LINES * yk_working_set_of(model->sets, item).lines;
+}
+
 static double computing_of(const struct model *model, const struct yk_group *group)
 {
     uint64_t row = group->sizes[0], lanes = model->request->device.lanes;
-    if (yk_footprint_has_loops(model->request->footprint))
+    if (!model->gains_from_vectors)
         return model->operations;
     double in_vectors = (double)(row - row % lanes) / (double)row;
     return model->operations * (1 - in_vectors * (1 - SCALAR_PART));
@@ -175,9 +188,11 @@ static struct estimate *find_best(struct estimate *estimates, size_t count, cons
 struct yk_shortlist yk_model_shortlist(const struct yk_tune_request *request)
 {
     const struct yk_launch *launch = &request->launch;
-    struct model model = {request, yk_working_sets_create(request),
-                          (double)yk_footprint_work(request->footprint, launch) /
-                              (double)yk_launch_items(launch)};
+    struct model model = {.request = request,
+                          .sets = yk_working_sets_create(request),
+                          .operations = (double)yk_footprint_work(request->footprint, launch) /
+                                        (double)yk_launch_items(launch)};
+    model.gains_from_vectors = gains_from_vectors(&model);
     size_t count;
     struct yk_group *groups = yk_space_list(launch, &request->device.limits, &count);
     struct estimate *estimates = yk_alloc_array(count, sizeof *estimates);
