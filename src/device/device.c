@@ -84,7 +84,7 @@ void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size)
         yk_driver_give_stage(device, stage, size);
 }
 
-bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size)
+bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size, bool is_unused)
 {
-    return device->is_null || yk_driver_pin(device, memory, size);
+    return device->is_null || yk_driver_pin(device, memory, size, is_unused);
 }

@@ -103,8 +103,9 @@ yk_status yk_device_begin_copy(struct yk_device *device, const struct yk_copy *c
 uint8_t *yk_device_take_stage(struct yk_device *device, size_t size);
 void yk_device_give_stage(struct yk_device *device, uint8_t *stage, size_t size);
 
-/* Tries to make memory that outlasts the device as quick as a stage. */
-bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size);
+/* Tries to make memory that outlasts the device as quick as a stage. A driver may copy it
+ * away and back for that, so unless `is_unused` this only says whether it is done. */
+bool yk_device_pin(struct yk_device *device, uint8_t *memory, size_t size, bool is_unused);
 
 bool yk_fence_has_ended(const struct yk_fence *fence, yk_status *status);
 

@@ -28,8 +28,10 @@ struct yk_exchange_hooks {
     void (*begin_copy)(void *owner, struct yk_copy *copy);
     uint8_t *(*take_stage)(void *owner, uint32_t device, size_t size);
     void (*give_stage)(void *owner, uint32_t device, uint8_t *stage, size_t size);
-    /* Whether the device copies quickly to and from a link's own memory. May be NULL. */
-    bool (*pin)(void *owner, uint32_t device, uint8_t *memory, size_t size);
+    /* Whether the device copies quickly to and from a link's own memory. Making it so may lose
+     * what is in that memory or is written meanwhile, so it is tried only if `is_unused`. May be
+     * NULL. */
+    bool (*pin)(void *owner, uint32_t device, uint8_t *memory, size_t size, bool is_unused);
 
     /* Whether traffic with this other node passes through the client if their own links fail. Both
      * must say the same, and those links must not borrow memory. May be NULL. */

@@ -129,6 +129,9 @@ bool yk_transfer_poll_copies(struct yk_exchange *exchange);
 void yk_transfer_free(void *transfer);
 
 /* stream.c */
+/* Before the task's first byte can enter the bulk link: pins that, if it is unused. */
+void yk_stream_prepare(struct yk_exchange *exchange, struct yk_peer *peer,
+                       const struct yk_task *task);
 bool yk_stream_poll(struct yk_exchange *exchange, struct yk_peer *peer);
 short yk_stream_wishes(const struct yk_peer *peer);
 void yk_stream_free(struct yk_exchange *exchange, struct yk_stream *stream);

@@ -184,6 +184,31 @@ static yk_status move_in_window(struct step *step)
     return YK_OK;
 }
 
+/* The other end writes only after a READY, and has read all once the whole window is free. */
+static bool is_window_unused(const struct yk_peer *peer, bool sends, size_t size)
+{
+    if (!sends)
+        return peer->awaited_streams == 0 && peer->in.phase == YK_STREAM_IDLE;
+    uint8_t *bytes;
+    size_t free_bytes = 0, count = 1;
+    while (free_bytes < size && count > 0 &&
+           peer->bulk->window->look(peer->bulk, true, free_bytes, &bytes, &count) == YK_OK)
+        free_bytes += count;
+    return free_bytes == size;
+}
+
+void yk_stream_prepare(struct yk_exchange *exchange, struct yk_peer *peer,
+                       const struct yk_task *task)
+{
+    if (task->memory || !peer->bulk || !peer->bulk->window || !exchange->hooks->pin)
+        return;
+    bool sends = task->instruction.operation == YK_OP_SEND;
+    size_t size;
+    uint8_t *memory = peer->bulk->window->memory(peer->bulk, sends, &size);
+    if (is_window_unused(peer, sends, size))
+        exchange->hooks->pin(exchange->owner, task->instruction.device, memory, size, true);
+}
+
 static enum yk_stream_path choose_path(const struct step *step)
 {
     const struct yk_exchange *exchange = step->exchange;
@@ -196,7 +221,7 @@ static enum yk_stream_path choose_path(const struct step *step)
     size_t size;
     uint8_t *memory = step->link->window->memory(step->link, step->sends, &size);
     step->stream->window_piece = size / YK_STREAM_PIECES + (size < YK_STREAM_PIECES);
-    return exchange->hooks->pin(exchange->owner, task->instruction.device, memory, size)
+    return exchange->hooks->pin(exchange->owner, task->instruction.device, memory, size, false)
                ? YK_PATH_WINDOW
                : YK_PATH_STAGED;
 }
@@ -242,6 +267,7 @@ static void begin_stream(struct step *step)
                                     : NULL;
     if (node) {
         stream->transfer = yk_transfer_of(node);
+        yk_stream_prepare(step->exchange, step->peer, task_of(stream));
         yk_mark_encode(stream->transfer->tag, YK_OK, stream->mark);
     }
     if (node || (!step->sends && step->peer->awaited_streams > 0))

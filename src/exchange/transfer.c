@@ -142,6 +142,8 @@ static void start_receive(struct yk_exchange *exchange, struct yk_transfer *tran
         receive_parcel(exchange, transfer, transfer->held);
     } else if (is_large(exchange, task)) {
         yk_status refusal = task->status;
+        if (refusal == YK_OK)
+            yk_stream_prepare(exchange, transfer->peer, task);
         transfer->peer->awaited_streams += refusal == YK_OK;
         tell(exchange, transfer, YK_MESSAGE_READY, refusal, (struct yk_span){0});
         if (refusal != YK_OK)

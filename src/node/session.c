@@ -146,9 +146,9 @@ static void on_give_stage(void *owner, uint32_t device, uint8_t *stage, size_t s
     yk_device_give_stage(((struct yk_session *)owner)->devices[device], stage, size);
 }
 
-static bool on_pin(void *owner, uint32_t device, uint8_t *memory, size_t size)
+static bool on_pin(void *owner, uint32_t device, uint8_t *memory, size_t size, bool is_unused)
 {
-    return yk_device_pin(((struct yk_session *)owner)->devices[device], memory, size);
+    return yk_device_pin(((struct yk_session *)owner)->devices[device], memory, size, is_unused);
 }
 
 static bool start_work(struct yk_session *session)

@@ -4,6 +4,7 @@
 #include "exchange/peer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static const enum yk_channel CHANNELS[2] = {YK_CHANNEL_CONTROL, YK_CHANNEL_BULK};
 
@@ -120,12 +121,12 @@ static void on_give_stage(void *owner, uint32_t device, uint8_t *stage, size_t s
     free(stage);
 }
 
-static bool on_pin(void *owner, uint32_t device, uint8_t *memory, size_t size)
+static bool on_pin(void *owner, uint32_t device, uint8_t *memory, size_t size, bool is_unused)
 {
-    (void)memory;
-    (void)size;
     bool pins = ((struct sim_node *)owner)->devices[device].pins;
-    sim_reach.window_copies += pins;
+    if (is_unused)
+        memset(memory, 0xee, size);
+    sim_reach.window_copies += pins && !is_unused;
     return pins;
 }
 

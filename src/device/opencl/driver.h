@@ -108,7 +108,7 @@ yk_status yk_driver_begin_copy(struct yk_device *device, const struct yk_copy *c
                                struct yk_fence *fence);
 uint8_t *yk_driver_take_stage(struct yk_device *device, size_t size);
 void yk_driver_give_stage(struct yk_device *device, uint8_t *stage, size_t size);
-bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size);
+bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size, bool is_unused);
 
 /* A device that can build, a CPU if there is one; or NULL. */
 struct yk_device *yk_driver_find_compiler(const struct yk_device_choice *choice);

@@ -291,10 +291,10 @@ uint8_t *yk_driver_take_stage(struct yk_device *device, size_t size)
     return slab;
 }
 
-bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size)
+bool yk_driver_pin(struct yk_device *device, uint8_t *memory, size_t size, bool is_unused)
 {
     void *outcome = yk_table_find(&device->pinned, (uintptr_t)memory);
-    if (!outcome) {
+    if (!outcome && is_unused) {
         outcome = map_for_good(device, CL_MEM_USE_HOST_PTR, memory, size) == memory ? (void *)memory
                                                                                     : device;
         yk_table_insert(&device->pinned, (uintptr_t)memory, outcome);

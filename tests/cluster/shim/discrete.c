@@ -5,6 +5,7 @@
 #include "shim.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -20,6 +21,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info query, size_t room, v
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host,
                       cl_int *status)
 {
+    /* While a driver takes over a link's ring, it may put back bytes that it has read before. */
+    if (flags == CL_MEM_USE_HOST_PTR && size >= 1 << 20)
+        memset(host, 0xee, size);
     if (size != REFUSED_BUFFER_BYTES)
         return REAL(clCreateBuffer)(context, flags, size, host, status);
     *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
