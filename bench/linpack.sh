@@ -57,7 +57,8 @@ compare() {
 
 peak() {
     write_input "${order:-96000}" "${block:-384}" 1 1
-    timeout 600 clpeak --compute-dp | awk '$1 ~ /^double[0-9]*$/ { print $3 }' | sort -g | tail -n 1 >clpeak
+    timeout 600 clpeak --compute-dp >rates || quit "clpeak failed with status $?" 1
+    awk '$1 ~ /^double[0-9]*$/ { print $3 }' rates | sort -g | tail -n 1 >clpeak
     [[ -s clpeak ]] || quit "clpeak has found no device with double precision" 1
     for ((run = 0; run < runs; run++)); do
         measure ours out "$linpack" --devices gpu

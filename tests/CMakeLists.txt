@@ -12,7 +12,7 @@
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
-#   linpack/           scripts for yoke-linpack and its benchmark                   label linpack
+#   linpack/           yoke-linpack, its shares and its benchmark                   label linpack
 #   mirror/            the preloaded library, on a switchboard without MPI
 #   mock/              a driver and links for the node of test_node and fuzz_node
 #   ocean/             yoke-ocean and its benchmark                                 label ocean
@@ -262,6 +262,11 @@ if(TARGET yoke-linpack)
     yoke_test(linpack_${name} linpack bash ${CMAKE_CURRENT_SOURCE_DIR}/linpack/test_${name}.sh
               ${CMAKE_BINARY_DIR})
   endforeach()
+  add_executable(linpack_shares linpack/test_shares.c ${CMAKE_SOURCE_DIR}/apps/linpack/shares.c
+                                ${CMAKE_SOURCE_DIR}/apps/linpack/fail.c)
+  target_include_directories(linpack_shares PRIVATE ${CMAKE_SOURCE_DIR}/apps)
+  target_link_libraries(linpack_shares PRIVATE yoke_ext PkgConfig::OPEN_MPI PkgConfig::CMOCKA m)
+  yoke_test(linpack_shares linpack linpack_shares)
 endif()
 target_sources(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps/linpack/input.c)
 target_include_directories(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps)

@@ -145,6 +145,7 @@ void panel_forget(struct run *run, int number)
     unmap_numbers(run->kept_panels[number], size_of(&panel));
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request to the next call
 void panel_start_broadcast(struct run *run, struct panel *panel)
 {
     const struct axis *columns = &run->plan.grid.columns;
@@ -178,3 +179,4 @@ void panel_deliver(struct run *run, struct panel *panel)
         device_hold_until(it->device, &sent);
     }
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -112,7 +112,7 @@ struct report report_open(const struct input *input, const struct machine *machi
 /* As HPL does, it takes an unknown number for the default. */
 static char letter_of(int fact)
 {
-    return fact == 0 ? 'L' : fact == 1 ? 'C' : 'R';
+    return "LCR"[smaller(fact, 2)];
 }
 
 static void show_part(FILE *file, const char *name, double seconds, double whole)

@@ -160,9 +160,16 @@ static void consider_move(struct run *run, int first_column, double column_flops
                                      run->plan.block * run->plan.grid.columns.size / 2);
     if (gain < LEAST_GAIN || gain * step_seconds * steps < run->shares->move_seconds)
         return;
+    /* Their work so far is no cost of the move. */
+    run_turn_to(run, AWAITING_DEVICES);
+    for (struct worker *it = run->workers; it < run->cpu; it++)
+        if (it == giver || it == taker)
+            device_finish(it->device);
     run_turn_to(run, MOVING);
     strip_move(run, strip, taker);
-    run->shares->move_seconds = MPI_Wtime() - run->task_start;
+    double before_move = run->host_seconds[MOVING];
+    run_turn_to(run, LAUNCHING);
+    run->shares->move_seconds = run->host_seconds[MOVING] - before_move;
     run->moved_strips++;
 }
 
