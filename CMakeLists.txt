@@ -65,7 +65,7 @@ function(yoke_embed_texts header)
 endfunction()
 
 enable_testing()
-foreach(part src src/cli src/mirror apps/linpack apps/ocean examples bench tests packaging)
+foreach(part src src/cli src/mirror apps/ipsec apps/linpack apps/ocean examples bench tests packaging)
   if(EXISTS ${CMAKE_SOURCE_DIR}/${part}/CMakeLists.txt)
     add_subdirectory(${part})
   endif()

@@ -8,18 +8,19 @@ BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-ope
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 ANALYSER_PACKAGES := clang-16 llvm-16-dev libclang-16-dev libisl-dev libhwloc-dev
 CUDA_PACKAGES := libzstd-dev liblz4-dev
-APP_PACKAGES := libnetcdf-dev libpng-dev libopenblas-dev
+APP_PACKAGES := libnetcdf-dev libpng-dev libopenblas-dev libpcap-dev
 OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(APP_PACKAGES)
 DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
-                 iproute2 jq groff-base netcdf-bin $(DEB_PACKAGES)
+                 iproute2 jq groff-base netcdf-bin $(DEB_PACKAGES) \
+                 libdpdk-dev python3-scapy python3-cryptography iperf3 iputils-ping
 CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
 LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev libomp-dev clang-format clang-tidy shellcheck \
-                 binutils
+                 binutils libdpdk-dev flake8 mypy
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test test-sites test-large test-faults conformance fuzz lint format clean
+.PHONY: all demo install package bench test test-sites test-linux-esp test-large test-faults conformance fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +59,12 @@ test-sites:
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_hosts.sh "$(BUILD)"
 	YOKE_TEST_LAUNCHER=ssh timeout 300 tests/cluster/test_job_cuts.sh "$(BUILD)"
 	timeout 300 tests/cluster/slurm.sh "$(BUILD)"
+
+# yoke-ipsec against the ESP of a Linux kernel that runs as a process. Needs root.
+test-linux-esp:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES) user-mode-linux kmod
+	@scripts/build.sh "$(BUILD)" all
+	timeout 300 tests/ipsec/linux_peer.sh "$(BUILD)"
 
 # A buffer above 4 GiB, which needs 14 GiB of memory and a minute.
 test-large:

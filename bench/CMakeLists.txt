@@ -46,6 +46,8 @@ target_link_libraries(bench_applications PUBLIC OpenCL::OpenCL m)
 yoke_bench_program(apps)
 target_link_libraries(yoke-bench-apps PRIVATE bench_applications)
 
+add_subdirectory(ipsec)
+
 if(TARGET ocean_parallel)
   add_subdirectory(ocean)
 endif()

@@ -77,7 +77,7 @@ yoke_man_page(yoke 1 yoke)
 yoke_man_page(yoke-demo 1 yoke-demo)
 yoke_man_page(yoke-config 5 yoke)
 yoke_man_page(yoke-hostfile 5 yoke)
-foreach(program yoke-bench yoke-linpack yoke-ocean)
+foreach(program yoke-bench yoke-ipsec yoke-linpack yoke-ocean)
   if(TARGET ${program})
     yoke_man_page(${program} 1 ${program})
   endif()
@@ -114,8 +114,9 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE
         DESTINATION share/doc/yoke)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/yoke)
-file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.c)
-install(FILES config ${examples} ${PROJECT_SOURCE_DIR}/examples/HPL.dat
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*)
+list(FILTER examples EXCLUDE REGEX "/CMakeLists.txt$")
+install(FILES config ${examples}
         DESTINATION share/doc/yoke/examples)
 
 install(SCRIPT install-located.cmake)

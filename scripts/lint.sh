@@ -39,9 +39,15 @@ shell_scripts() {
         xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 }
 
+python_scripts() {
+    flake8 --max-line-length 100 tests &&
+        mypy --cache-dir "$build/mypy" --ignore-missing-imports --check-untyped-defs tests/ipsec/*.py
+}
+
 check build scripts/build.sh "$build" yoke_icd
 check clang-format formatting
 check shellcheck shell_scripts
+check python python_scripts
 check includes scripts/check-includes.sh .
 check exports scripts/check-icd.sh "$build/lib/libyoke.so"
 check clang-tidy tidiness

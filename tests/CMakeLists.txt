@@ -12,6 +12,7 @@
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
+#   ipsec/             yoke-ipsec and its benchmark                                 label ipsec
 #   linpack/           yoke-linpack, its shares and its benchmark                   label linpack
 #   mirror/            the preloaded library, on a switchboard without MPI
 #   mock/              a driver and links for the node of test_node and fuzz_node
@@ -257,6 +258,8 @@ if(TARGET ocean_models)
   add_subdirectory(ocean)
 endif()
 
+add_subdirectory(ipsec)
+
 if(TARGET yoke-linpack)
   foreach(name input runs)
     yoke_test(linpack_${name} linpack bash ${CMAKE_CURRENT_SOURCE_DIR}/linpack/test_${name}.sh
@@ -268,6 +271,7 @@ if(TARGET yoke-linpack)
   target_link_libraries(linpack_shares PRIVATE yoke_ext PkgConfig::OPEN_MPI PkgConfig::CMOCKA m)
   yoke_test(linpack_shares linpack linpack_shares)
 endif()
+target_link_libraries(fuzz_ipsec PRIVATE ipsec_protocol)
 target_sources(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps/linpack/input.c)
 target_include_directories(fuzz_linpack PRIVATE ${CMAKE_SOURCE_DIR}/apps)
 

@@ -1,0 +1,20 @@
+yoke_core_test(test_ipsec_protocol test_protocol.c)
+target_link_libraries(test_ipsec_protocol PRIVATE ipsec_protocol)
+if(NOT TARGET ipsec_peer)
+  return()
+endif()
+
+foreach(name gateway vectors)
+  add_executable(ipsec_${name} test_${name}.c)
+  target_link_libraries(ipsec_${name} PRIVATE ipsec_peer ipsec_engine PkgConfig::CMOCKA)
+  yoke_test(ipsec_${name} ipsec ipsec_${name})
+endforeach()
+yoke_test(ipsec_bench ipsec $<TARGET_FILE:yoke-bench-ipsec> --quick --rate 1 --tunnels 12)
+
+if(TARGET yoke-ipsec)
+  foreach(name files hosts)
+    yoke_test(ipsec_${name} ipsec bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh ${CMAKE_BINARY_DIR})
+  endforeach()
+  # In turn, so that only the first compiles the kernels.
+  set_tests_properties(ipsec_gateway ipsec_bench ipsec_files ipsec_hosts PROPERTIES RESOURCE_LOCK ipsec)
+endif()
