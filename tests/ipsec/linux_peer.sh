@@ -18,7 +18,7 @@ mount -t proc proc /proc
 mount -t tmpfs tmpfs /mnt
 mkdir /mnt/lib && ln -s /usr/lib/uml/modules /mnt/lib/modules
 modprobe -d /mnt -a ipv6 xfrm_user esp4 esp6 authenc echainiv seqiv cbc gcm ctr hmac aes_generic \
-    sha1_generic sha256_generic ghash-generic drbg jitterentropy_rng
+    sha1_generic sha256_generic sha512_generic ghash-generic drbg jitterentropy_rng
 ip link set lo up
 ip link set vec0 up
 ip address add 10.77.0.1/24 dev vec0

@@ -28,8 +28,8 @@ test_two_gateways_carry_ping_and_iperf3() {
     print_routes 2 tunnel | on beta ip -batch -
     on beta iperf3 --server >/dev/null &
     ping_through 2
-    stream_through 10.2.1.1 "${YOKE_TEST_BYTES:-10M}"
-    stream_through fd02:6::1 "${YOKE_TEST_BYTES:-10M}"
+    stream_through 10.2.1.1 10M
+    stream_through fd02:6::1 10M
     kill -USR1 $alpha
     eventually grep -q 'encrypted [1-9]' alpha.err
     kill -TERM $alpha

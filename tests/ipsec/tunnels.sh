@@ -24,8 +24,8 @@ print_config() {
         ((n % 2 == 0)) || outer=10.77.0.
         for from in 1 2; do
             local to=$((3 - from)) ways=(- out in)
-            ends="src $outer$from dst $outer$to proto esp mode tunnel reqid $n"
-            echo "xfrm state add $ends spi 0x$from$n$n replay-window 1024 flag af-unspec $(algorithms_of "$n")"
+            ends="src $outer$from dst $outer$to proto esp spi 0x$from$n$n mode tunnel reqid $n"
+            echo "xfrm state add $ends replay-window 1024 flag af-unspec $(algorithms_of "$n")"
             echo "xfrm policy add src 10.$from.$n.0/24 dst 10.$to.$n.0/24 dir ${ways[from]} tmpl $ends"
             echo "xfrm policy add src fd0$from:$n::/64 dst fd0$to:$n::/64 dir ${ways[from]} tmpl $ends"
         done
