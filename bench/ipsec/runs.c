@@ -14,7 +14,7 @@ enum {
 
 /* Each side keeps to its cache lines.
  */
-struct memory_port {
+struct memory_port { // NOLINT(clang-analyzer-optin.performance.Padding)
     struct port port;
     struct pool *pool;
     struct load load;

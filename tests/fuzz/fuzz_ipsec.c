@@ -38,14 +38,12 @@ static void pass_packet(struct tunnels *tunnels, const uint8_t *bytes, size_t si
     (is_frame ? ethernet_unwrap : arrival_take)(&arrival, bytes, size);
     if (arrival.flaw != ON_ITS_WAY || arrival.size > MOST_PACKET_BYTES)
         return;
-    struct batch batch = {
-        .landings = &(struct landing){0}, .links = &link, .packets = &(struct packet){.landing = 0}};
+    struct batch batch = {.landings = &(struct landing){0},
+                          .links = &link,
+                          .packets = &(struct packet){.landing = 0}};
     batch_land(&batch, arrival.size, EITHER_SIDE, 0);
     batch.memory = calloc(batch.used + sizeof(struct job) + 1, 1);
     memcpy(batch.memory + HEADROOM, landed, arrival.size);
-    uint8_t *exact = memcpy((uint8_t *)malloc(arrival.size + 1) + 1, landed, arrival.size);
-    ip_parse(exact, arrival.size, &(struct ip_packet){0});
-    free(exact - 1);
     if (esp_admit(tunnels, &batch, 0, MOST_PACKET_BYTES) == ON_ITS_WAY) {
         const struct job *job = &batch.packets->job;
         const struct association *it = &tunnels->associations[job->association];
@@ -90,6 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     if (data[0] >= 0x80)
         read_config(CONFIG, (data[0] - 0x80u) * (sizeof CONFIG - 1) / 127, data + 1, size - 1);
+    ip_parse(data, size, &(struct ip_packet){0}); /* with no slack around it */
     pass_packet(&tunnels, data, size, true);
     pass_packet(&tunnels, data, size, false);
     pass_text(&tunnels, data, size);

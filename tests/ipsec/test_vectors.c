@@ -36,7 +36,7 @@ static uint32_t decode(const char *text, void *room)
     uint8_t *bytes = room;
     char *end;
     if (*text == '\'')
-        return (uint32_t)strlen(memcpy(bytes, text + 1, strlen(text)));
+        return (uint32_t)sprintf(room, "%s", text + 1);
     uint32_t count = (uint32_t)strtoul(text, &end, 10);
     if (*end == '*' || *end == '+') {
         for (uint32_t i = 0; i < count; i++)

@@ -28,7 +28,7 @@ class Tunnel:
         key = DICE.randbytes(key_bytes + (4 if check == "gcm" else 0))
         if check == "gcm":
             self.algorithms = f"aead 'rfc4106(gcm(aes))' 0x{key.hex()} 128"
-            suite = dict(crypt_algo="AES-GCM")
+            suite: dict[str, object] = dict(crypt_algo="AES-GCM")
         else:
             name, bits = {"sha1": ("HMAC-SHA1-96", 96), "sha256": ("SHA2-256-128", 128)}[check]
             hmac_key = DICE.randbytes(100 if version == 6 else bits // 4)
