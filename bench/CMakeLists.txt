@@ -31,6 +31,8 @@ yoke_bench_program(collectives programs/cl_setup.c programs/collective_trial.c)
 target_link_libraries(yoke-bench-collectives PRIVATE yoke_ext)
 yoke_bench_program(balance programs/cl_setup.c programs/balance_jobs.c programs/busy.c)
 target_link_libraries(yoke-bench-balance PRIVATE yoke_ext m)
+yoke_bench_program(fpga programs/cl_setup.c)
+target_link_libraries(yoke-bench-fpga PRIVATE OpenCL::OpenCL m)
 yoke_bench_program(socket programs/timing.c)
 
 # Each application's kernels become the text SOURCE, in NAME.cl.h.

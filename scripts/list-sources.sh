@@ -3,4 +3,4 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-find include src apps examples bench tests -name '*.[ch]' -o -name '*.cu' -o -path 'bench/*.cl' -o -path 'apps/*.cl' | sort
+find include src apps examples bench tests -name '*.[ch]' -o -name '*.cu' -o -name '*.cpp' -o -path 'src/*.cl' -o -path 'bench/*.cl' -o -path 'apps/*.cl' | sort

@@ -12,6 +12,7 @@
 #   mpi/               programs that need MPI themselves
 #   fuzz/fuzz_X.c      with fuzz/X/*.c, a libFuzzer target, with -DYOKE_FUZZ=ON     label fuzz
 #   study/             a client on the static layers, and sources, for the analyser's scripts
+#   fpga/              yoke synth and the simulated FPGA                            label cluster
 #   ipsec/             yoke-ipsec and its benchmark                                 label ipsec
 #   linpack/           yoke-linpack, its shares and its benchmark                   label linpack
 #   mirror/            the preloaded library, on a switchboard without MPI
@@ -258,6 +259,7 @@ if(TARGET ocean_models)
   add_subdirectory(ocean)
 endif()
 
+add_subdirectory(fpga)
 add_subdirectory(ipsec)
 
 if(TARGET yoke-linpack)

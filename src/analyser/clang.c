@@ -1,22 +1,17 @@
 /* Runs clang 16, through files in the job's folder. */
 #include "analyser/job.h"
 
+#include "base/file.h"
+#include "base/process.h"
 #include "client/includes.h"
 #include "study/analyser.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define USUAL_PLACE "/usr/lib/llvm-16/bin/clang"
-
-enum { PIECE_BYTES = 64 * 1024, EXIT_NOT_RUN = 127 };
 
 /* The job changes its folder later, so the path must be absolute. Links are not followed, since a
  * wrapper such as ccache goes by its name. */
@@ -76,51 +71,6 @@ void yk_clang_add_language(const struct yk_job *job, struct yk_strings *argument
     yk_strings_add(arguments, "-Wno-error=implicit-int");
 }
 
-static bool write_file(const char *path, struct yk_span bytes)
-{
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return false;
-    bool is_written = bytes.size == 0 || fwrite(bytes.data, bytes.size, 1, file) == 1;
-    return fclose(file) == 0 && is_written;
-}
-
-static struct yk_span read_file(struct yk_job *job, const char *path)
-{
-    struct yk_bytes bytes = {0};
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    for (ssize_t count;
-         file >= 0 && (count = read(file, yk_bytes_reserve(&bytes, PIECE_BYTES), PIECE_BYTES)) > 0;)
-        bytes.end += (size_t)count;
-    if (file >= 0)
-        close(file);
-    return yk_write_end(&bytes, &job->arena);
-}
-
-static void redirect(int stream, const char *path)
-{
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    if (file < 0 || dup2(file, stream) < 0)
-        _exit(EXIT_NOT_RUN);
-}
-
-/* Returns what waitpid reports, or -1. */
-static int execute(const struct yk_strings *command, const char *output, const char *messages)
-{
-    int fate = -1;
-    pid_t child = fork();
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        redirect(STDOUT_FILENO, output);
-        redirect(STDERR_FILENO, messages);
-        execv(command->items[0], (char *const *)command->items);
-        _exit(EXIT_NOT_RUN);
-    }
-    while (child > 0 && waitpid(child, &fate, 0) < 0 && errno == EINTR)
-        continue;
-    return fate;
-}
-
 bool yk_clang_run(struct yk_job *job, struct yk_strings *arguments, struct yk_span source,
                   struct yk_clang_run *run)
 {
@@ -136,19 +86,20 @@ bool yk_clang_run(struct yk_job *job, struct yk_strings *arguments, struct yk_sp
     const char *last[] = {"-nostdlibinc", "-fno-crash-diagnostics", "-o", "-", input, NULL};
     for (size_t i = 0; i < YK_COUNT_OF(last); i++)
         yk_strings_add(&command, last[i]);
-    bool is_written = write_file(input, source);
-    int fate = is_written ? execute(&command, output, messages) : -1;
+    bool is_written = yk_file_write(input, source);
+    int fate = is_written ? yk_process_run(command.items, output, messages) : -1;
     free(command.items);
     free(arguments->items);
 
     if (!is_written)
         return yk_job_give_up(job, YK_REPLY_MISHAP, "cannot write a temporary file; check TMPDIR");
-    if (WIFEXITED(fate) && WEXITSTATUS(fate) == EXIT_NOT_RUN)
+    if (WIFEXITED(fate) && WEXITSTATUS(fate) == YK_PROCESS_NOT_RUN)
         return yk_job_give_up(
             job, YK_REPLY_ABSENT,
             yk_write_string(&job->arena, "cannot run %.200s; install clang-16 again", job->clang));
-    char *restored = yk_includes_restore_paths((const char *)read_file(job, messages).data);
-    *run = (struct yk_clang_run){fate == 0, read_file(job, output),
+    char *restored =
+        yk_includes_restore_paths((const char *)yk_file_read(messages, &job->arena).data);
+    *run = (struct yk_clang_run){fate == 0, yk_file_read(output, &job->arena),
                                  yk_write_string(&job->arena, "%s", restored)};
     free(restored);
     /* Only an error in the source may be kept as the program's fault. */

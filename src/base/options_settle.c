@@ -90,8 +90,10 @@ static yk_status settle_choice(struct yk_reading *reading, struct yk_error *erro
     if (options->hostfile || reading->slurm_list)
         return settle_hosts(reading, error);
     if (!options->nodes && !options->local_count)
-        options->local_count =
-            YK_MAX(reading->draft.core_count, (reading->scope & YK_SCOPE_RUN) != 0);
+        options->local_count = reading->draft.core_count ? reading->draft.core_count
+                               : reading->scope & YK_SCOPE_RUN
+                                   ? YK_MAX(options->device_kind_count, 1)
+                                   : 0;
     return YK_OK;
 }
 

@@ -36,6 +36,34 @@ int yk_process_status(int fate)
     return WIFSIGNALED(fate) ? 128 + WTERMSIG(fate) : WEXITSTATUS(fate);
 }
 
+static void redirect(int stream, const char *path)
+{
+    int file =
+        path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600) : stream;
+    if (file < 0 || dup2(file, stream) < 0)
+        _exit(YK_PROCESS_NOT_RUN);
+}
+
+int yk_process_run(const char *const *command, const char *output, const char *messages)
+{
+    int fate = -1;
+    pid_t child;
+    if (yk_process_fork(SIGKILL, &child, NULL) != YK_OK)
+        return fate;
+    if (child == 0) {
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        redirect(STDOUT_FILENO, output);
+        redirect(STDERR_FILENO, messages);
+        execvp(command[0], (char *const *)command);
+        _exit(YK_PROCESS_NOT_RUN);
+    }
+    while (waitpid(child, &fate, 0) < 0 && errno == EINTR)
+        continue;
+    return fate;
+}
+
 /* Asks the kernel and reaps nothing, so the number cannot pass to a stranger meanwhile. */
 static bool is_child(pid_t process)
 {

@@ -20,6 +20,11 @@ bool yk_process_await(pid_t child, uint64_t milliseconds, int *fate);
 /* What a brief command prints, to be freed; or NULL if it fails. Its messages are dropped. */
 char *yk_process_output(char **command);
 
+/* Runs a command that cannot outlive the calling thread, with its output and its messages in these
+ * files, which may be one, or NULL. Returns what waitpid reports, or -1. */
+enum { YK_PROCESS_NOT_RUN = 127 };
+int yk_process_run(const char *const *command, const char *output, const char *messages);
+
 /* Returns once this process has no child. For a subreaper that means no descendant. With
  * `is_patient` they get a moment to end by themselves, and then SIGTERM, before SIGKILL.
  * SIGCHLD must be blocked. */

@@ -28,7 +28,7 @@ struct yk_command {
 
 extern const struct yk_command yk_command_run, yk_command_tune, yk_command_serve, yk_command_keygen,
     yk_command_devices, yk_command_print_devices, yk_command_status, yk_command_doctor,
-    yk_command_examine, yk_command_analyze, yk_command_cc, yk_command_nvcc;
+    yk_command_examine, yk_command_analyze, yk_command_cc, yk_command_nvcc, yk_command_synth;
 
 /* Writes one line to standard error, whatever the user's text in it holds, and returns `status`. */
 int yk_command_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

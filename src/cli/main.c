@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 static const struct yk_command *const commands[] = {
-    &yk_command_run,    &yk_command_tune,          &yk_command_devices,
-    &yk_command_status, &yk_command_doctor,        &yk_command_analyze,
-    &yk_command_cc,     &yk_command_nvcc,          &yk_command_serve,
-    &yk_command_keygen, &yk_command_print_devices, &yk_command_examine,
+    &yk_command_run,     &yk_command_tune,    &yk_command_devices, &yk_command_status,
+    &yk_command_doctor,  &yk_command_analyze, &yk_command_cc,      &yk_command_nvcc,
+    &yk_command_synth,   &yk_command_serve,   &yk_command_keygen,  &yk_command_print_devices,
+    &yk_command_examine,
 };
 
 int yk_command_fail(int status, const char *format, ...)

@@ -1,6 +1,7 @@
 #include "kernel/kernel.h"
 
 #include "base/alloc.h"
+#include "kernel/metadata.h"
 #include "kernel/prepare.h"
 #include "kernel/walk.h"
 
@@ -10,32 +11,6 @@
 static const char *copy_text(struct yk_arena *arena, const char *text, size_t size)
 {
     return (const char *)yk_arena_copy(arena, (struct yk_span){(const uint8_t *)text, size}).data;
-}
-
-/* What one of clang's lists, such as "kernel_arg_name", says of each parameter. */
-static const char **list_of(struct yk_walk *walk, const char *list, struct yk_arena *arena)
-{
-    LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(walk->function));
-    unsigned kind = LLVMGetMDKindIDInContext(context, list, (unsigned)strlen(list));
-    uint32_t count = walk->formulas->parameter_count;
-    const char **texts = yk_arena_take(&walk->scratch, count, sizeof *texts);
-    LLVMValueRef *items = yk_arena_take(&walk->scratch, count, sizeof *items);
-    size_t entry_count;
-    LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(walk->function, &entry_count);
-    for (unsigned i = 0; i < entry_count; i++) {
-        LLVMValueRef node =
-            LLVMMetadataAsValue(context, LLVMValueMetadataEntriesGetMetadata(entries, i));
-        if (LLVMValueMetadataEntriesGetKind(entries, i) == kind &&
-            LLVMGetMDNodeNumOperands(node) == count)
-            LLVMGetMDNodeOperands(node, items);
-    }
-    LLVMDisposeValueMetadataEntries(entries);
-    for (uint32_t i = 0; i < count; i++) {
-        unsigned size = 0;
-        const char *text = items[i] ? LLVMGetMDString(items[i], &size) : NULL;
-        texts[i] = copy_text(arena, text, size);
-    }
-    return texts;
 }
 
 static struct yk_value value_of_parameter(struct yk_walk *walk, uint32_t index)
@@ -64,8 +39,8 @@ static void take_parameters(struct yk_walk *walk)
     formulas->parameter_count = LLVMCountParams(walk->function);
     formulas->parameters =
         yk_arena_take(walk->arena, formulas->parameter_count, sizeof *formulas->parameters);
-    const char **names = list_of(walk, "kernel_arg_name", walk->arena);
-    const char **types = list_of(walk, "kernel_arg_base_type", &walk->scratch);
+    const char **names = yk_kernel_texts(walk->function, "kernel_arg_name", walk->arena);
+    const char **types = yk_kernel_texts(walk->function, "kernel_arg_base_type", &walk->scratch);
     for (uint32_t i = 0; i < formulas->parameter_count; i++) {
         LLVMValueRef parameter = LLVMGetParam(walk->function, i);
         struct yk_value value = value_of_parameter(walk, i);
@@ -158,12 +133,6 @@ static bool analyse_kernel(LLVMValueRef function, struct yk_arena *arena,
     return fits;
 }
 
-static bool is_kernel(LLVMValueRef function)
-{
-    return !LLVMIsDeclaration(function) &&
-           LLVMGetFunctionCallConv(function) == LLVMSPIRKERNELCallConv;
-}
-
 static const char *analyse_module(LLVMModuleRef module, struct yk_arena *arena,
                                   struct yk_analysis *analysis)
 {
@@ -172,10 +141,10 @@ static const char *analyse_module(LLVMModuleRef module, struct yk_arena *arena,
         return failure;
     uint32_t count = 0;
     for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
-        count += is_kernel(at);
+        count += yk_is_kernel(at);
     struct yk_footprint *kernels = yk_arena_take(arena, count, sizeof *kernels), *next = kernels;
     for (LLVMValueRef at = LLVMGetFirstFunction(module); at; at = LLVMGetNextFunction(at))
-        if (is_kernel(at) &&
+        if (yk_is_kernel(at) &&
             (LLVMCountParams(at) > YK_MAX_ARGUMENTS || !analyse_kernel(at, arena, next++)))
             return "a kernel has too many parameters to analyse";
     analysis->kernel_count = count;

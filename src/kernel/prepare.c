@@ -5,7 +5,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
-static unsigned attribute_named(const char *name)
+unsigned yk_attribute_kind(const char *name)
 {
     return LLVMGetEnumAttributeKindForName(name, strlen(name));
 }
@@ -41,9 +41,6 @@ static void prepare_instruction(LLVMValueRef instruction)
         mark_volatile(instruction);
     if (LLVMIsALoadInst(instruction) && is_in_buffer_space(LLVMGetOperand(instruction, 0)))
         LLVMSetVolatile(instruction, true);
-    if (LLVMIsACallInst(instruction))
-        LLVMRemoveCallSiteEnumAttribute(instruction, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
-                                        attribute_named("noinline"));
 }
 
 static unsigned veil_intrinsic(void)
@@ -103,16 +100,32 @@ static void for_each_instruction(LLVMModuleRef module, void (*visit)(LLVMValueRe
 }
 
 /* A helper that is private goes once it is inlined, and is not itself worked on. */
-static void prepare_function(LLVMValueRef function)
+void yk_kernel_mark_for_inlining(LLVMValueRef function)
 {
     LLVMAttributeIndex whole = (LLVMAttributeIndex)LLVMAttributeFunctionIndex;
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
-    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_named("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, whole, attribute_named("noinline"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, yk_attribute_kind("optnone"));
+    LLVMRemoveEnumAttributeAtIndex(function, whole, yk_attribute_kind("noinline"));
     LLVMAddAttributeAtIndex(function, whole,
-                            LLVMCreateEnumAttribute(context, attribute_named("alwaysinline"), 0));
+                            LLVMCreateEnumAttribute(context, yk_attribute_kind("alwaysinline"), 0));
+    for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+        if (LLVMIsACallInst(LLVMGetUser(use)))
+            LLVMRemoveCallSiteEnumAttribute(LLVMGetUser(use), whole, yk_attribute_kind("noinline"));
     if (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv)
         LLVMSetLinkage(function, LLVMInternalLinkage);
+}
+
+const char *yk_kernel_run_passes(LLVMModuleRef module, const char *passes, struct yk_arena *arena)
+{
+    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+    LLVMErrorRef error = LLVMRunPasses(module, passes, NULL, options);
+    LLVMDisposePassBuilderOptions(options);
+    if (!error)
+        return NULL;
+    char *message = LLVMGetErrorMessage(error);
+    const char *failure = (const char *)yk_arena_copy(arena, yk_span_of_text(message)).data;
+    LLVMDisposeErrorMessage(message);
+    return failure;
 }
 
 const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena)
@@ -120,18 +133,11 @@ const char *yk_kernel_prepare(LLVMModuleRef module, struct yk_arena *arena)
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
          function = LLVMGetNextFunction(function))
         if (!LLVMIsDeclaration(function))
-            prepare_function(function);
+            yk_kernel_mark_for_inlining(function);
     for_each_instruction(module, prepare_instruction);
     for_each_instruction(module, veil_floats);
-    LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-    LLVMErrorRef error =
-        LLVMRunPasses(module, "function(sroa),always-inline,function(sroa)", NULL, options);
-    LLVMDisposePassBuilderOptions(options);
+    const char *failure =
+        yk_kernel_run_passes(module, "function(sroa),always-inline,function(sroa)", arena);
     unveil_floats(module);
-    if (!error)
-        return NULL;
-    char *message = LLVMGetErrorMessage(error);
-    const char *failure = (const char *)yk_arena_copy(arena, yk_span_of_text(message)).data;
-    LLVMDisposeErrorMessage(message);
     return failure;
 }

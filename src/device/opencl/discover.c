@@ -1,6 +1,8 @@
 /* Finds the devices of the installed drivers, and opens and closes them. */
 #include "device/opencl/driver.h"
 
+#include "device/fpga/fpga.h"
+
 enum { MAX_PLATFORMS = 64 };
 
 static bool is_of_kind(cl_device_type type, enum yk_device_kind kind)
@@ -49,6 +51,25 @@ static cl_uint list_platforms(const struct yk_device_choice *choice,
     return YK_MIN(count, MAX_PLATFORMS);
 }
 
+/* A simulation is far slower than any device, so only a client or a node that names it gets it. */
+static bool asks_for_fpga(const struct yk_device_choice *choice)
+{
+    return (choice->offered == YK_DEVICES_FPGA || choice->wanted == YK_DEVICES_FPGA) &&
+           is_of_kind(CL_DEVICE_TYPE_ACCELERATOR, choice->offered) &&
+           is_of_kind(CL_DEVICE_TYPE_ACCELERATOR, choice->wanted);
+}
+
+static void add_simulated_fpga(struct search *search, struct yk_error *problem)
+{
+    cl_platform_id platform;
+    cl_device_id id;
+    if (yk_fpga_find(&platform, &id, problem) != YK_OK)
+        return;
+    search->devices[search->count++] =
+        yk_driver_describe_device(platform, id, search->choice->allowance);
+    yk_error_set(problem, "%s", "");
+}
+
 uint32_t yk_driver_discover(const struct yk_device_choice *choice,
                             struct yk_device *devices[YK_MAX_DEVICES], struct yk_error *problem)
 {
@@ -60,6 +81,8 @@ uint32_t yk_driver_discover(const struct yk_device_choice *choice,
             search_platform(&search, platforms[i], cpus);
     if (search.seen == 0)
         yk_error_set(problem, "no OpenCL driver there has a device; " YK_DRIVER_CURE);
+    if (search.count == 0 && asks_for_fpga(choice))
+        add_simulated_fpga(&search, problem);
     return search.count;
 }
 
@@ -120,7 +143,8 @@ yk_status yk_driver_open_context(struct yk_device *device)
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     if (!device->context)
-        device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &status);
+        device->context = clCreateContext(yk_fpga_is_platform(device->platform) ? NULL : properties,
+                                          1, &device->id, NULL, NULL, &status);
     return status;
 }
 

@@ -1,0 +1,17 @@
+if(NOT TARGET yoke-synth)
+  return()
+endif()
+
+file(GLOB library CONFIGURE_DEPENDS ${CMAKE_SOURCE_DIR}/src/synth/library/*.cl)
+yoke_embed_texts(library.h ${library})
+yoke_embed_texts(kernels.h kernels.cl)
+foreach(name device floats math random)
+  yoke_opencl_program(fpga_${name} test_${name}.c twins.c)
+  target_include_directories(fpga_${name} PRIVATE .. ${CMAKE_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+target_sources(fpga_random PRIVATE generator.c)
+target_compile_options(fpga_floats PRIVATE -ffp-contract=off)
+
+foreach(name device synth)
+  yoke_test(fpga_${name} cluster bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh ${CMAKE_BINARY_DIR})
+endforeach()
