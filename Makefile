@@ -8,19 +8,21 @@ BUILD_PACKAGES := gcc libc6-dev cmake ninja-build pkgconf libssl-dev ocl-icd-ope
 MPI_PACKAGES := libopenmpi-dev openmpi-bin
 ANALYSER_PACKAGES := clang-16 llvm-16-dev libclang-16-dev libisl-dev libhwloc-dev
 CUDA_PACKAGES := libzstd-dev liblz4-dev
+FPGA_PACKAGES := verilator g++ yosys
 APP_PACKAGES := libnetcdf-dev libpng-dev libopenblas-dev libpcap-dev
-OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(APP_PACKAGES)
+OPTIONAL_PACKAGES := $(MPI_PACKAGES) $(ANALYSER_PACKAGES) $(CUDA_PACKAGES) $(APP_PACKAGES) \
+                     $(FPGA_PACKAGES)
 DEB_PACKAGES := dpkg-dev chrpath
 TEST_PACKAGES := libcmocka-dev pocl-opencl-icd clinfo procps clang libclang-rt-dev piglit \
                  iproute2 jq groff-base netcdf-bin $(DEB_PACKAGES) \
                  libdpdk-dev python3-scapy python3-cryptography iperf3 iputils-ping
 CONFORMANCE_PACKAGES := pocl-opencl-icd piglit clblast-tests ffmpeg hashcat jq
 LINT_PACKAGES := libcmocka-dev libopenmpi-dev libclang-rt-dev libomp-dev clang-format clang-tidy shellcheck \
-                 binutils libdpdk-dev flake8 mypy
+                 binutils libdpdk-dev flake8 mypy $(FPGA_PACKAGES)
 # Any vendor's driver will do for the demo.
 DRIVER_PACKAGES := $(if $(wildcard /etc/OpenCL/vendors/*.icd),,pocl-opencl-icd)
 
-.PHONY: all demo install package bench test test-sites test-linux-esp test-large test-faults conformance fuzz lint format clean
+.PHONY: all demo install package bench test test-sites test-linux-esp test-fpga test-large test-faults conformance fuzz lint format clean
 .NOTPARALLEL:
 
 all:
@@ -65,6 +67,12 @@ test-linux-esp:
 	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES) user-mode-linux kmod
 	@scripts/build.sh "$(BUILD)" all
 	timeout 300 tests/ipsec/linux_peer.sh "$(BUILD)"
+
+# The circuits at full length, which is an hour on two cores. PARTS are those of the script.
+test-fpga:
+	@scripts/install-packages.sh $(BUILD_PACKAGES) $(OPTIONAL_PACKAGES) $(TEST_PACKAGES) nextpnr-ice40
+	@scripts/build.sh "$(BUILD)" all
+	tests/fpga/campaign.sh "$(BUILD)" $(PARTS)
 
 # A buffer above 4 GiB, which needs 14 GiB of memory and a minute.
 test-large:

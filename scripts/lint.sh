@@ -33,6 +33,16 @@ tidiness() {
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 
+# It includes what Verilator makes of a kernel.
+model_harness() {
+    local folder=$build/lint-model
+    scripts/build.sh "$build" yoke &&
+        "$build/bin/yoke" synth tests/fpga/samples.cl -o "$folder" --no-resources >/dev/null &&
+        verilator --cc --prefix Vcircuit --Mdir "$folder" -y "$folder" "$folder/kernel_small.v" &&
+        clang-tidy --quiet src/synthesiser/harness.cpp -- -std=c++17 -Wall -Wextra -Wconversion -Isrc/model \
+            -isystem "$folder" -isystem "$(verilator --getenv VERILATOR_ROOT)/include"
+}
+
 shell_scripts() {
     find .ci/run packaging scripts tests -type f \
         \( -name '*.sh' -o -name '*.bash' -o -name run \) -print0 |
@@ -51,6 +61,7 @@ check python python_scripts
 check includes scripts/check-includes.sh .
 check exports scripts/check-icd.sh "$build/lib/libyoke.so"
 check clang-tidy tidiness
+check harness model_harness
 
 if ((${#failures[@]} > 0)); then
     echo "Lint failed: ${failures[*]}"

@@ -153,6 +153,14 @@ void yk_options_print_help(enum yk_scope scope, FILE *stream)
             print_row(&yk_option_table[option], scope, stream);
 }
 
+bool yk_options_need_drivers(const struct yk_options *options)
+{
+    for (size_t i = 0; i < YK_MAX(options->device_kind_count, 1); i++)
+        if (yk_options_devices_of(options, i) != YK_DEVICES_FPGA)
+            return true;
+    return false;
+}
+
 enum yk_device_kind yk_options_devices_of(const struct yk_options *options, size_t node)
 {
     if (options->device_kind_count == 1)

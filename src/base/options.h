@@ -93,6 +93,9 @@ void yk_options_print_help(enum yk_scope scope, FILE *stream);
 /* The kind of device wanted of a node, counted from 0. */
 enum yk_device_kind yk_options_devices_of(const struct yk_options *options, size_t node);
 
+/* Whether any node is to have another device than an FPGA, which can be simulated without one. */
+bool yk_options_need_drivers(const struct yk_options *options);
+
 /* The transport to a node, counted from 0. Never YK_TRANSPORT_AUTO or YK_TRANSPORT_MPI. */
 enum yk_transport yk_options_transport_of(const struct yk_options *options, size_t node);
 

@@ -26,7 +26,7 @@ static yk_status listen_at(struct yk_address *address, const struct yk_options *
     if (status != YK_OK)
         return status;
     yk_loader_restore();
-    status = yk_loader_check_drivers(error);
+    status = yk_options_need_drivers(options) ? yk_loader_check_drivers(error) : YK_OK;
     if (status != YK_OK)
         return status;
 

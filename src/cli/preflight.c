@@ -30,5 +30,7 @@ yk_status yk_preflight_check(const struct yk_options *options, struct yk_error *
     yk_status status = options->replicates ? yk_leader_check(error) : YK_OK;
     if (status == YK_OK)
         status = yk_cores_check(options, error);
-    return status == YK_OK && !options->hosts ? yk_loader_check_drivers(error) : status;
+    return status == YK_OK && !options->hosts && yk_options_need_drivers(options)
+               ? yk_loader_check_drivers(error)
+               : status;
 }

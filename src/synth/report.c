@@ -26,6 +26,7 @@ static void describe_buffers(const struct yk_graph *graph, const struct yk_stora
 static void describe_storage(const struct yk_graph *graph, const struct yk_storage *it,
                              struct yk_bytes *text)
 {
+    const char *ending = it->port_count > 1 ? "es" : "";
     yk_write(text, "  memory of %s: ", it->name);
     if (it->kind == YK_STORAGE_BUFFERS)
         describe_buffers(graph, it, text);
@@ -34,12 +35,12 @@ static void describe_storage(const struct yk_graph *graph, const struct yk_stora
     else if (it->port_count == 0)
         yk_write(text, "not used\n");
     else if (it->kind == YK_STORAGE_CACHED)
-        yk_write(text, "a shared cache of %u bytes, for %u accesses\n",
-                 YK_CIRCUIT_CACHE_LINES * graph->options.bus_bytes, it->port_count);
+        yk_write(text, "a shared cache of %u bytes, for %u access%s\n",
+                 YK_CIRCUIT_CACHE_LINES * graph->options.bus_bytes, it->port_count, ending);
     else
-        yk_write(text, "%s, %u bytes in %u banks, for %u accesses\n",
+        yk_write(text, "%s, %u bytes in %u bank%s, for %u access%s\n",
                  it->kind == YK_STORAGE_LOCAL ? "local" : "private", it->bytes, it->banks,
-                 it->port_count);
+                 it->banks > 1 ? "s" : "", it->port_count, ending);
 }
 
 const char *yk_synth_report(const struct yk_graph *graph, struct yk_arena *arena)

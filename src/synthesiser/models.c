@@ -12,6 +12,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -127,11 +128,13 @@ static bool describe_tools(struct workshop *self)
 {
     static const char *const FLAGS[] = {VERILATE, COMPILE};
     struct yk_task *task = self->task;
+    struct utsname system = {0};
+    uname(&system);
     const char *verilator =
         yk_task_run(task, (const char *[]){"verilator", "--version", NULL}, "verilator");
     const char *compiler =
-        verilator ? yk_task_run(task, (const char *[]){"g++", "-v", NULL}, "g++") : NULL;
-    self->tools = compiler ? yk_write_string(&task->arena, "%s%s", verilator, compiler) : NULL;
+        verilator ? yk_task_run(task, (const char *[]){"g++", "--version", NULL}, "g++") : NULL;
+    self->tools = compiler ? yk_write_string(&task->arena, "%s%s%s", verilator, compiler, system.machine) : NULL;
     for (size_t i = 0; self->tools && i < YK_COUNT_OF(FLAGS); i++)
         self->tools = yk_write_string(&task->arena, "%s %s", self->tools, FLAGS[i]);
     return self->tools != NULL;

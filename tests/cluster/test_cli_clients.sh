@@ -24,12 +24,12 @@ test_devices_lists_each_node_with_its_share_of_the_cores() {
     exits 0 yoke devices -n 2 --devices cpu
     equal "$(head -n 1 out | xargs)" 'NODE ADDRESS TYPE NAME UNITS MEMORY'
     equal "$(rows)" "0 cpu $share 1 cpu $share"
-    exits 0 env POCL_MAX_PTHREAD_COUNT=3 yoke devices -n 2 --devices fpga,cpu
+    exits 0 env POCL_MAX_PTHREAD_COUNT=3 yoke devices -n 2 --devices gpu,cpu
     equal "$(rows)" '1 cpu 3'
 }
 
 test_devices_fails_when_there_is_none() {
-    exits 1 yoke devices --devices fpga
+    exits 1 yoke devices --devices gpu
     [[ ! -s out ]] || fail "there is a table"
     grep -q 'no node has a device' err || fail "no reason is given"
 }
@@ -60,7 +60,7 @@ test_a_program_keeps_its_devices_after_its_whole_group_is_interrupted() {
 }
 
 test_a_standing_node_offers_only_its_kind_of_device() {
-    serve none --key key --devices fpga
+    serve none --key key --devices gpu
     local none=$address none_node=$node
     serve cpu --key key --devices cpu
     exits 0 yoke devices --nodes "$none,$address" --key key

@@ -137,7 +137,7 @@ test_a_client_needs_no_driver_and_is_told_whether_programs_see_the_cluster() {
     finds ok loader "programs see Yoke without 'yoke run'"
     finds ok key '.*key is a key'
     finds ok node "$address answers, accepts the key and offers 1 cpu"
-    exits 1 "${drivers[@]}" "${doctor[@]}" --nodes "$address" --key key --devices fpga
+    exits 1 "${drivers[@]}" "${doctor[@]}" --nodes "$address" --key key --devices gpu
     finds ok loader "programs see Yoke below 'yoke run' only, as the config file lists no nodes"
     finds warning node "$address has no device of the kind"
     finds problem device 'a program would see no device'

@@ -12,6 +12,6 @@ endforeach()
 target_sources(fpga_random PRIVATE generator.c)
 target_compile_options(fpga_floats PRIVATE -ffp-contract=off)
 
-foreach(name device synth)
+foreach(name device numbers random synth)
   yoke_test(fpga_${name} cluster bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh ${CMAKE_BINARY_DIR})
 endforeach()

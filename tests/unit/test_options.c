@@ -103,6 +103,8 @@ static void contradictions_are_refused(void **state)
     refuse_as(YK_SCOPE_RUN, WORDS("-n", "3", "--cores", "1,1"), "-n is 3, but --cores lists 2");
     refuse_as(YK_SCOPE_RUN, WORDS("-n", "1", "--nodes", "@a"), "-n starts nodes here");
     refuse_as(YK_SCOPE_RUN, WORDS("--cores", "1", "--nodes", "@a"), "--cores starts nodes here");
+    accept_as(YK_SCOPE_RUN, WORDS("--devices", "cpu,fpga"));
+    assert_int_equal(options.local_count, 2);
     refuse_as(YK_SCOPE_RUN, WORDS("-n", "3", "--devices", "cpu,gpu"), "2 kinds for 3 nodes");
     refuse_as(YK_SCOPE_RUN, WORDS("--nodes", "a:1"), "needs a key");
     refuse_as(YK_SCOPE_RUN, WORDS("--key", "k"), "add --nodes");

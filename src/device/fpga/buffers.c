@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Every command here has a queue and a wait list, which the one order of commands makes idle. */
+/* Every command here has a wait list, which the one order of commands makes idle. */
 // NOLINTBEGIN(misc-unused-parameters)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
@@ -89,17 +89,17 @@ static struct copy *new_copy(struct side from, struct side to, size_t width, siz
     return it;
 }
 
-static cl_int copy(struct side from, struct side to, size_t width, size_t rows, cl_bool blocks,
-                   cl_event *event)
+static cl_int copy(cl_command_queue queue, struct side from, struct side to, size_t width,
+                   size_t rows, cl_bool blocks, cl_event *event)
 {
-    return yk_fpga_submit(&new_copy(from, to, width, rows)->command, blocks, event);
+    return yk_fpga_submit(queue, &new_copy(from, to, width, rows)->command, blocks, event);
 }
 
 static cl_int read_bytes(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
                          size_t size, void *memory, cl_uint count, const cl_event *waits,
                          cl_event *event)
 {
-    return copy(side_of(buffer, NULL, offset, 0, 0), side_of(NULL, memory, 0, 0, 0), size, 1,
+    return copy(queue, side_of(buffer, NULL, offset, 0, 0), side_of(NULL, memory, 0, 0, 0), size, 1,
                 blocks, event);
 }
 
@@ -107,7 +107,7 @@ static cl_int write_bytes(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
                           size_t size, const void *memory, cl_uint count, const cl_event *waits,
                           cl_event *event)
 {
-    return copy(side_of(NULL, memory, 0, 0, 0), side_of(buffer, NULL, offset, 0, 0), size, 1,
+    return copy(queue, side_of(NULL, memory, 0, 0, 0), side_of(buffer, NULL, offset, 0, 0), size, 1,
                 blocks, event);
 }
 
@@ -115,8 +115,8 @@ static cl_int copy_bytes(cl_command_queue queue, cl_mem from, cl_mem to, size_t 
                          size_t to_offset, size_t size, cl_uint count, const cl_event *waits,
                          cl_event *event)
 {
-    return copy(side_of(from, NULL, from_offset, 0, 0), side_of(to, NULL, to_offset, 0, 0), size, 1,
-                CL_FALSE, event);
+    return copy(queue, side_of(from, NULL, from_offset, 0, 0), side_of(to, NULL, to_offset, 0, 0),
+                size, 1, CL_FALSE, event);
 }
 
 static cl_int read_rows(cl_command_queue queue, cl_mem buffer, cl_bool blocks, const size_t *origin,
@@ -124,7 +124,7 @@ static cl_int read_rows(cl_command_queue queue, cl_mem buffer, cl_bool blocks, c
                         size_t host_pitch, size_t host_slice, void *memory, cl_uint count,
                         const cl_event *waits, cl_event *event)
 {
-    return copy(side_of(buffer, NULL, origin[0], origin[1], pitch),
+    return copy(queue, side_of(buffer, NULL, origin[0], origin[1], pitch),
                 side_of(NULL, memory, 0, 0, extent[0]), extent[0], extent[1], blocks, event);
 }
 
@@ -133,7 +133,7 @@ static cl_int write_rows(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
                          size_t pitch, size_t slice, size_t host_pitch, size_t host_slice,
                          const void *memory, cl_uint count, const cl_event *waits, cl_event *event)
 {
-    return copy(side_of(NULL, memory, 0, 0, extent[0]),
+    return copy(queue, side_of(NULL, memory, 0, 0, extent[0]),
                 side_of(buffer, NULL, origin[0], origin[1], pitch), extent[0], extent[1], blocks,
                 event);
 }
@@ -143,7 +143,7 @@ static cl_int copy_rows(cl_command_queue queue, cl_mem from, cl_mem to, const si
                         size_t from_slice, size_t to_pitch, size_t to_slice, cl_uint count,
                         const cl_event *waits, cl_event *event)
 {
-    return copy(side_of(from, NULL, from_origin[0], from_origin[1], from_pitch),
+    return copy(queue, side_of(from, NULL, from_origin[0], from_origin[1], from_pitch),
                 side_of(to, NULL, to_origin[0], to_origin[1], to_pitch), extent[0], extent[1],
                 CL_FALSE, event);
 }
@@ -158,7 +158,7 @@ static cl_int fill(cl_command_queue queue, cl_mem buffer, const void *pattern, s
     struct copy *it = new_copy((struct side){0}, side_of(buffer, NULL, offset, 0, pattern_size),
                                pattern_size, size / pattern_size);
     it->from.bytes = memcpy(it->pattern, pattern, pattern_size);
-    return yk_fpga_submit(&it->command, CL_FALSE, event);
+    return yk_fpga_submit(queue, &it->command, CL_FALSE, event);
 }
 
 /* The node maps only new buffers, to pin memory. */

@@ -11,7 +11,7 @@
 struct yk_fpga_settings yk_fpga_settings;
 static cl_icd_dispatch calls;
 
-/* It is the device, and every context and queue, too. */
+/* It is the device, and every context, too. */
 static struct yk_fpga_object platform = {.dispatch = &calls};
 
 void *yk_fpga_new(size_t size, void (*destroy)(struct yk_fpga_object *object))

@@ -232,7 +232,6 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
                       const size_t *offsets, const size_t *sizes, const size_t *locals,
                       cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
-    (void)queue;
     (void)wait_count;
     (void)waits;
     const struct kernel *kernel = (struct kernel *)handle;
@@ -250,7 +249,7 @@ static cl_int enqueue(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
         yk_status_first(set_geometry(circuit, launch->settings, dimensions, offsets, sizes, locals),
                         lay_out_local_memory(circuit, launch->settings));
     if (status == CL_SUCCESS)
-        return yk_fpga_submit(&launch->command, CL_FALSE, event);
+        return yk_fpga_submit(queue, &launch->command, CL_FALSE, event);
     yk_fpga_release(launch);
     return status;
 }

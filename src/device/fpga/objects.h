@@ -64,7 +64,9 @@ struct yk_fpga_program {
  * which every wait list allows. A command is its own event. */
 struct yk_fpga_command {
     struct yk_fpga_object object;
-    struct yk_list_node in_queue;
+    struct yk_list_node in_line;
+    struct yk_fpga_queue *queue; /* held */
+    bool has_event;
     cl_int (*run)(struct yk_fpga_command *command); /* NULL for a marker */
     atomic_int status;
     uint64_t queued, started, nanoseconds;
@@ -95,7 +97,8 @@ cl_int yk_fpga_answer_number(struct yk_fpga_reply reply, uint64_t number, size_t
 /* queue.c. `size` is that of a struct which begins with a command. */
 void *yk_fpga_command_new(size_t size, cl_int (*run)(struct yk_fpga_command *command),
                           size_t held_count);
-cl_int yk_fpga_submit(struct yk_fpga_command *command, cl_bool blocks, cl_event *event);
+cl_int yk_fpga_submit(cl_command_queue queue, struct yk_fpga_command *command, cl_bool blocks,
+                      cl_event *event);
 
 /* synthesis.c. Each adds to the log. The first sets the program's one module. */
 struct yk_fpga_source {

@@ -2,9 +2,16 @@
 #include "device/fpga/objects.h"
 
 #include "base/clock.h"
+#include "base/status.h"
 #include "base/thread.h"
 
 #include <pthread.h>
+
+/* The node learns of a command that has no event from the next in its queue that has one. */
+struct yk_fpga_queue {
+    struct yk_fpga_object object;
+    cl_int untold_failure;
+};
 
 static struct {
     pthread_mutex_t lock;
@@ -22,6 +29,8 @@ static void let_go(struct yk_fpga_object *object)
         yk_fpga_release(command->held[--command->held_count]);
     free(command->held);
     command->held = NULL;
+    yk_fpga_release(command->queue);
+    command->queue = NULL;
 }
 
 void *yk_fpga_command_new(size_t size, cl_int (*run)(struct yk_fpga_command *command),
@@ -45,11 +54,13 @@ static void *serve(void *argument)
         while (!(node = yk_list_pop(&line.waiting)))
             pthread_cond_wait(&line.has_work, &line.lock);
         pthread_mutex_unlock(&line.lock);
-        struct yk_fpga_command *command = YK_CONTAINER_OF(node, struct yk_fpga_command, in_queue);
+        struct yk_fpga_command *command = YK_CONTAINER_OF(node, struct yk_fpga_command, in_line);
         command->started = yk_clock_now();
         cl_int status = command->run ? command->run(command) : CL_COMPLETE;
         if (command->nanoseconds == 0)
             command->nanoseconds = yk_clock_now() - command->started;
+        status = yk_status_first(command->queue->untold_failure, status);
+        command->queue->untold_failure = command->has_event ? CL_COMPLETE : status;
         let_go(&command->object);
         pthread_mutex_lock(&line.lock);
         command->status = status;
@@ -62,13 +73,16 @@ static void *serve(void *argument)
     return NULL;
 }
 
-cl_int yk_fpga_submit(struct yk_fpga_command *command, cl_bool blocks, cl_event *event)
+cl_int yk_fpga_submit(cl_command_queue queue, struct yk_fpga_command *command, cl_bool blocks,
+                      cl_event *event)
 {
+    command->queue = yk_fpga_hold(queue);
+    command->has_event = event != NULL;
     pthread_mutex_lock(&line.lock);
     bool is_running = line.is_running =
         line.is_running || yk_thread_start(serve, NULL, "yoke-fpga");
     if (is_running) {
-        yk_list_append(&line.waiting, &((struct yk_fpga_command *)yk_fpga_hold(command))->in_queue);
+        yk_list_append(&line.waiting, &((struct yk_fpga_command *)yk_fpga_hold(command))->in_line);
         pthread_cond_signal(&line.has_work);
     }
     while (is_running && blocks && command->status > CL_COMPLETE)
@@ -81,12 +95,24 @@ cl_int yk_fpga_submit(struct yk_fpga_command *command, cl_bool blocks, cl_event 
     return is_running ? CL_SUCCESS : CL_OUT_OF_RESOURCES;
 }
 
+static void destroy_queue(struct yk_fpga_object *object)
+{
+    (void)object;
+}
+
+static cl_int release_queue(cl_command_queue queue)
+{
+    return yk_fpga_release(queue);
+}
+
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      cl_command_queue_properties properties, cl_int *status)
 {
+    (void)context;
     (void)device;
     (void)properties;
-    return yk_fpga_made(context, CL_SUCCESS, status);
+    return yk_fpga_made(yk_fpga_new(sizeof(struct yk_fpga_queue), destroy_queue), CL_SUCCESS,
+                        status);
 }
 
 static cl_int do_nothing(cl_command_queue queue)
@@ -97,19 +123,17 @@ static cl_int do_nothing(cl_command_queue queue)
 
 static cl_int finish(cl_command_queue queue)
 {
-    (void)queue;
-    return yk_fpga_submit(yk_fpga_command_new(sizeof(struct yk_fpga_command), NULL, 0), CL_TRUE,
-                          NULL);
+    return yk_fpga_submit(queue, yk_fpga_command_new(sizeof(struct yk_fpga_command), NULL, 0),
+                          CL_TRUE, NULL);
 }
 
 static cl_int mark(cl_command_queue queue, cl_uint wait_count, const cl_event *waits,
                    cl_event *event)
 {
-    (void)queue;
     (void)wait_count;
     (void)waits;
-    return yk_fpga_submit(yk_fpga_command_new(sizeof(struct yk_fpga_command), NULL, 0), CL_FALSE,
-                          event);
+    return yk_fpga_submit(queue, yk_fpga_command_new(sizeof(struct yk_fpga_command), NULL, 0),
+                          CL_FALSE, event);
 }
 
 static cl_int describe_event(cl_event event, cl_event_info query, size_t room, void *value,
@@ -155,7 +179,8 @@ static cl_int release_event(cl_event event)
 void yk_fpga_offer_queues(cl_icd_dispatch *calls)
 {
     calls->clCreateCommandQueue = create_queue;
-    calls->clReleaseCommandQueue = calls->clFlush = do_nothing;
+    calls->clReleaseCommandQueue = release_queue;
+    calls->clFlush = do_nothing;
     calls->clFinish = finish;
     calls->clEnqueueMarkerWithWaitList = calls->clEnqueueBarrierWithWaitList = mark;
     calls->clGetEventInfo = describe_event;

@@ -18,6 +18,7 @@ struct search {
     const struct yk_device_choice *choice;
     struct yk_device **devices;
     uint32_t count, seen, accelerators_seen;
+    bool has_seen_fpga;
 };
 
 static void search_platform(struct search *search, cl_platform_id platform, bool cpus)
@@ -33,6 +34,7 @@ static void search_platform(struct search *search, cl_platform_id platform, bool
             cpus != ((type & CL_DEVICE_TYPE_CPU) != 0))
             continue;
         search->seen++;
+        search->has_seen_fpga |= is_of_kind(type, YK_DEVICES_FPGA);
         bool is_ours =
             cpus || search->accelerators_seen++ % choice->sibling_count == choice->sibling;
         if (is_ours && is_of_kind(type, choice->offered) && is_of_kind(type, choice->wanted))
@@ -81,7 +83,7 @@ uint32_t yk_driver_discover(const struct yk_device_choice *choice,
             search_platform(&search, platforms[i], cpus);
     if (search.seen == 0)
         yk_error_set(problem, "no OpenCL driver there has a device; " YK_DRIVER_CURE);
-    if (search.count == 0 && asks_for_fpga(choice))
+    if (!search.has_seen_fpga && asks_for_fpga(choice))
         add_simulated_fpga(&search, problem);
     return search.count;
 }
@@ -140,6 +142,7 @@ yk_status yk_driver_open_context(struct yk_device *device)
         early.id = NULL;
     }
     cl_int status = CL_SUCCESS;
+    /* A loader refuses to have a platform named that it did not find itself. */
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           (cl_context_properties)device->platform, 0};
     if (!device->context)

@@ -40,6 +40,7 @@ module yoke_read_cache #(
 
     wire is_free = !out_valid || out_ready;
     wire moves = is_free && is_waiting && (!has_missed || has_fill);
+    wire unused_lane = &out_lane;  // the bits below an access
     assign out_data = beat[{out_lane & ALIGNED[LANE-1:0], 3'd0}+:8*BYTES];
 
     yoke_queue #(.WIDTH(1 + LINE + LANE), .DEPTH(DEPTH)) waiting (

@@ -43,6 +43,7 @@ module yoke_stream #(
     wire is_free = !out_valid || out_ready;
     wire moves = is_free && is_waiting && !(opens && filled[BEAT+:BURST] == opened);
     wire [BURST-1:0] burst = opens ? opened : opened - 1'b1;
+    wire unused_lane = &lane;  // the bits below an access
     assign out_data = beat[{lane & ALIGNED[LANE-1:0], 3'd0}+:8*BYTES];
 
     yoke_queue #(.WIDTH(1 + OFFSET), .DEPTH(DEPTH)) waiting (
