@@ -117,5 +117,5 @@ int main(int count, char **arguments)
     memcpy(&task.order, order.data, order.size);
     /* What the tools leave when they are killed goes with the folder. */
     setenv("TMPDIR", task.folder, 1);
-    return fulfil(&task) && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    _exit(fulfil(&task) && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }

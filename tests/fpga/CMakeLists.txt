@@ -12,6 +12,10 @@ endforeach()
 target_sources(fpga_random PRIVATE generator.c)
 target_compile_options(fpga_floats PRIVATE -ffp-contract=off)
 
-foreach(name device numbers random synth)
+foreach(name core device numbers random synth)
   yoke_test(fpga_${name} cluster bash ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.sh ${CMAKE_BINARY_DIR})
 endforeach()
+
+# The sanitizers watch the synthesiser and the driver in this one, which compiles no model.
+add_dependencies(core_tests fpga_device)
+set_property(TEST fpga_core APPEND PROPERTY LABELS core)

@@ -213,6 +213,22 @@ static void loop(struct scope scope)
     say("}\n");
 }
 
+/* A loop with a second entry, and a way out that passes what follows it. */
+static void tangle(struct scope scope)
+{
+    uint32_t name = it.names++;
+    struct scope inner = {scope.depth + 1, false, false};
+    say("{ uint i%u = 0;\n", name);
+    fill_in("if ($) ", UINT, 0);
+    say("goto middle%u;\ndo {\n", name);
+    block(inner);
+    say("middle%u:\n", name);
+    fill_in("if ($ && $) ", UINT, 0);
+    say("goto past%1$u;\nmixed += i%1$u * 5;\n} while (++i%1$u < (mixed & 3));\n", name);
+    block(inner);
+    say("past%u:; }\n", name);
+}
+
 static void branch(struct scope scope)
 {
     struct scope inner = {scope.depth + 1, false, scope.is_in_loop};
@@ -246,6 +262,13 @@ static void statement(struct scope scope)
         fill_in("array[@ & 3] = @;\n", UINT, 1);
     else if (choice == 10 && it.has_atomics)
         atomic();
+    else if (choice == 12 && !it.has_barriers && scope.depth < MOST_DEPTH && roll(2))
+        tangle(scope);
+    else if (choice == 13 && roll(2))
+        fill_in(PICK("mixed += *($ ? in + id % 8 : own + 1);\n",
+                     "*($ ? (global uint *)(out + 2 * id) : own + 2) += @;\n",
+                     "mixed ^= own[1]; own[@ & 3] = mixed; mixed += own[2];\n"),
+                UINT, 1);
     else if (choice == 11)
         vectors();
     else
@@ -282,7 +305,7 @@ const char *generate_kernel(uint64_t seed)
         statement((struct scope){0, true, false});
     if (it.has_barriers && it.has_atomics)
         say("barrier(CLK_LOCAL_MEM_FENCE);\nmixed += tally[place & 1];\n");
-    say("out[2 * id] = mixed%s;\nout[2 * id + 1] = 0", it.has_array ? " ^ array[mixed & 3]" : "");
+    say("out[2 * id] ^= mixed%s;\nout[2 * id + 1] = 0", it.has_array ? " ^ array[mixed & 3]" : "");
     for (uint32_t i = 0; i < VARIABLES; i++)
         say(" + %s(v%u)",
             it.types[i] == FLOAT    ? "bits_f"
