@@ -44,10 +44,21 @@ static float iterated(const float *a, const float *b, int x, int y)
     return value;
 }
 
+/* Up to 15 rounds of 1 to 8 steps, by the work-item's data. The result is the count of steps. */
+static float counted(const float *a, const float *b, int x, int y)
+{
+    unsigned dice = (unsigned)(b[x + y] * 1e6F), steps = 0;
+    for (int round = 0; round < (int)(a[x + y] * 16); round++) {
+        dice = dice * 69069 + 1;
+        steps += (dice >> 29) + 1;
+    }
+    return (float)steps;
+}
+
 static const struct trial {
     const char *name, *unit, *source;
     size_t global[2], local[2];
-    int n, units_of_item;
+    int n, units_of_item; /* 0 if they are its result */
     float (*expected)(const float *a, const float *b, int x, int y);
 } TRIALS[] = {
     {"add",
@@ -96,6 +107,23 @@ static const struct trial {
      STEPS,
      STEPS,
      iterated},
+    {"uneven",
+     "inner iterations",
+     HEADING "{\n"
+             "    size_t i = get_global_id(0);\n"
+             "    uint dice = b[i] * 1e6f;\n"
+             "    float steps = 0;\n"
+             "    for (int round = 0; round < (int)(a[i] * 16); round++) {\n"
+             "        dice = dice * 69069 + 1;\n"
+             "        for (uint step = 0; step <= dice >> 29; step++) steps += 1;\n"
+             "    }\n"
+             "    c[i] = steps;\n"
+             "}",
+     {4096, 1},
+     {64, 1},
+     0,
+     0,
+     counted},
 };
 
 static void measure(cl_context context, cl_command_queue queue, const struct trial *trial)
@@ -131,7 +159,9 @@ static void measure(cl_context context, cl_command_queue queue, const struct tri
         if (arrays[2][i] != trial->expected(arrays[0], arrays[1], (int)(i % trial->global[0]),
                                             (int)(i / trial->global[0])))
             fail(EXIT_FAILURE, "result %zu of %s is wrong", i, trial->name);
-    double units = (double)items * trial->units_of_item;
+    double units = 0;
+    for (size_t i = 0; i < items; i++)
+        units += trial->units_of_item ? (double)trial->units_of_item : arrays[2][i];
     printf("%-8s %8.0f %-16s %8llu simulated cycles  %5.3f a cycle\n", trial->name, units,
            trial->unit, (unsigned long long)(end - start), units / (double)(end - start));
     clReleaseEvent(event);
@@ -165,7 +195,8 @@ int main(int count, char **arguments)
         while (it < end && strcmp(it->name, arguments[i]) != 0)
             it++;
         if (it == end)
-            fail(EXIT_USAGE, "no kernel is called '%s'; give add, stencil, product or iterate",
+            fail(EXIT_USAGE,
+                 "no kernel is called '%s'; give add, stencil, product, iterate or uneven",
                  arguments[i]);
         measure(context, queue, it);
     }

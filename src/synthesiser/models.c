@@ -134,7 +134,9 @@ static bool describe_tools(struct workshop *self)
         yk_task_run(task, (const char *[]){"verilator", "--version", NULL}, "verilator");
     const char *compiler =
         verilator ? yk_task_run(task, (const char *[]){"g++", "--version", NULL}, "g++") : NULL;
-    self->tools = compiler ? yk_write_string(&task->arena, "%s%s%s", verilator, compiler, system.machine) : NULL;
+    self->tools = compiler
+                      ? yk_write_string(&task->arena, "%s%s%s", verilator, compiler, system.machine)
+                      : NULL;
     for (size_t i = 0; self->tools && i < YK_COUNT_OF(FLAGS); i++)
         self->tools = yk_write_string(&task->arena, "%s %s", self->tools, FLAGS[i]);
     return self->tools != NULL;

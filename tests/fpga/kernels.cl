@@ -68,7 +68,7 @@ kernel void built_ins(global const int4 *in, global int16 *out, global half *hal
 #ifdef TOGETHER
 /* Which work-item gets which ticket differs, so each puts its mark where its ticket says. */
 kernel __attribute__((reqd_work_group_size(32, 1, 1))) void
-together(global const int2 *in, global int2 *out, global int *counts, local int2 *copy)
+together(global const int2 *in, global int2 *out, global int *counts, local int2 *copy, global uint *scattered)
 {
     local int next;
     size_t place = get_local_id(0), first = 64 * get_group_id(0);
@@ -87,6 +87,9 @@ together(global const int2 *in, global int2 *out, global int *counts, local int2
     atomic_and(&counts[3], copy[place].y | ~(1 << place));
     atomic_or(&counts[4], 1 << place % 13);
     atomic_xchg(&counts[5], 9);
+    /* Over twice the cache, so lines are wanted again while they are on their way out. */
+    for (uint i = 0, dice = copy[place].x; i < 32; i++, dice = dice * 69069 + 1)
+        atomic_add(&scattered[dice >> 21], scattered[2048 + (dice >> 10 & 2047)]);
 }
 #endif
 

@@ -135,9 +135,10 @@ static void atomics_return_what_was_there(NO_STATE)
     struct argument arguments[] = {any_buffer(4 * INTS),
                                    any_buffer(4 * INTS),
                                    {.size = sizeof counts, .bytes = counts},
-                                   {.size = 64 * sizeof(cl_int2)}};
+                                   {.size = 64 * sizeof(cl_int2)},
+                                   any_buffer(16 * KIB)};
     struct shape few = {.dimensions = 1, .global = {4 * GROUP}, .local = {GROUP}};
-    assert_twins(rig_kernel(build_for(BOTH, SOURCE, "-DTOGETHER"), "together"), few, arguments, 4);
+    assert_twins(rig_kernel(build_for(BOTH, SOURCE, "-DTOGETHER"), "together"), few, arguments, 5);
 }
 
 static void barriers_that_only_some_reach_do_not_lock(NO_STATE)
