@@ -4,10 +4,10 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "base/folder.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "model/circuit.h"
+#include "node/scratch.h"
 #include "study/writing.h"
 
 #include <string.h>
@@ -98,24 +98,24 @@ static int hand_over(struct wish *wish, const char *options, const char *synthes
     return status;
 }
 
-static int fulfil(struct wish *wish)
+static int fulfil(struct wish *wish, struct yk_arena *arena)
 {
-    struct yk_arena arena = {0};
     struct yk_error error;
     const char *options;
-    char *synthesiser = NULL, *folder = NULL;
-    bool is_ready =
-        yk_kernel_file_read(&wish->file, &arena, &options, &error) == YK_OK &&
+    char *synthesiser;
+    if (yk_kernel_file_read(&wish->file, arena, &options, &error) != YK_OK ||
         yk_loader_find_file(YK_SYNTHESISER,
                             "install llvm-16-dev and libclang-16-dev, and build Yoke again",
-                            &synthesiser, &error) == YK_OK &&
-        yk_folder_make(&folder, &error) == YK_OK;
-    int status = is_ready ? hand_over(wish, options, synthesiser, folder, &arena)
-                          : yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
-    yk_folder_remove(folder);
-    free(folder);
+                            &synthesiser, &error) != YK_OK)
+        return yk_command_fail(YK_EXIT_FAILURE, "%s", error.text);
+    yk_scratch_sweep();
+    struct yk_scratch scratch = yk_scratch_open();
+    int status = scratch.path ? hand_over(wish, options, synthesiser, scratch.path, arena)
+                              : yk_command_fail(YK_EXIT_FAILURE,
+                                                "cannot make a folder in %.200s; check TMPDIR",
+                                                yk_scratch_parent());
+    yk_scratch_close(&scratch);
     free(synthesiser);
-    yk_arena_free(&arena);
     return status;
 }
 
@@ -129,12 +129,15 @@ static int synthesise(struct yk_options *options, char **arguments)
                                   .module_count = 1,
                                   .options = {1, YK_CIRCUIT_BUS_BYTES, YK_CIRCUIT_LATENCY,
                                               USUAL_GROUP_ITEMS, YK_CIRCUIT_LOCAL_BYTES}}};
+    struct yk_arena arena = {0};
     struct yk_error error;
     yk_status status = yk_kernel_file_take_arguments(&wish.file, arguments, &error);
     if (status == YK_OK && !*wish.order.output)
         status = YK_FAIL(&error, YK_ERR_INVALID, "no folder given for the Verilog; add -o FOLDER");
-    int result = status == YK_OK ? fulfil(&wish) : yk_command_fail(YK_EXIT_USAGE, "%s", error.text);
+    int result =
+        status == YK_OK ? fulfil(&wish, &arena) : yk_command_fail(YK_EXIT_USAGE, "%s", error.text);
     yk_kernel_file_free(&wish.file);
+    yk_arena_free(&arena);
     return result;
 }
 

@@ -68,10 +68,11 @@ static struct yk_cell *funnel(const struct lane *it)
     if (it->bits != yk_power_for(it->bits) && it->c->kind != YK_CELL_CONSTANT)
         return NULL;
     struct yk_cell *both = yk_cell_join(graph, it->a, it->b);
-    struct yk_cell *places = it->c->kind == YK_CELL_CONSTANT
-                                 ? yk_cell_constant(graph, it->bits, it->c->number % it->bits)
-                                 : yk_cell_pair(graph, YK_CELL_AND, it->c,
-                                                yk_cell_constant(graph, it->bits, it->bits - 1));
+    struct yk_cell *places =
+        it->c->kind == YK_CELL_CONSTANT
+            ? yk_cell_constant(graph, it->bits, it->c->number % YK_MAX(it->bits, 1))
+            : yk_cell_pair(graph, YK_CELL_AND, it->c,
+                           yk_cell_constant(graph, it->bits, it->bits - 1));
     return it->variant
                ? yk_cell_slice(graph, yk_cell_pair(graph, YK_CELL_SHIFT_LEFT, both, places),
                                it->bits, it->bits)

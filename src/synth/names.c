@@ -16,7 +16,7 @@ struct yk_called yk_called_by(LLVMValueRef instruction)
         return callee;
     size_t size;
     const char *name = LLVMGetValueName2(callee.function, &size);
-    char *at = NULL;
+    char *at = (char *)name;
     size_t length = strncmp(name, "_Z", 2) == 0 ? strtoul(name + 2, &at, 10) : 0;
     callee.is_mangled = length > 0 && length <= strlen(at);
     snprintf(callee.name, sizeof callee.name, "%.*s", (int)(callee.is_mangled ? length : size),

@@ -34,9 +34,12 @@ static void mark(struct yk_graph *graph)
 void yk_pass_prune(struct yk_graph *graph)
 {
     mark(graph);
-    for (struct yk_body *body = &graph->top; body; body = body->next)
-        while (body->next && !body->next->station->is_live)
-            body->next = body->next->next;
+    for (struct yk_body **link = &graph->top.next; *link;) {
+        if ((*link)->station->is_live)
+            link = &(*link)->next;
+        else
+            *link = (*link)->next;
+    }
     for (size_t i = 0; i < graph->cells.count; i++) {
         struct yk_cell *cell = graph->cells.items[i];
         if (!cell->is_live || cell->kind == YK_CELL_END)

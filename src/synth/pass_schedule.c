@@ -36,15 +36,9 @@ static void schedule(struct yk_body *body, struct yk_cell *cell)
         cell->ripple = LOAD_RIPPLE;
 }
 
-void yk_pass_schedule(struct yk_graph *graph)
+/* Each of these has a register, and they are worked out before the first work-item starts. */
+static void settle_uniform_cells(struct yk_graph *graph)
 {
-    for (struct yk_body *body = &graph->top; body; body = body->next) {
-        for (size_t i = 0; i < body->cells.count; i++)
-            schedule(body, body->cells.items[i]);
-        if (body->segment_count == 1)
-            body->segments->stages = YK_MAX(body->segments->stages, 1);
-    }
-    /* Each of these has a register, and they are worked out before the first work-item starts. */
     graph->settling = 1;
     for (size_t i = 0; i < graph->uniform.count; i++) {
         struct yk_cell *cell = graph->uniform.items[i];
@@ -52,5 +46,16 @@ void yk_pass_schedule(struct yk_graph *graph)
             cell->stage = YK_MAX(cell->stage, cell->inputs[at]->stage);
         cell->stage += yk_kind_latency(cell) + (yk_kind_of(cell)->ripple > 0);
         graph->settling = YK_MAX(graph->settling, cell->stage + 1);
+    }
+}
+
+void yk_pass_schedule(struct yk_graph *graph)
+{
+    settle_uniform_cells(graph);
+    for (struct yk_body *body = &graph->top; body; body = body->next) {
+        for (size_t i = 0; i < body->cells.count; i++)
+            schedule(body, body->cells.items[i]);
+        if (body->segment_count == 1)
+            body->segments->stages = YK_MAX(body->segments->stages, 1);
     }
 }

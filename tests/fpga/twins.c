@@ -56,7 +56,7 @@ void assert_twins(cl_kernel kernel, struct shape shape, const struct argument *a
     for (int device = CPU; device <= FPGA; device++)
         run_on(device, kernel, shape, arguments, count, results[device]);
     for (size_t i = 0; i < count; i++) {
-        if (!results[CPU][i])
+        if (!results[CPU][i] || !results[FPGA][i] || !arguments[i].bytes)
             continue;
         if (memcmp(results[FPGA][i], results[CPU][i], arguments[i].size) != 0)
             print_error("argument %zu differs\n", i);

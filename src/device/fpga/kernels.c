@@ -192,7 +192,7 @@ static cl_int set_geometry(const struct yk_circuit *circuit, uint32_t *settings,
             return size == 0 || size > UINT32_MAX ? CL_INVALID_GLOBAL_WORK_SIZE
                                                   : CL_INVALID_GLOBAL_OFFSET;
         if (local == 0)
-            for (local = CHOSEN_GROUP_ITEMS / items; size % local != 0;)
+            for (local = YK_MAX(CHOSEN_GROUP_ITEMS / items, 1); local > 1 && size % local != 0;)
                 local--;
         items *= YK_MIN(local, UINT16_MAX);
         if (size % local != 0 || items > circuit->most_group_items ||
