@@ -135,6 +135,7 @@ static void measure(cl_context context, cl_command_queue queue, const struct tri
     cl_int status;
     cl_event event;
     cl_ulong start, end;
+    srand48(1);
     for (cl_uint i = 0; i < 3; i++) {
         for (int at = 0; at < WORDS; at++)
             arrays[i][at] = (float)drand48();

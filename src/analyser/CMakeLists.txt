@@ -1,4 +1,4 @@
-# Only the analyser links LLVM and clang, so that neither `yoke` nor a program's process loads them.
+# Only helpers such as the analyser link LLVM and clang, so that neither `yoke` nor a program's process loads them.
 find_path(YOKE_LIBCLANG_INCLUDE clang-c/Index.h HINTS /usr/lib/llvm-16/include)
 find_library(YOKE_LIBCLANG NAMES clang-16 libclang.so.16 HINTS /usr/lib/llvm-16/lib)
 if(NOT TARGET yoke_kernel OR NOT YOKE_LIBCLANG_INCLUDE OR NOT YOKE_LIBCLANG)

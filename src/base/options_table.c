@@ -221,15 +221,15 @@ enum {
 };
 
 const struct yk_option_row yk_option_table[YK_OPTION_COUNT] = {
-    [YK_OPTION_NODE_COUNT] =
-        {.flag = "-n",
-         .value = "N",
-         .variable = "YOKE_NODE_COUNT",
-         .scopes = STARTERS,
-         .chooses_nodes = true,
-         .take = take_node_count,
-         .expected = "a number of nodes from 1 to 4096",
-         .help = "Start N nodes here, each on an equal share of the cores. Default: 1."},
+    [YK_OPTION_NODE_COUNT] = {.flag = "-n",
+                              .value = "N",
+                              .variable = "YOKE_NODE_COUNT",
+                              .scopes = STARTERS,
+                              .chooses_nodes = true,
+                              .take = take_node_count,
+                              .expected = "a number of nodes from 1 to 4096",
+                              .help = "Start N nodes here, each on an equal share of the cores. "
+                                      "Default: 1, or one for each kind that --devices lists."},
     [YK_OPTION_CORES] = {.flag = "--cores",
                          .value = "A,B,...",
                          .variable = "YOKE_CORES",

@@ -1,4 +1,4 @@
-# Only the analyser links LLVM, since drivers bring their own into the other processes.
+# Only the analyser and the synthesiser link LLVM, since drivers bring their own into the other processes.
 find_program(YOKE_LLVM_CONFIG llvm-config-16)
 find_program(YOKE_CLANG clang-16)
 if(YOKE_LLVM_CONFIG)

@@ -1,5 +1,5 @@
 /* From a program's LLVM bitcode to the footprints of its kernels. This layer links LLVM, so only
- * the analyser's process may use it. */
+ * the analyser and the synthesiser may use it. */
 #ifndef YK_KERNEL_KERNEL_H
 #define YK_KERNEL_KERNEL_H
 

@@ -32,9 +32,8 @@ struct yk_lowering {
 /* lower_flow.c. Returns the refusal, in the graph's arena, or NULL. */
 const char *yk_lower_kernel(struct yk_graph *graph, LLVMValueRef function);
 
-/* The cell's value in that body, which is its own or one around it. */
-struct yk_cell *yk_lower_bring(struct yk_graph *graph, struct yk_cell *cell,
-                               const struct yk_body *body);
+/* The cell's value after the loops around it that have been lowered to their ends. */
+struct yk_cell *yk_lower_bring(struct yk_graph *graph, struct yk_cell *cell);
 
 /* lower_values.c. After a refusal the lowering goes on with zeros, and its graph is dropped. */
 void yk_lower_refuse(struct yk_lowering *self, const char *format, ...)

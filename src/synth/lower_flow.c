@@ -19,16 +19,19 @@ struct course {
     struct yk_body *last_body;
 };
 
-struct yk_cell *yk_lower_bring(struct yk_graph *graph, struct yk_cell *cell,
-                               const struct yk_body *body)
+static struct yk_cell *result_of(struct yk_graph *graph, struct yk_cell *cell)
 {
-    while (cell->body && cell->body != body && cell->body->station) {
-        struct yk_cell *result = yk_cell_make(graph, YK_CELL_RESULT, cell->bits, cell->id,
-                                              cell->body->station, NULL, NULL);
-        result->origin = cell;
-        result->name = cell->name;
-        cell = result;
-    }
+    struct yk_cell *result =
+        yk_cell_make(graph, YK_CELL_RESULT, cell->bits, cell->id, cell->body->station, NULL, NULL);
+    result->origin = cell;
+    result->name = cell->name;
+    return result;
+}
+
+struct yk_cell *yk_lower_bring(struct yk_graph *graph, struct yk_cell *cell)
+{
+    while (cell->body && cell->body->station)
+        cell = result_of(graph, cell);
     return cell;
 }
 
@@ -82,7 +85,7 @@ static struct yk_cell *condition_of(struct course *self, const struct yk_edge *e
     struct yk_cell *cell = yk_table_find(&self->conditions, (uintptr_t)edge);
     for (struct yk_body *body = self->places[edge->from->place].body; body != self->lowering.body;
          body = body->outer)
-        cell = yk_cell_pair(graph, YK_CELL_AND, yk_lower_bring(graph, cell, body->outer),
+        cell = yk_cell_pair(graph, YK_CELL_AND, cell->body == body ? result_of(graph, cell) : cell,
                             body->station->inputs[0]);
     return cell;
 }

@@ -159,7 +159,7 @@ struct yk_lanes yk_lower_value(struct yk_lowering *self, LLVMValueRef value)
     struct yk_lanes lanes = {
         known->count, yk_arena_take(&self->graph->arena, known->count + 1, sizeof *lanes.at)};
     for (uint32_t i = 0; i < lanes.count; i++)
-        lanes.at[i] = yk_lower_bring(self->graph, known->at[i], self->body);
+        lanes.at[i] = yk_lower_bring(self->graph, known->at[i]);
     return lanes;
 }
 

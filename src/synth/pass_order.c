@@ -1,5 +1,7 @@
 #include "synth/passes.h"
 
+#include <assert.h>
+
 static bool are_apart(const struct yk_cell *a, const struct yk_cell *b)
 {
     uint64_t a_offset, b_offset;
@@ -47,8 +49,12 @@ static void place_early(struct yk_graph *graph, struct yk_body *body)
     struct yk_cells stations = {0};
     for (size_t i = 0; i < body->cells.count; i++) {
         struct yk_cell *cell = body->cells.items[i];
-        for (uint32_t at = 0; at < cell->input_count; at++)
-            cell->segment = YK_MAX(cell->segment, cell->inputs[at]->segment);
+        for (uint32_t at = 0; at < cell->input_count; at++) {
+            const struct yk_cell *input = cell->inputs[at];
+            assert(!input->body || input->body == body);
+            assert(input->id < cell->id || input->kind == YK_CELL_FIXED || cell == body->end);
+            cell->segment = YK_MAX(cell->segment, input->segment);
+        }
         if (!yk_cell_is_station(cell))
             continue;
         for (size_t at = stations.count; at-- > 0;)

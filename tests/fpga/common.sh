@@ -6,6 +6,8 @@ source "$here/../cluster/cli_checks.sh"
 
 command -v verilator >/dev/null || skip "Verilator is not installed"
 export XDG_CACHE_HOME=$build/tests/fpga/cache
+# PoCL 3.1's vectoriser gets the private array of one random kernel wrong.
+export POCL_WORK_GROUP_METHOD=loops
 
 # on_both PROGRAM...: with a driver's device and then the FPGA.
 on_both() {

@@ -18,6 +18,22 @@ __attribute__((noinline)) record later(record it, int by)
     return it;
 }
 
+/* It leaves three loops at once, by a condition that the outermost works out. */
+int escape(int x, int *digits)
+{
+    for (int i = 0; i < (x & 3); i++) {
+        bool is_over = digits[i] + i == 2;
+        for (int j = 0; j < (x >> 2 & 3); j++) {
+            for (int k = 0; k < (x >> (6 + j) & 3); k++) {
+                if (is_over)
+                    return digits[j + k + 1] = j + 9;
+                digits[k] += j + 1;
+            }
+        }
+    }
+    return 1;
+}
+
 kernel void language(global const int *in, global long *out, record given, char3 small,
                      constant int *fixed)
 {
@@ -35,7 +51,8 @@ kernel void language(global const int *in, global long *out, record given, char3
         step++;
         digits[step] += step;
     }
-    out[id] = chosen.total + chosen.counts[(x & 0xff) % 3] + chosen.tag + digits[x >> 8 & 7] + *either +
+    step = escape(x >> 12, digits);
+    out[id] = step + chosen.total + chosen.counts[(x & 0xff) % 3] + chosen.tag + digits[x >> 8 & 7] + *either +
               fixed[x & 3] + get_work_dim() + 10 * get_local_id(x & 1) + 100 * get_group_id(2) +
               1000 * get_num_groups(1);
 }
