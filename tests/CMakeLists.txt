@@ -307,7 +307,7 @@ add_library(mock_node OBJECT ${mock_sources})
 target_include_directories(mock_node PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(mock_node PRIVATE yoke_node)
 foreach(wrapped clock_gettime sched_yield yk_sleep_wait yk_warn yk_thread_start yk_builder_add
-                yk_exchange_create)
+                yk_exchange_create yk_fpga_find)
   target_link_options(mock_node INTERFACE LINKER:--wrap=${wrapped})
 endforeach()
 target_link_libraries(fuzz_node PRIVATE mock_node)

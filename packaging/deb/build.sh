@@ -47,13 +47,14 @@ stage_documents() {
 
 dependencies() {
     local libraries
-    libraries=$(binaries | grep -zvE '/yoke-(analyser|cc)$' | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
+    libraries=$(binaries | grep -zvE '/yoke-(analyser|cc|synth)$' | (cd "$work" && xargs -0 dpkg-shlibdeps -O))
     echo -n "${libraries#shlibs:Depends=}, adduser"
     # mpirun comes apart from the library.
     [[ $libraries != *libopenmpi* ]] || echo -n ", openmpi-bin"
 }
 
-# A node has no use for the analyser or for yoke cc, whose libraries come with clang-16.
+# A usual node has no use for the analyser, yoke cc or the synthesiser, whose libraries come with
+# clang-16.
 recommendations() {
     echo -n "pocl-opencl-icd | opencl-icd"
     [[ ! -e usr/libexec/yoke/yoke-analyser ]] || echo -n ", clang-16"

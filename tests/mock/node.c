@@ -2,6 +2,7 @@
 #include "mock/node.h"
 
 #include "base/thread.h"
+#include "device/fpga/fpga.h"
 #include "mock/require.h"
 #include "node/session.h"
 
@@ -41,6 +42,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 int __wrap_sched_yield(void);
 void __wrap_yk_sleep_wait(struct yk_sleep *sleep, int timeout_ms);
 void __wrap_yk_warn(const char *format, ...);
+__typeof__(yk_fpga_find) __wrap_yk_fpga_find;
 __typeof__(yk_thread_start) __wrap_yk_thread_start;
 __typeof__(yk_builder_add) __wrap_yk_builder_add, __real_yk_builder_add;
 __typeof__(yk_exchange_create) __wrap_yk_exchange_create, __real_yk_exchange_create;
@@ -67,6 +69,15 @@ void __wrap_yk_sleep_wait(struct yk_sleep *sleep, int timeout_ms)
 {
     (void)sleep, (void)timeout_ms;
     naps++;
+}
+
+/* The mock stands in for the loader too, and dispatches to no other driver. */
+yk_status __wrap_yk_fpga_find(cl_platform_id *platform, cl_device_id *device,
+                              struct yk_error *error)
+{
+    (void)platform;
+    (void)device;
+    return YK_FAIL(error, YK_ERR_SYSTEM, "the mock has no simulated FPGA");
 }
 
 void __wrap_yk_warn(const char *format, ...)
